@@ -1,0 +1,34 @@
+/** What each package may import, besides itself. Only `preset` and `cli` name concrete plugins. */
+const MAY_IMPORT = {
+  'core-ir': [],
+  'frontend-[^/]+': ['core-ir'],
+  'intrinsics-std': ['core-ir'],
+  'pass-opt': ['core-ir'],
+  'pass-lower': ['core-ir'],
+  'pass-scheduler': ['core-ir', 'codegen'],
+  codegen: ['core-ir'],
+  'backend-[^/]+': ['core-ir', 'codegen'],
+  'object-elf': ['core-ir'],
+  runtime: ['core-ir'],
+  testkit: ['core-ir', 'runtime'],
+};
+
+const boundaries = Object.entries(MAY_IMPORT).map(([folder, allowed]) => ({
+  name: 'package-boundary',
+  severity: 'error',
+  from: { path: `^packages/(${folder})/` },
+  to: { path: '^packages/', pathNot: `^packages/(${['$1', ...allowed].join('|')})/` },
+}));
+
+module.exports = {
+  forbidden: [
+    ...boundaries,
+    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
+    { name: 'resolvable', severity: 'error', from: {}, to: { couldNotResolve: true } },
+  ],
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    exclude: { path: '\\.d\\.ts$' },
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'node', 'default'] },
+  },
+};

@@ -1,0 +1,5 @@
+packages:
+  - packages/*
+  - tests
+ignoredBuiltDependencies:
+  - koffi

@@ -1,0 +1,57 @@
+// Installs and builds the workspace with the pinned pnpm. `--engines` adds the system packages that
+// running code needs, and `--test-tools` those that the tests compare against.
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { parseArgs } from 'node:util';
+
+const SYSTEM_PACKAGES = {
+  engines: ['libunicorn2'],
+  'test-tools': [
+    'clang-19',
+    'llvm-19',
+    'lld-19',
+    'gcc-multilib',
+    'gcc-arm-none-eabi',
+    'libnewlib-arm-none-eabi',
+    'qemu-system-arm',
+    'qemu-user',
+    'gdb',
+  ],
+};
+
+const root = new URL('..', import.meta.url);
+
+/** @type {(command: string[]) => boolean} */
+function succeeds([program, ...args]) {
+  const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive', TURBO_TELEMETRY_DISABLED: '1' };
+  return spawnSync(program, args, { cwd: root, env, stdio: 'inherit' }).status === 0;
+}
+
+/** @type {(name: string) => boolean} */
+function isInstalled(name) {
+  const { stdout } = spawnSync('dpkg-query', ['--status', name], { encoding: 'utf8' });
+  return stdout?.includes('Status: install ok installed') ?? false;
+}
+
+/** @type {(names: string[]) => void} */
+function installSystemPackages(names) {
+  const missing = names.filter((name) => !isInstalled(name));
+  if (missing.length === 0) return;
+  const install = ['apt-get', 'install', '-y', '-qq', '--no-install-recommends', ...missing];
+  if (process.getuid?.() === 0 && succeeds(['apt-get', 'update', '-qq']) && succeeds(install)) return;
+  console.warn(
+    `Going on without some tools. On Debian or Ubuntu, get them with:\n  sudo ${install.join(' ')}`,
+  );
+}
+
+/** @type {(...args: string[]) => void} */
+function pnpm(...args) {
+  const { packageManager } = JSON.parse(readFileSync(new URL('package.json', root), 'utf8'));
+  if (!succeeds(['npx', '--yes', packageManager, ...args])) process.exit(1);
+}
+
+const flags = Object.fromEntries(Object.keys(SYSTEM_PACKAGES).map((group) => [group, { type: 'boolean' }]));
+const groups = Object.keys(parseArgs({ options: flags }).values);
+installSystemPackages(groups.flatMap((group) => SYSTEM_PACKAGES[group]));
+pnpm('install', '--frozen-lockfile', '--loglevel=warn');
+pnpm('--silent', 'run', 'build');

@@ -1,0 +1,13 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['packages/*/test/**/*.test.ts', 'tests/**/*.test.ts'],
+    // The native engine installs signal handlers, which belong to a process, not to a thread.
+    pool: 'forks',
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    // Built packages load as Node loads them, which is far quicker than through Vite's transforms.
+    server: { deps: { external: [/\/packages\/[^/]+\/dist\//] } },
+  },
+});
