@@ -1,1 +1,54 @@
-export {};
+export { Dominators, dominatorsOf } from './analysis/dominators.js';
+export { BlockOrder, blockOrderOf, type FlowGraph, reversePostOrder } from './analysis/flow-graph.js';
+export { type Liveness, livenessOf } from './analysis/liveness.js';
+export { type Loop, LoopForest, loopsOf } from './analysis/loops.js';
+export {
+  CompileError,
+  type Diagnostic,
+  type DiagnosticDetails,
+  Diagnostics,
+  formatDiagnostic,
+  isCompileError,
+} from './diagnostics/diagnostics.js';
+export type { SourceFile, SourceLocation, SourceMap } from './diagnostics/source.js';
+export type { Body, SiteInfo } from './ir/body.js';
+export { type Constant, constantMember, constantValue } from './ir/constants.js';
+export { effectsOf, endsBlock, isRemovable, isSpeculatable } from './ir/effects.js';
+export { type Destination, Emitter } from './ir/emitter.js';
+export * from './ir/flags.js';
+export { appendJump, keepOnlyEdge, moveTail, removeUnreachableBlocks, splitEdge } from './ir/flow-edits.js';
+export { constantOf, foldOperation, scalarOf } from './ir/fold.js';
+export * from './ir/ids.js';
+export type {
+  Intrinsic,
+  IntrinsicArguments,
+  IntrinsicDefinition,
+  IntrinsicLowering,
+  IntrinsicTyping,
+} from './ir/intrinsic.js';
+export type { AliasTag, Module } from './ir/module.js';
+export { Effect, type Form, type TypeClass } from './ir/opcode-table.js';
+export * from './ir/opcodes.js';
+export { floatFromBits, floatToBits, Outcome, type Scalar, shiftCountMask } from './ir/semantics.js';
+export * from './ir/symbols.js';
+export * from './passes/pass.js';
+export { passesOfStage } from './passes/pipeline.js';
+export { Compiler } from './plugins/compiler.js';
+export * from './plugins/plugin.js';
+export * from './plugins/tokens.js';
+export type * from './target/frame-table.js';
+export * from './target/link.js';
+export type * from './target/object-code.js';
+export type * from './target/target.js';
+export { alignUp, type DataLayout, type Layout, nextPowerOfTwo } from './types/data-layout.js';
+export {
+  MAX_INT_BITS,
+  type Passing,
+  type SignatureOptions,
+  type TypeInfo,
+  type TypeKind,
+  type TypeShape,
+  Types,
+  type TypeTable,
+} from './types/type-table.js';
+export { describeType } from './types/type-text.js';

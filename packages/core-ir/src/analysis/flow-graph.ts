@@ -1,0 +1,66 @@
+import type { Body } from '../ir/body.js';
+import { type Block, ENTRY } from '../ir/ids.js';
+
+/** All that the flow analyses need of a function, so that they serve machine code too. Block 0 is the entry. */
+export interface FlowGraph {
+  readonly blockCount: number;
+  successorCount(block: Block): number;
+  successor(block: Block, index: number): Block;
+}
+
+/** The reachable blocks of a graph, each before its successors except along loops. */
+export class BlockOrder {
+  readonly blocks: Block[] = [];
+  /** Each block's index in `blocks`; -1 if it is unreachable. */
+  readonly rank: Int32Array;
+  private predecessorLists: Block[][] | undefined;
+
+  constructor(readonly graph: FlowGraph) {
+    this.rank = new Int32Array(graph.blockCount).fill(-1);
+    const path = [ENTRY];
+    const left = [graph.successorCount(ENTRY)];
+    this.rank[ENTRY] = 0;
+    while (path.length > 0) {
+      const top = path.length - 1;
+      if (left[top] === 0) {
+        this.blocks.push(path.pop() as Block);
+        left.pop();
+        continue;
+      }
+      const next = graph.successor(path[top], --left[top]);
+      if (this.rank[next] >= 0) continue;
+      this.rank[next] = 0;
+      path.push(next);
+      left.push(graph.successorCount(next));
+    }
+    this.blocks.reverse();
+    for (let index = 0; index < this.blocks.length; index++) this.rank[this.blocks[index]] = index;
+  }
+
+  /** Reachable ones only, in order, once for each edge. */
+  predecessors(block: Block): readonly Block[] {
+    this.predecessorLists ??= this.listPredecessors();
+    return this.predecessorLists[block];
+  }
+
+  private listPredecessors(): Block[][] {
+    const { graph } = this;
+    const lists: Block[][] = [];
+    for (let block = 0; block < this.rank.length; block++) lists.push([]);
+    for (const block of this.blocks) {
+      const count = graph.successorCount(block);
+      for (let index = 0; index < count; index++) lists[graph.successor(block, index)].push(block);
+    }
+    return lists;
+  }
+}
+
+const analyse = (body: Body): BlockOrder => new BlockOrder(body);
+
+export function blockOrderOf(body: Body): BlockOrder {
+  return body.flowAnalysis(analyse);
+}
+
+export function reversePostOrder(body: Body): readonly Block[] {
+  return blockOrderOf(body).blocks;
+}

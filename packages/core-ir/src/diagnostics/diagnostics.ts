@@ -1,0 +1,74 @@
+import type { Position } from '../ir/ids.js';
+import type { SourceLocation, SourceMap } from './source.js';
+
+export interface DiagnosticDetails {
+  /** How many characters to underline; by default, the word at the position. */
+  readonly length?: number | undefined;
+  /** The way out, shown beside the underline. */
+  readonly hint?: string | undefined;
+}
+
+export interface Diagnostic extends DiagnosticDetails {
+  readonly severity: 'error' | 'warning';
+  readonly message: string;
+  readonly location?: SourceLocation | undefined;
+}
+
+const MAX_ERRORS = 20;
+const MAX_SHOWN_WIDTH = 160;
+
+function excerpt({ lineText, column }: SourceLocation, { length, hint }: DiagnosticDetails): string {
+  const start = column > MAX_SHOWN_WIDTH ? column - MAX_SHOWN_WIDTH / 2 : 0;
+  const shown = lineText.slice(start, start + MAX_SHOWN_WIDTH).replace(/\p{Cc}/gu, ' ');
+  const indent = column - 1 - start;
+  const width = length ?? /^[^\s()<>[\]{},:]*/.exec(shown.slice(indent))?.[0].length ?? 1;
+  const underline = '^'.repeat(Math.max(1, Math.min(width, MAX_SHOWN_WIDTH)));
+  return `${shown}\n${' '.repeat(indent)}${underline}${hint ? ` ${hint}` : ''}`;
+}
+
+export function formatDiagnostic(diagnostic: Diagnostic): string {
+  const { severity, message, location, hint } = diagnostic;
+  if (!location) return `${severity}: ${message}${hint ? `\n  ${hint}` : ''}`;
+  const { file, line, column } = location;
+  return `${file}:${line}:${column}: ${severity}: ${message}\n${excerpt(location, diagnostic)}`;
+}
+
+/** A fault in the input or the options, as opposed to one in the compiler. */
+export class CompileError extends Error {
+  override readonly name = 'CompileError';
+  readonly diagnostics: readonly Diagnostic[];
+
+  constructor(cause: readonly Diagnostic[] | string, hint?: string) {
+    const diagnostics =
+      typeof cause === 'string' ? [{ severity: 'error' as const, message: cause, hint }] : cause;
+    super(diagnostics.map(formatDiagnostic).join('\n'));
+    this.diagnostics = diagnostics;
+  }
+}
+
+/** Works across copies of this package, which `instanceof` would not. */
+export function isCompileError(error: unknown): error is CompileError {
+  return (error as Error | undefined)?.name === 'CompileError';
+}
+
+/** Collects errors and warnings, so that one run can report several. */
+export class Diagnostics {
+  readonly all: Diagnostic[] = [];
+  errorCount = 0;
+
+  constructor(private readonly sources: SourceMap) {}
+
+  /** Throws once there are too many to be of use. */
+  error(position: Position, message: string, details: DiagnosticDetails = {}): void {
+    this.all.push({ severity: 'error', message, location: this.sources.locate(position), ...details });
+    if (++this.errorCount >= MAX_ERRORS) this.throwIfErrors();
+  }
+
+  warning(position: Position, message: string, details: DiagnosticDetails = {}): void {
+    this.all.push({ severity: 'warning', message, location: this.sources.locate(position), ...details });
+  }
+
+  throwIfErrors(): void {
+    if (this.errorCount > 0) throw new CompileError(this.all);
+  }
+}

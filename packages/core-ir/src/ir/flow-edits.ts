@@ -1,0 +1,51 @@
+import { reversePostOrder } from '../analysis/flow-graph.js';
+import { Types } from '../types/type-table.js';
+import type { Body } from './body.js';
+import { type Block, type Edge, type Instruction, NONE, type Value } from './ids.js';
+import { Op } from './opcodes.js';
+
+/** Ends a block with a jump. */
+export function appendJump(body: Body, block: Block, target: Block, args: readonly Value[]): Instruction {
+  const jump = body.create(Op.BRANCH, Types.void);
+  body.insert(jump, block, NONE);
+  body.setEdges(jump, [target]);
+  body.setArgs(body.edge(jump, 0), args);
+  return jump;
+}
+
+/** Replaces a block's last instruction by a jump along one of its edges. */
+export function keepOnlyEdge(body: Body, edge: Edge): void {
+  const block = body.block(edge);
+  const target = body.target(edge);
+  const args = body.args(edge);
+  body.remove(body.last(block));
+  appendJump(body, block, target, args);
+}
+
+/** Moves `first` and all after it to the end of another block. */
+export function moveTail(body: Body, first: Instruction, to: Block): void {
+  for (let inst = first; inst !== NONE; ) {
+    const next = body.next(inst);
+    body.insert(inst, to, NONE);
+    inst = next;
+  }
+}
+
+/** Puts a new block on an edge. It takes over the edge's arguments, and leaves exception parameters alone. */
+export function splitEdge(body: Body, edge: Edge): Block {
+  const middle = body.addBlock();
+  appendJump(body, middle, body.target(edge), body.args(edge));
+  body.truncateArgs(edge, 0);
+  body.setTarget(edge, middle);
+  return middle;
+}
+
+export function removeUnreachableBlocks(body: Body): boolean {
+  const reachable = reversePostOrder(body);
+  const blocks = body.blocks();
+  if (reachable.length === blocks.length) return false;
+  const isReachable = new Uint8Array(body.blockCount);
+  for (const block of reachable) isReachable[block] = 1;
+  for (const block of blocks) if (!isReachable[block]) body.removeBlock(block);
+  return true;
+}

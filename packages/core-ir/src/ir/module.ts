@@ -1,0 +1,188 @@
+import { SourceMap } from '../diagnostics/source.js';
+import { type DataLayout, Layout } from '../types/data-layout.js';
+import { Types, TypeTable } from '../types/type-table.js';
+import { Body } from './body.js';
+import type { Constant } from './constants.js';
+import type { Type } from './ids.js';
+import type { Intrinsic, IntrinsicArguments, IntrinsicDefinition } from './intrinsic.js';
+import type {
+  AliasSymbol,
+  CellSymbol,
+  Convention,
+  DataContents,
+  DataSymbol,
+  ExposedSymbol,
+  FunctionSymbol,
+  ModuleSymbol,
+  SymbolProperties,
+} from './symbols.js';
+
+type Options = Partial<Omit<SymbolProperties, 'name'>>;
+
+/** A node in a tree of access types. Accesses may alias only if one's tag is the other's or its ancestor. */
+export interface AliasTag {
+  readonly name: string;
+  /** An earlier tag; 0 is the root, which may alias anything. */
+  readonly parent: number;
+}
+
+/** A whole program or translation unit. Several files may be read into one. */
+export class Module {
+  readonly types: TypeTable = new TypeTable();
+  readonly layout: Layout;
+  readonly sources: SourceMap = new SourceMap();
+  /** Indexed by id. Symbols that were removed stay here, so that ids keep their meaning. */
+  readonly symbols: ModuleSymbol[] = [];
+  /** Named types and signatures, and named constants, without the `@`. */
+  readonly typeNames = new Map<string, Type>();
+  readonly constants = new Map<string, Constant>();
+  readonly intrinsics: Intrinsic[] = [];
+  readonly aliasTags: AliasTag[] = [{ name: 'any', parent: 0 }];
+  /** The source asked for code that can be linked into a PIE or a shared library. */
+  positionIndependent = false;
+  private readonly symbolsByName = new Map<string, ModuleSymbol>();
+  private readonly intrinsicsByKey = new Map<string, Intrinsic>();
+  private renamed = 0;
+
+  constructor(
+    rules: DataLayout,
+    readonly intrinsicDefinitions: ReadonlyMap<string, IntrinsicDefinition>,
+  ) {
+    this.layout = new Layout(this.types, rules);
+  }
+
+  find(name: string): ModuleSymbol | undefined {
+    return this.symbolsByName.get(name);
+  }
+
+  has(symbol: ModuleSymbol): boolean {
+    return this.symbolsByName.get(symbol.name) === symbol;
+  }
+
+  /** The symbols in order, with those that are added while the caller iterates. */
+  *liveSymbols(): Generator<ModuleSymbol> {
+    for (const symbol of this.symbols) if (this.has(symbol)) yield symbol;
+  }
+
+  *bodies(): Generator<Body> {
+    for (const symbol of this.liveSymbols()) if (symbol.kind === 'function' && symbol.body) yield symbol.body;
+  }
+
+  /** `name`, or a variation if a symbol has that. */
+  unusedName(name: string): string {
+    let candidate = name;
+    while (this.symbolsByName.has(candidate)) candidate = `${name}.${++this.renamed}`;
+    return candidate;
+  }
+
+  rename(symbol: ModuleSymbol, name: string): void {
+    this.remove(symbol);
+    symbol.name = name;
+    this.claimName(symbol);
+  }
+
+  remove(symbol: ModuleSymbol): void {
+    this.symbolsByName.delete(symbol.name);
+  }
+
+  addFunction(name: string, signature: Type, convention: Convention, options?: Options): FunctionSymbol {
+    return this.add<FunctionSymbol>({
+      ...this.properties(name, options),
+      kind: 'function',
+      signature,
+      convention,
+      attributes: {},
+      body: undefined,
+      version: undefined,
+      stackCheck: undefined,
+    });
+  }
+
+  /** Gives the function a new body: an empty entry block with the signature's parameters. */
+  define(symbol: FunctionSymbol): Body {
+    const body = new Body(this, symbol);
+    const entry = body.addBlock();
+    for (const type of this.types.info(symbol.signature).fields) body.addParam(entry, type);
+    symbol.body = body;
+    return body;
+  }
+
+  addCell(name: string, type: Type, options?: Options): CellSymbol {
+    return this.add<CellSymbol>({ ...this.properties(name, options), kind: 'cell', type });
+  }
+
+  addData(name: string, size: number, contents: DataContents | undefined, options?: Options): DataSymbol {
+    const properties = this.properties(name, options);
+    return this.add<DataSymbol>({ ...properties, kind: 'data', size, readOnly: false, contents });
+  }
+
+  addExposed(name: string, target: FunctionSymbol, cookie: bigint, options?: Options): ExposedSymbol {
+    return this.add<ExposedSymbol>({ ...this.properties(name, options), kind: 'exposed', target, cookie });
+  }
+
+  addAlias(name: string, target: ModuleSymbol, offset: number, options?: Options): AliasSymbol {
+    return this.add<AliasSymbol>({ ...this.properties(name, options), kind: 'alias', target, offset });
+  }
+
+  /** The type of a symbol's address. */
+  addressType(symbol: ModuleSymbol): Type {
+    if (symbol.kind === 'cell') return this.types.pointer('iref', symbol.type);
+    if (symbol.kind === 'exposed') return this.types.pointer('ufuncptr', symbol.target.signature);
+    if (symbol.kind !== 'function') return Types.ptr;
+    return this.types.pointer(symbol.convention === 'c' ? 'ufuncptr' : 'funcref', symbol.signature);
+  }
+
+  /** Interns an intrinsic, or says why there is none such. */
+  tryIntrinsic(name: string, given: Partial<IntrinsicArguments>): Intrinsic | string {
+    const args = { types: given.types ?? [], signatures: given.signatures ?? [], flags: given.flags ?? [] };
+    const key = `${name} ${args.types} ${args.signatures} ${args.flags}`;
+    const known = this.intrinsicsByKey.get(key);
+    if (known) return known;
+    const definition = this.intrinsicDefinitions.get(name);
+    if (!definition) return `there is no intrinsic @${name}`;
+    const typing = definition.typing(args, this.types, this.layout.word);
+    if (typeof typing === 'string') return `@${name} ${typing}`;
+    const { params, results } = typing;
+    const intrinsic = { id: this.intrinsics.length, definition, ...args, params, results };
+    this.intrinsics.push(intrinsic);
+    this.intrinsicsByKey.set(key, intrinsic);
+    return intrinsic;
+  }
+
+  intrinsic(name: string, args: Partial<IntrinsicArguments> = {}): Intrinsic {
+    const intrinsic = this.tryIntrinsic(name, args);
+    if (typeof intrinsic === 'string') throw new Error(intrinsic);
+    return intrinsic;
+  }
+
+  tagsMayAlias(first: number, second: number): boolean {
+    const ancestor = Math.min(first, second);
+    let tag = Math.max(first, second);
+    while (tag > ancestor) tag = this.aliasTags[tag].parent;
+    return tag === ancestor;
+  }
+
+  private properties(name: string, options: Options = {}): SymbolProperties & { id: number } {
+    return {
+      id: this.symbols.length,
+      name,
+      linkage: options.linkage ?? 'external',
+      visibility: options.visibility ?? 'default',
+      local: options.local ?? false,
+      align: options.align ?? 0,
+      sectionName: options.sectionName,
+      position: options.position ?? 0,
+    };
+  }
+
+  private add<Kind extends ModuleSymbol>(symbol: Kind): Kind {
+    this.claimName(symbol);
+    this.symbols.push(symbol);
+    return symbol;
+  }
+
+  private claimName(symbol: ModuleSymbol): void {
+    if (this.symbolsByName.has(symbol.name)) throw new Error(`there is already a symbol @${symbol.name}`);
+    this.symbolsByName.set(symbol.name, symbol);
+  }
+}

@@ -1,0 +1,118 @@
+import type { Body } from './body.js';
+import type { Position, Type } from './ids.js';
+
+/** `private` is `internal` with no entry in the object's symbol table. */
+export type Linkage = 'external' | 'internal' | 'private' | 'weak' | 'common';
+export type Visibility = 'default' | 'hidden' | 'protected';
+export type Convention = 'managed' | 'c';
+
+export interface SymbolProperties {
+  /** Without the `@`. */
+  name: string;
+  linkage: Linkage;
+  visibility: Visibility;
+  /** The definition that is linked is in the same executable or library. */
+  local: boolean;
+  /** 0 for the natural alignment. */
+  align: number;
+  sectionName: string | undefined;
+  position: Position;
+}
+
+interface SymbolBase extends SymbolProperties {
+  /** Its index in `Module.symbols`. */
+  readonly id: number;
+}
+
+export interface FunctionAttributes {
+  inline?: 'always' | 'never';
+  optimiseSize?: boolean;
+  cold?: boolean;
+  noReturn?: boolean;
+  /** It always returns, and touches no memory (`none`) or only reads it. */
+  memory?: 'none' | 'read';
+  /** It may return twice, as `setjmp` does. */
+  returnsTwice?: boolean;
+  redefinable?: boolean;
+  /** Something that the compiler cannot see refers to it, so it stays even if internal and unused. */
+  used?: boolean;
+}
+
+/** A managed function's address is a `funcref`, a C function's a `ufuncptr`. Without a body it is an import. */
+export interface FunctionSymbol extends SymbolBase {
+  readonly kind: 'function';
+  signature: Type;
+  convention: Convention;
+  attributes: FunctionAttributes;
+  body: Body | undefined;
+  /** The whole name of the body's version, such as `f.v1`. */
+  version: string | undefined;
+  /** Makes the prologue jump to `overflow` if the frame would pass the address stored in `limit`. */
+  stackCheck: { readonly limit: ModuleSymbol; readonly overflow: FunctionSymbol } | undefined;
+}
+
+/** A Mu global cell: zeroed, traced by the collector, and addressed by an `iref`. */
+export interface CellSymbol extends SymbolBase {
+  readonly kind: 'cell';
+  readonly type: Type;
+}
+
+export interface DataAddress {
+  readonly offset: number;
+  readonly symbol: ModuleSymbol;
+  readonly addend: number;
+  /** A 32-bit distance from the field itself, instead of a pointer. */
+  readonly relative?: boolean;
+}
+
+export interface DataContents {
+  /** May be shorter than the datum: the rest is zero. */
+  readonly bytes: Uint8Array;
+  readonly addresses: readonly DataAddress[];
+}
+
+/** Untraced bytes, addressed by a `uptr`. Without contents it is an import. */
+export interface DataSymbol extends SymbolBase {
+  readonly kind: 'data';
+  size: number;
+  readOnly: boolean;
+  contents: DataContents | undefined;
+}
+
+/** A managed function under the C convention, addressed by a `ufuncptr`. */
+export interface ExposedSymbol extends SymbolBase {
+  readonly kind: 'exposed';
+  target: FunctionSymbol;
+  cookie: bigint;
+}
+
+export interface AliasSymbol extends SymbolBase {
+  readonly kind: 'alias';
+  target: ModuleSymbol;
+  offset: number;
+}
+
+export type ModuleSymbol = FunctionSymbol | CellSymbol | DataSymbol | ExposedSymbol | AliasSymbol;
+
+export function isDefined(symbol: ModuleSymbol): boolean {
+  if (symbol.kind === 'function') return symbol.body !== undefined;
+  return symbol.kind !== 'data' || symbol.contents !== undefined;
+}
+
+export function isInternal(symbol: Pick<SymbolProperties, 'linkage'>): boolean {
+  return symbol.linkage === 'internal' || symbol.linkage === 'private';
+}
+
+/** Whether the definition in this module is certain to be the one that runs. */
+export function isFinal(symbol: ModuleSymbol): boolean {
+  if (symbol.kind === 'function' && symbol.attributes.redefinable) return false;
+  return isDefined(symbol) && symbol.linkage !== 'weak' && symbol.linkage !== 'common';
+}
+
+/** A symbol's name as GNU as reads it, whatever characters it has. */
+export function assemblyName(name: string): string {
+  if (/^[A-Za-z_.][\w.]*$/.test(name)) return name;
+  // The assembler has no escape for control characters in names, so they are spelt out.
+  const printable = name.replace(/\p{Cc}/gu, (character) => `$x${character.charCodeAt(0).toString(16)}`);
+  return `"${printable.replace(/["\\]/g, '\\$&')}"`;
+}

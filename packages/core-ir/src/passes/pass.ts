@@ -1,0 +1,68 @@
+import type { Diagnostics } from '../diagnostics/diagnostics.js';
+import type { Body } from '../ir/body.js';
+import type { Module } from '../ir/module.js';
+import type { Services } from '../plugins/plugin.js';
+import type { Machine } from '../target/target.js';
+
+export type Level = '0' | '1' | '2' | 's';
+
+/**
+ * `optimise` sees all of the IR. `lower` leaves only what back ends compile, `refine` optimises that,
+ * and `finish` holds what must come after the last optimisation, such as stack maps.
+ */
+export const STAGES = ['optimise', 'lower', 'refine', 'finish'] as const;
+export type Stage = (typeof STAGES)[number];
+
+/** What orders and selects a pass, over IR or over machine code. */
+export interface PassSchedule<StageName extends string> {
+  /** Several passes may share a name; options that name it then apply to all. */
+  readonly name: string;
+  readonly stage: StageName;
+  /** Passes of the same stage. Beyond these, passes run in the order of their registration. */
+  readonly after?: readonly string[];
+  readonly before?: readonly string[];
+  /** All of them by default. */
+  readonly levels?: readonly Level[];
+  /** The program cannot be compiled without it, so `passes` does not leave it out. */
+  readonly required?: boolean;
+}
+
+export interface FunctionPass extends PassSchedule<Stage> {
+  runOnFunction(body: Body, context: PassContext): unknown;
+}
+
+export interface ModulePass extends PassSchedule<Stage> {
+  runOnModule(module: Module, context: PassContext): unknown;
+}
+
+export type Pass = FunctionPass | ModulePass;
+
+export interface CompileOptions {
+  readonly level?: Level;
+  /** Runs these optional IR passes, in this order, instead of the level's. */
+  readonly passes?: readonly string[];
+  readonly disablePasses?: readonly string[];
+  readonly printAfter?: readonly string[];
+  /** Receives what `printAfter` prints. */
+  readonly print?: (text: string) => void;
+  /** Verifies the IR after each pass, and checks each register allocation. */
+  readonly verify?: boolean;
+  /** Receives the milliseconds that each pass takes, summed by name. */
+  readonly times?: Map<string, number>;
+  /** Gives each function a `listing`. */
+  readonly listing?: boolean;
+  /** Overrides the module's own wish. */
+  readonly positionIndependent?: boolean;
+  /** `object`: for a linker. `image`: linked here, with no library. `memory`: loaded by the runtime. */
+  readonly destination?: 'object' | 'image' | 'memory';
+}
+
+export interface PassContext {
+  readonly level: Level;
+  readonly options: CompileOptions;
+  readonly machine: Machine;
+  readonly diagnostics: Diagnostics;
+  readonly services: Services;
+  /** Runs one step of a back end as a pass: timed, and printed afterwards on request. */
+  step(name: string, run: () => void, print: () => string): void;
+}

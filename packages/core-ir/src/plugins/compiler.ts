@@ -1,0 +1,101 @@
+import { CompileError, Diagnostics } from '../diagnostics/diagnostics.js';
+import { FAULT, type IntrinsicDefinition } from '../ir/intrinsic.js';
+import { Module } from '../ir/module.js';
+import type { CompileOptions, Pass } from '../passes/pass.js';
+import { PassManager } from '../passes/pass-manager.js';
+import { buildPipeline } from '../passes/pipeline.js';
+import type { ObjectCode } from '../target/object-code.js';
+import type { Machine, Target, TargetOptions } from '../target/target.js';
+import { PluginContainer } from './container.js';
+import type { Plugin, Services } from './plugin.js';
+import {
+  FRONTEND,
+  type Frontend,
+  INTRINSICS,
+  OUTPUT_FORMAT,
+  type OutputFormat,
+  PASS,
+  TARGET,
+} from './tokens.js';
+
+function choose<Choice extends { name: string }>(what: string, name: string, choices: Choice[]): Choice {
+  const choice = choices.findLast((each) => each.name === name);
+  if (choice) return choice;
+  throw new CompileError(
+    `there is no ${what} "${name}"`,
+    `choose from ${choices.map((each) => each.name).join(', ')}`,
+  );
+}
+
+/** A set of plugins, wired together. Compilers share nothing, so several can live in one process. */
+export class Compiler {
+  readonly services: Services;
+  private readonly intrinsics: ReadonlyMap<string, IntrinsicDefinition>;
+  private readonly machines = new Map<string, Machine>();
+
+  constructor(readonly plugins: readonly Plugin[]) {
+    this.services = new PluginContainer(plugins);
+    const definitions = [FAULT, ...this.services.all(INTRINSICS).flat()];
+    this.intrinsics = new Map(definitions.map((definition) => [definition.name, definition]));
+  }
+
+  target(name: string): Target {
+    return choose('target', name, this.services.all(TARGET));
+  }
+
+  machine(targetName: string, options: TargetOptions = {}): Machine {
+    const target = this.target(targetName);
+    const cpus = target.cpus.map((name) => ({ name }));
+    const cpu = choose(`${target.name} CPU`, options.cpu ?? target.cpus[0], cpus).name;
+    const key = `${targetName} ${cpu} ${options.floatAbi}`;
+    const machine = this.machines.get(key) ?? target.configure({ ...options, cpu });
+    this.machines.set(key, machine);
+    return machine;
+  }
+
+  outputFormat(name: string): OutputFormat {
+    return choose('output format', name, this.services.all(OUTPUT_FORMAT));
+  }
+
+  frontendFor(fileName: string): Frontend {
+    const frontends = this.services.all(FRONTEND);
+    const frontend = frontends.findLast((each) => each.extensions.some((end) => fileName.endsWith(end)));
+    if (frontend) return frontend;
+    const known = frontends.flatMap((each) => each.extensions).join(', ');
+    throw new CompileError(`no front end reads ${fileName}`, `files are told apart by extension: ${known}`);
+  }
+
+  createModule(machine: Pick<Machine, 'layout'>): Module {
+    return new Module(machine.layout, this.intrinsics);
+  }
+
+  pipeline(options: CompileOptions = {}): Pass[] {
+    return buildPipeline(this.services.all(PASS), options);
+  }
+
+  /** Runs the IR passes on a verified module, leaving what a back end would be given. */
+  transform(
+    module: Module,
+    machine: Machine,
+    options: CompileOptions = {},
+    diagnostics?: Diagnostics,
+  ): PassManager {
+    const collected = diagnostics ?? new Diagnostics(module.sources);
+    const manager = new PassManager(module, machine, options, this.services, collected);
+    manager.run(this.pipeline(options));
+    return manager;
+  }
+
+  /** Compiles a verified module, which is used up by it. */
+  compile(
+    module: Module,
+    machine: Machine,
+    options: CompileOptions = {},
+    diagnostics?: Diagnostics,
+  ): ObjectCode {
+    const manager = this.transform(module, machine, options, diagnostics);
+    const code = machine.compile(module, manager);
+    manager.diagnostics.throwIfErrors();
+    return code;
+  }
+}

@@ -1,0 +1,28 @@
+/** The version of the plugin interfaces that this package implements. */
+export const API_VERSION = 1;
+
+/** Names a kind of contribution. It is a registered symbol, so copies of this package agree on it. */
+export type Token<Service> = symbol & { readonly service?: Service };
+
+export function token<Service>(name: string): Token<Service> {
+  return Symbol.for(`muster.${name}`);
+}
+
+export interface Services {
+  /** The last contribution, so that a later plugin replaces an earlier one's service. Throws if there is none. */
+  get<Service>(key: Token<Service>): Service;
+  /** Every contribution, in order. */
+  all<Service>(key: Token<Service>): Service[];
+}
+
+export interface Registry {
+  add<Service>(key: Token<Service>, service: Service): void;
+  /** Contributes something that is made when it is first needed, and then kept. */
+  addFactory<Service>(key: Token<Service>, make: (services: Services) => Service): void;
+}
+
+export interface Plugin {
+  readonly name: string;
+  readonly apiVersion: number;
+  register(registry: Registry): void;
+}

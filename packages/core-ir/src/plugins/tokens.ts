@@ -1,0 +1,70 @@
+import type { Diagnostics } from '../diagnostics/diagnostics.js';
+import type { SourceFile } from '../diagnostics/source.js';
+import type { Body } from '../ir/body.js';
+import type { Type } from '../ir/ids.js';
+import type { IntrinsicDefinition } from '../ir/intrinsic.js';
+import type { Module } from '../ir/module.js';
+import type { Opcode } from '../ir/opcodes.js';
+import type { FunctionSymbol } from '../ir/symbols.js';
+import type { Pass } from '../passes/pass.js';
+import type { ObjectCode } from '../target/object-code.js';
+import type { Machine, Target } from '../target/target.js';
+import { type Token, token } from './plugin.js';
+
+export interface ReadContext {
+  readonly diagnostics: Diagnostics;
+  readonly target: Target;
+  /** Reports only what is not well-formed text; the module need not be usable afterwards. */
+  readonly syntaxOnly: boolean;
+}
+
+export interface Frontend {
+  readonly name: string;
+  /** With the dot. */
+  readonly extensions: readonly string[];
+  /** The LLVM-style target triple that a file names for itself, if any. */
+  tripleOf?(bytes: Uint8Array): string | undefined;
+  /** Adds a file's definitions to the module, linking them with what is there. */
+  read(file: SourceFile, module: Module, context: ReadContext): void;
+}
+
+export interface Printer {
+  printModule(module: Module): string;
+  printFunction(body: Body): string;
+}
+
+export interface OutputOptions {
+  /** The address of an image's first byte. */
+  readonly base?: number | undefined;
+  /** Gives each function and datum its own section, so that a linker can drop the unused. */
+  readonly functionSections?: boolean | undefined;
+}
+
+export interface OutputFormat {
+  /** What `--emit` calls it. */
+  readonly name: string;
+  readonly destination: 'object' | 'image';
+  readonly needsListing?: boolean;
+  readonly executable?: boolean;
+  /** Adds what the format needs to the module, before it is compiled. */
+  prepare?(module: Module, machine: Machine): void;
+  write(code: ObjectCode, machine: Machine, options: OutputOptions): Uint8Array;
+}
+
+/** Operations that a machine may lack, as functions written in IR. */
+export interface SupportLibrary {
+  /**
+   * A C function that does an `UNCHECKED` operation, added to the module if it is not there. It takes the
+   * operation's operands, and needs no lowering but a back end's own. Integer types are at least 32 bits
+   * wide and a power of two; a float comparison gives an `int<32>` that is 0 or 1.
+   */
+  routine(module: Module, op: Opcode, operand: Type, result: Type): FunctionSymbol;
+}
+
+export const FRONTEND: Token<Frontend> = token('frontend');
+export const PRINTER: Token<Printer> = token('printer');
+export const PASS: Token<Pass> = token('pass');
+export const INTRINSICS: Token<readonly IntrinsicDefinition[]> = token('intrinsics');
+export const TARGET: Token<Target> = token('target');
+export const OUTPUT_FORMAT: Token<OutputFormat> = token('output-format');
+export const SUPPORT_LIBRARY: Token<SupportLibrary> = token('support-library');

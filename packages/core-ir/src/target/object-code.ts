@@ -1,0 +1,72 @@
+import type { Linkage, Visibility } from '../ir/symbols.js';
+import type { FrameTable } from './frame-table.js';
+
+/** One way of patching an address into code or data. Targets define these as table rows. */
+export interface RelocationKind {
+  readonly name: string;
+  readonly elfType: number;
+  /** The field names the symbol's global offset table entry, not the symbol. */
+  readonly viaGot?: boolean;
+  /** The field belongs to a call or a jump. */
+  readonly isCall?: boolean;
+  /** Patches the field at `offset`, whose own address is `place`, to name `target` (symbol plus addend). */
+  apply(bytes: DataView, offset: number, target: number, place: number): void;
+  /** Writes the addend into the field, for object formats that keep it there. */
+  storeAddend(bytes: DataView, offset: number, addend: number): void;
+}
+
+export interface Relocation {
+  readonly offset: number;
+  readonly kind: RelocationKind;
+  readonly symbol: string;
+  readonly addend: number;
+}
+
+/** `relro` is constant data that holds addresses, which a dynamic linker must be able to patch. */
+export type SectionKind = 'text' | 'rodata' | 'relro' | 'data' | 'bss';
+
+/** A named run of bytes that a linker places as a whole: one function or one datum. */
+export interface Chunk {
+  readonly name: string;
+  readonly section: SectionKind;
+  /** A section that the user asked for by name. */
+  readonly sectionName?: string | undefined;
+  readonly linkage: Linkage;
+  readonly visibility: Visibility;
+  readonly align: number;
+  readonly size: number;
+  /** Empty for `bss`. Relocated fields hold zero. */
+  readonly bytes: Uint8Array;
+  readonly relocations: readonly Relocation[];
+}
+
+export interface ByteRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface FunctionChunk extends Chunk {
+  readonly frame: FrameTable;
+  /** Literal pools and jump tables that lie among the instructions. */
+  readonly dataRanges: readonly ByteRange[];
+  /** The body in GNU assembler syntax, one line each, when the build asked for listings. */
+  readonly listing?: readonly string[] | undefined;
+}
+
+/** A second name for a place in a chunk. */
+export interface Alias {
+  readonly name: string;
+  readonly target: string;
+  readonly offset: number;
+  readonly linkage: Linkage;
+  readonly visibility: Visibility;
+}
+
+/** A compiled module: what output formats write and what the runtime loads. */
+export interface ObjectCode {
+  readonly functions: readonly FunctionChunk[];
+  readonly data: readonly Chunk[];
+  readonly aliases: readonly Alias[];
+  /** Undefined symbols that may stay so, and are then null. */
+  readonly weakImports: readonly string[];
+}

@@ -1,0 +1,130 @@
+import type { Module } from '../ir/module.js';
+import type { PassContext } from '../passes/pass.js';
+import type { DataLayout } from '../types/data-layout.js';
+import type { Chunk, ObjectCode, RelocationKind } from './object-code.js';
+
+export interface TargetOptions {
+  /** One of the target's `cpus`; its first by default. */
+  readonly cpu?: string | undefined;
+  /** How the C convention passes floats, where the platform has a choice. */
+  readonly floatAbi?: 'hard' | 'soft' | undefined;
+}
+
+/** An instruction set, as a plugin registers it. */
+export interface Target {
+  readonly name: string;
+  readonly cpus: readonly string[];
+  /** Matches the LLVM target triples whose modules this target can compile. */
+  readonly triple: RegExp;
+  /** The best of `cpus` that an engine executes correctly. */
+  cpuFor(engine: 'native' | 'emulated'): string;
+  configure(options: TargetOptions): Machine;
+}
+
+/** A target with its CPU chosen: something that turns a module into code. */
+export interface Machine {
+  readonly target: string;
+  readonly cpu: string;
+  readonly layout: DataLayout;
+  readonly costs: TargetCosts;
+  readonly object: ObjectDescriptor;
+  readonly runtime: RuntimeDescriptor;
+  /** Compiles a lowered module, which it consumes. */
+  compile(module: Module, context: PassContext): ObjectCode;
+}
+
+/** What the optimiser may know about the machine. */
+export interface TargetCosts {
+  readonly integerRegisters: number;
+  /** The scales `s` for which `[base + index * s]` is an address. */
+  readonly indexScales: readonly number[];
+  /** Whether such an address may have a displacement too. */
+  readonly indexWithOffset: boolean;
+  /** Whether a load or store can advance its own base register. */
+  readonly postIncrement: boolean;
+  /** Whether instructions issue in program order, so that unrolling and scheduling pay more. */
+  readonly inOrder: boolean;
+}
+
+/** What output formats need to know. */
+export interface ObjectDescriptor {
+  readonly elfMachine: number;
+  readonly elfFlags: number;
+  /** RELA rather than REL. */
+  readonly explicitAddends: boolean;
+  /** Added to a function's address in symbols and pointers: 1 for Thumb. */
+  readonly codeAddressBias: number;
+  /** Fills the gaps between functions. */
+  readonly codePadding: readonly number[];
+  /** A pointer-sized absolute address. */
+  readonly pointerRelocation: RelocationKind;
+  /** A 32-bit distance from the field. */
+  readonly relativeRelocation: RelocationKind;
+  /** Symbols that mark where code and data begin within a text section. */
+  readonly mappingSymbols?: { readonly code: string; readonly data: string };
+  /** Sections that describe the build, such as `.ARM.attributes`. */
+  readonly attributeSections: readonly { name: string; elfType: number; bytes: Uint8Array }[];
+  /** Which section holds the unwind rows. */
+  readonly unwindSection: '.eh_frame' | '.debug_frame';
+  readonly dwarf: { readonly stackPointer: number; readonly returnAddress: number };
+  readonly assembly: {
+    /** Directives that open a file. */
+    readonly header: readonly string[];
+    /** Directives that stand before each function's label. */
+    readonly functionPrefix: readonly string[];
+    /** The character before `function` and `progbits` in directives. */
+    readonly typeSigil: '@' | '%';
+  };
+  /** Code that a static Linux executable needs, on targets that have them. */
+  readonly linux?: {
+    /** The entry point. It calls the C function `start(initialStackPointer)`, which never returns. */
+    readonly entry: (start: string) => Pick<Chunk, 'bytes' | 'relocations'>;
+    /** A C function `(number, a, b, c, d, e, f) -> result` on words, which makes a system call. */
+    readonly systemCall: Uint8Array;
+    readonly systemCallNumbers: Readonly<Record<'read' | 'write' | 'brk' | 'exit', number>>;
+  };
+}
+
+/** A register that unwinding may need, as each party numbers it. */
+export interface RuntimeRegister {
+  readonly dwarf: number;
+  readonly unicorn: number;
+  /** Its offset in Linux's `ucontext_t`, on a target that runs natively. */
+  readonly signalContext?: number;
+}
+
+/**
+ * What engines need to know. There are no entry or exit stubs here: the runtime writes those in IR,
+ * with `SWITCHSTACK`, treating the host as one more stack.
+ */
+export interface RuntimeDescriptor {
+  /** The `process.arch` on which this code runs natively. */
+  readonly hostArch?: string;
+  /** Why an emulator cannot run this CPU's code correctly, if it cannot. */
+  readonly notEmulated?: string;
+  readonly unicorn: {
+    readonly arch: number;
+    readonly mode: number;
+    readonly cpuModel: number;
+    /** Register writes that switch on units such as the FPU. */
+    readonly setup: readonly { readonly register: number; readonly value: number }[];
+  };
+  /** An instruction that stops the emulator cleanly. */
+  readonly stopInstruction: Uint8Array;
+  readonly programCounter: Omit<RuntimeRegister, 'dwarf'>;
+  readonly stackPointer: RuntimeRegister;
+  readonly framePointer: RuntimeRegister;
+  /** Absent where a call pushes its return address. */
+  readonly linkRegister?: RuntimeRegister;
+  /** The stack pointer is a multiple of this just before a call. */
+  readonly stackAlignment: number;
+  /** How C's `va_list` is laid out. */
+  readonly vaList: VaListLayout;
+}
+
+/**
+ * `pointer`: one pointer that walks the arguments in memory, each aligned to its size but to at most
+ * `maxAlign`. `register-save`: System V x86-64's record of two offsets and two pointers.
+ */
+export type VaListLayout =
+  { readonly kind: 'pointer'; readonly maxAlign: number } | { readonly kind: 'register-save' };
