@@ -1,3 +1,7 @@
+export { fitsSigned, fitsUnsigned, trailingZeros } from './analysis/bit-ranges.js';
+export { type Frequencies, frequenciesOf } from './analysis/frequencies.js';
+export { removeDeadCode } from './ir/dead-code.js';
+export { ValueTable } from './analysis/value-table.js';
 export { Dominators, dominatorsOf } from './analysis/dominators.js';
 export { BlockOrder, blockOrderOf, type FlowGraph, reversePostOrder } from './analysis/flow-graph.js';
 export { type Liveness, livenessOf } from './analysis/liveness.js';
@@ -31,10 +35,12 @@ export { Effect, type Form, type TypeClass } from './ir/opcode-table.js';
 export * from './ir/opcodes.js';
 export { floatFromBits, floatToBits, Outcome, type Scalar, shiftCountMask } from './ir/semantics.js';
 export * from './ir/symbols.js';
+export { TAGREF, type TagrefField } from './ir/tagref.js';
 export * from './passes/pass.js';
 export { passesOfStage } from './passes/pipeline.js';
 export { Compiler } from './plugins/compiler.js';
 export * from './plugins/plugin.js';
+export { readSources, type Source, type SourceModule } from './plugins/read-sources.js';
 export * from './plugins/tokens.js';
 export type * from './target/frame-table.js';
 export * from './target/link.js';
@@ -52,3 +58,7 @@ export {
   type TypeTable,
 } from './types/type-table.js';
 export { describeType } from './types/type-text.js';
+export { isExceptionalEdge, normalEdgeIndex } from './verify/instruction-rules.js';
+export { conversionHint, typeFit } from './verify/type-fit.js';
+export { createFromHeader, FORM_TYPINGS, type Header, headerOf } from './verify/typing.js';
+export { isObjectAsAddress, verifyBody, verifyModule } from './verify/verify.js';

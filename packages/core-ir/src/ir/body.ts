@@ -35,7 +35,8 @@ const EXCEPTION_INDEX = -1;
  * parameters are the function's. The last instruction of a block holds the block's outgoing edges.
  */
 export class Body extends ConstantGraph {
-  /** Names from the source, without sigils. Mu names an instruction apart from its results. */
+  /** Names from the source, without sigils. Mu names an instruction apart from its results, and
+   * that name is whole (`f.v1.entry.trap`), since clients know the instruction by it wherever it moves. */
   readonly valueNames = new Map<Value, string>();
   readonly instructionNames = new Map<Instruction, string>();
   readonly blockNames = new Map<Block, string>();

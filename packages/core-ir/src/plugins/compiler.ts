@@ -1,4 +1,5 @@
 import { CompileError, Diagnostics } from '../diagnostics/diagnostics.js';
+import { COMMON_INSTRUCTIONS } from '../ir/common-instructions.js';
 import { FAULT, type IntrinsicDefinition } from '../ir/intrinsic.js';
 import { Module } from '../ir/module.js';
 import type { CompileOptions, Pass } from '../passes/pass.js';
@@ -35,7 +36,7 @@ export class Compiler {
 
   constructor(readonly plugins: readonly Plugin[]) {
     this.services = new PluginContainer(plugins);
-    const definitions = [FAULT, ...this.services.all(INTRINSICS).flat()];
+    const definitions = [FAULT, ...COMMON_INSTRUCTIONS, ...this.services.all(INTRINSICS).flat()];
     this.intrinsics = new Map(definitions.map((definition) => [definition.name, definition]));
   }
 

@@ -132,6 +132,7 @@ export class TypeTable {
   private readonly infos: TypeInfo[] = [];
   private readonly byKey = new Map<string, Type>();
   private readonly intsByWidth: Type[] = [];
+  private readonly pointersByKind = new Map<TypeKind, Type[]>();
 
   constructor() {
     for (const shape of Object.values(BUILT_IN)) this.intern(shape);
@@ -182,7 +183,10 @@ export class TypeTable {
 
   /** A `ref`, `iref`, `weakref` or `uptr` to a type, or a `funcref` or `ufuncptr` to a signature. */
   pointer(kind: TypeKind, element: Type): Type {
-    return this.intern({ kind, element });
+    const known = this.pointersByKind.get(kind) ?? [];
+    if (known.length === 0) this.pointersByKind.set(kind, known);
+    known[element] ??= this.intern({ kind, element });
+    return known[element];
   }
 
   struct(fields: readonly Type[]): Type {

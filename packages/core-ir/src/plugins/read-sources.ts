@@ -1,0 +1,36 @@
+import { Diagnostics } from '../diagnostics/diagnostics.js';
+import type { Module } from '../ir/module.js';
+import type { Machine } from '../target/target.js';
+import { verifyModule } from '../verify/verify.js';
+import type { Compiler } from './compiler.js';
+
+export interface Source {
+  /** Its extension chooses the front end. */
+  readonly name: string;
+  readonly contents: Uint8Array | string;
+}
+
+export interface SourceModule {
+  readonly module: Module;
+  /** Holds the warnings so far. */
+  readonly diagnostics: Diagnostics;
+}
+
+/** Reads files into one verified module. Throws a `CompileError` with all that is wrong. */
+export function readSources(
+  compiler: Compiler,
+  machine: Machine,
+  sources: readonly Source[],
+  { syntaxOnly = false }: { readonly syntaxOnly?: boolean } = {},
+): SourceModule {
+  const module = compiler.createModule(machine);
+  const diagnostics = new Diagnostics(module.sources);
+  const context = { diagnostics, target: compiler.target(machine.target), syntaxOnly };
+  for (const { name, contents } of sources) {
+    const bytes = typeof contents === 'string' ? new TextEncoder().encode(contents) : contents;
+    compiler.frontendFor(name).read(module.sources.add(name, bytes), module, context);
+  }
+  if (!syntaxOnly) verifyModule(module, diagnostics);
+  diagnostics.throwIfErrors();
+  return { module, diagnostics };
+}

@@ -1,0 +1,90 @@
+import type { Body, DataContents, FunctionSymbol, Module, ModuleSymbol } from '@muster/core-ir';
+import { ATTRIBUTE_WORDS, PROPERTY_WORDS } from '../keywords.js';
+import { BodyPrinter } from './body-printer.js';
+import { constantText } from './constants.js';
+import { quoted, quotedText, spelt, TypeSpelling } from './spelling.js';
+
+function wordsFor(table: ReadonlyMap<string, object>, subject: object): string[] {
+  const holds = ([key, value]: [string, unknown]): boolean => Reflect.get(subject, key) === value;
+  return [...table].filter(([, fields]) => Object.entries(fields).every(holds)).map(([word]) => word);
+}
+
+function properties(symbol: ModuleSymbol): string[] {
+  const words = wordsFor(PROPERTY_WORDS, symbol);
+  if (symbol.align !== 0) words.push(`ALIGN(${symbol.align})`);
+  if (symbol.sectionName !== undefined) words.push(`SECTION(${quotedText(symbol.sectionName)})`);
+  return words;
+}
+
+function nameOf(symbol: ModuleSymbol): string {
+  return spelt('@', symbol.name);
+}
+
+function versionClause({ name, version }: FunctionSymbol): string[] {
+  if (version === undefined) return [];
+  return [
+    'VERSION',
+    version.startsWith(`${name}.`) ? spelt('%', version.slice(name.length + 1)) : spelt('@', version),
+  ];
+}
+
+function functionText(symbol: FunctionSymbol, body: Body | undefined, types: TypeSpelling): string {
+  const { stackCheck } = symbol;
+  const head = [
+    body ? '.funcdef' : '.funcdecl',
+    nameOf(symbol),
+    ...(body ? versionClause(symbol) : []),
+    `<${types.text(symbol.signature)}>`,
+    ...(symbol.convention === 'c' ? ['#C'] : []),
+    ...properties(symbol),
+    ...wordsFor(ATTRIBUTE_WORDS, symbol.attributes),
+    ...(stackCheck ? [`STACKCHECK(${nameOf(stackCheck.limit)} ${nameOf(stackCheck.overflow)})`] : []),
+  ].join(' ');
+  return body ? [`${head} {`, ...new BodyPrinter(body, types).lines(), '}\n'].join('\n') : head;
+}
+
+function contentsText({ bytes, addresses }: DataContents): string {
+  const fields = addresses.map(
+    ({ offset, symbol, addend, relative }) =>
+      `${relative ? 'RELATIVE' : 'POINTER'}(${offset} ${nameOf(symbol)} ${addend})`,
+  );
+  return ['=', quoted(bytes), ...fields].join(' ');
+}
+
+function symbolText(symbol: ModuleSymbol, types: TypeSpelling): string {
+  if (symbol.kind === 'function') return functionText(symbol, symbol.body, types);
+  const line = (directive: string, before: string[], after: string[] = []): string =>
+    [directive, nameOf(symbol), ...before, ...properties(symbol), ...after].join(' ');
+  if (symbol.kind === 'cell') return line('.global', [`<${types.text(symbol.type)}>`]);
+  if (symbol.kind === 'alias') return line('.alias', ['=', nameOf(symbol.target), String(symbol.offset)]);
+  if (symbol.kind === 'exposed')
+    return line('.expose', ['=', nameOf(symbol.target), '#DEFAULT', String(symbol.cookie)]);
+  const size = symbol.readOnly ? [String(symbol.size), 'READONLY'] : [String(symbol.size)];
+  return line('.data', size, symbol.contents ? [contentsText(symbol.contents)] : []);
+}
+
+export function printFunction(body: Body): string {
+  return functionText(body.owner, body, new TypeSpelling(body.module));
+}
+
+export function printModule(module: Module): string {
+  const types = new TypeSpelling(module);
+  const tags = module.aliasTags
+    .map(({ name, parent }, id) => `.tag ${id} = ${quotedText(name)} ${parent}`)
+    .slice(1);
+  const constants = [...module.constants]
+    .filter(([, constant]) => constant.kind !== 'symbol' || module.has(constant.symbol))
+    .map(
+      ([name, constant]) =>
+        `.const ${spelt('@', name)} <${types.text(constant.type)}> = ${constantText(module, constant)}`,
+    );
+  const symbols = [...module.liveSymbols()].map((symbol) => symbolText(symbol, types));
+  const lines = [
+    ...(module.positionIndependent ? ['.pic'] : []),
+    ...tags,
+    ...types.definitions(),
+    ...constants,
+    ...symbols,
+  ];
+  return `${lines.join('\n').trimEnd()}\n`;
+}

@@ -1,0 +1,175 @@
+import {
+  type Constant,
+  type Module,
+  type ReadContext,
+  type SourceFile,
+  type Type,
+  Types,
+} from '@muster/core-ir';
+import { constantFrom, readLiteral } from './literals.js';
+import { type Definition, inDependencyOrder, outline } from './outline.js';
+import { MAX_NESTING, Reading } from './reading.js';
+import { Scanner, Token } from './scanner.js';
+import { type Completion, SymbolReader } from './symbols.js';
+import { TypeReader } from './types.js';
+
+/** Reads a file's definitions by kind, so that whatever one may mention exists before it is read. */
+class FileReader {
+  private readonly pendingTypes = new Set<Type>();
+  private readonly types: TypeReader;
+  private readonly definitions: Definition[];
+
+  constructor(private readonly reading: Reading) {
+    this.types = new TypeReader(reading, this.pendingTypes);
+    this.definitions = this.withoutRepeats(outline(reading));
+  }
+
+  read(): void {
+    const { reading } = this;
+    for (const definition of this.ofKind('.pic', '.tag'))
+      this.readWhole(definition.offset, () => this.setting(definition));
+    this.readTypes();
+    const completions = this.readSymbols();
+    const onCycle = ({ name, position }: Definition): void =>
+      reading.error(position, `@${name} contains itself`);
+    for (const definition of inDependencyOrder(this.ofKind('.const'), onCycle)) {
+      this.readWhole(definition.offset, () => this.constant(definition));
+    }
+    for (const [offset, complete] of completions) this.readWhole(offset, complete);
+  }
+
+  private ofKind(...directives: string[]): Definition[] {
+    return this.definitions.filter(({ directive }) => directives.includes(directive));
+  }
+
+  /** Types have their names to themselves, and a function may be both declared and defined. */
+  private withoutRepeats(definitions: Definition[]): Definition[] {
+    const seen = new Set<string>();
+    return definitions.filter(({ directive, name, position }) => {
+      if (name === '' || directive === '.funcdecl') return true;
+      const key = directive === '.typedef' || directive === '.funcsig' ? `type ${name}` : `value ${name}`;
+      if (!seen.has(key)) return seen.add(key);
+      this.reading.error(position, `@${name} is defined twice`);
+      return false;
+    });
+  }
+
+  /** Reads from `offset`, and then expects the definition to be over. */
+  private readWhole(offset: number, read: () => void): void {
+    const { reading } = this;
+    const { scanner } = reading;
+    const problemsBefore = reading.problems;
+    scanner.seek(offset);
+    reading.attempt(() => {
+      read();
+      const isOver = scanner.at(Token.Directive) || scanner.at(Token.End);
+      if (!isOver && reading.problems === problemsBefore) throw scanner.expected('the next definition');
+    });
+  }
+
+  private setting({ directive, position }: Definition): void {
+    const { scanner, module, tags } = this.reading;
+    if (directive === '.pic') {
+      module.positionIndependent = true;
+      return;
+    }
+    const number = scanner.count(1);
+    scanner.expect('=');
+    const name = scanner.string().toString();
+    const parent = tags.get(scanner.count());
+    if (parent === undefined) this.reading.error(position, "a tag's parent must be 0 or an earlier tag");
+    const known = module.aliasTags.findIndex(
+      (tag, id) => id > 0 && tag.name === name && tag.parent === parent,
+    );
+    tags.set(number, known > 0 ? known : module.aliasTags.push({ name, parent: parent ?? 0 }) - 1);
+  }
+
+  private readTypes(): void {
+    const { reading, pendingTypes } = this;
+    const { types, typeNames } = reading.module;
+    const definitions = this.ofKind('.typedef', '.funcsig');
+    const earlier = new Map(typeNames);
+    const declare = ({ name }: Definition): void => {
+      const type = types.declare();
+      typeNames.set(name, type);
+      pendingTypes.add(type);
+    };
+    for (const { name, offset } of inDependencyOrder(definitions, declare)) {
+      if (!typeNames.has(name)) typeNames.set(name, Types.void);
+      this.readWhole(offset, () => {
+        reading.scanner.expect('=');
+        const shape = this.types.shape();
+        const declared = typeNames.get(name) as Type;
+        if (pendingTypes.delete(declared)) types.define(declared, shape);
+        else typeNames.set(name, types.intern(shape));
+      });
+    }
+    for (const { name, position } of definitions) {
+      const type = typeNames.get(name) as Type;
+      if (this.types.isBottomless(type)) {
+        reading.error(position, `@${name} contains itself, or nests more than ${MAX_NESTING} deep`, {
+          hint: 'a type may mention itself only through a reference or pointer',
+        });
+        types.define(type, { kind: 'void' });
+      } else if (!types.equivalent(earlier.get(name) ?? type, type)) {
+        reading.error(position, `an earlier file defines @${name} otherwise`);
+      }
+    }
+  }
+
+  private readSymbols(): [offset: number, Completion][] {
+    const { reading } = this;
+    const symbols = new SymbolReader(reading, this.types);
+    const readers: Record<string, (definition: Definition) => Completion | undefined> = {
+      '.global': (definition) => symbols.cell(definition),
+      '.data': (definition) => symbols.data(definition),
+      '.funcdecl': (definition) => symbols.function(definition),
+      '.funcdef': (definition) => symbols.function(definition),
+      '.expose': (definition) => symbols.exposed(definition),
+      '.alias': (definition) => symbols.alias(definition),
+    };
+    const completions: [number, Completion][] = [];
+    const aliases = inDependencyOrder(this.ofKind('.expose', '.alias'), () => {});
+    for (const definition of [...this.ofKind('.global', '.data', '.funcdecl', '.funcdef'), ...aliases]) {
+      reading.scanner.seek(definition.offset);
+      reading.attempt(() => {
+        const complete = readers[definition.directive](definition) ?? ((): void => {});
+        completions.push([reading.scanner.start, complete]);
+      });
+    }
+    return completions;
+  }
+
+  private constant({ name, position }: Definition): void {
+    const { reading } = this;
+    const { scanner, module } = reading;
+    if (module.find(name)) reading.error(position, `@${name} is already defined`);
+    const type = this.types.bracketed(() => this.types.type());
+    scanner.expect('=');
+    const isExternal = scanner.accept('EXTERN');
+    module.constants.set(
+      name,
+      isExternal ? this.external(type) : constantFrom(reading, readLiteral(reading), type),
+    );
+  }
+
+  /** The address of a C function or variable. */
+  private external(type: Type): Constant {
+    const { scanner, module } = this.reading;
+    const { position } = scanner;
+    const name = scanner.string().toString();
+    const { kind, element } = module.types.info(type);
+    if (kind !== 'ufuncptr' && kind !== 'uptr')
+      this.reading.error(position, 'an EXTERN constant must be a uptr or a ufuncptr');
+    const symbol =
+      module.find(name) ??
+      (kind === 'ufuncptr'
+        ? module.addFunction(name, element, 'c', { position })
+        : module.addData(name, 0, undefined, { position }));
+    return { kind: 'symbol', type, symbol, offset: 0 };
+  }
+}
+
+export function readFile(file: SourceFile, module: Module, context: ReadContext): void {
+  new FileReader(new Reading(new Scanner(file), module, context)).read();
+}
