@@ -1,1 +1,34 @@
-export {};
+import { API_VERSION, OUTPUT_FORMAT, type OutputFormat, type Plugin } from '@muster/core-ir';
+import { writeAssembly } from './formats/assembly.js';
+import { writeExecutable } from './formats/executable.js';
+import { writeFlatImage } from './formats/flat-image.js';
+import { addStartup } from './formats/linux-startup.js';
+import { writeRelocatable } from './formats/relocatable.js';
+
+const FORMATS: readonly OutputFormat[] = [
+  {
+    name: 'obj',
+    destination: 'object',
+    write: (code, machine, options) => writeRelocatable(code, machine, options.functionSections ?? false),
+  },
+  {
+    name: 'asm',
+    destination: 'object',
+    needsListing: true,
+    write: (code, machine, options) =>
+      new TextEncoder().encode(writeAssembly(code, machine, options.functionSections ?? false)),
+  },
+  { name: 'exe', destination: 'image', executable: true, prepare: addStartup, write: writeExecutable },
+  { name: 'bin', destination: 'image', write: writeFlatImage },
+];
+
+/** The output formats `obj`, `asm`, `exe` and `bin`, for any target. */
+export function objectElf(): Plugin {
+  return {
+    name: 'object-elf',
+    apiVersion: API_VERSION,
+    register(registry) {
+      for (const format of FORMATS) registry.add(OUTPUT_FORMAT, format);
+    },
+  };
+}

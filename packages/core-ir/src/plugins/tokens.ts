@@ -36,6 +36,8 @@ export interface Printer {
 export interface OutputOptions {
   /** The address of an image's first byte. */
   readonly base?: number | undefined;
+  /** Where a flat image's variables live, if not in the image itself: start-up code copies them there. */
+  readonly ram?: number | undefined;
   /** Gives each function and datum its own section, so that a linker can drop the unused. */
   readonly functionSections?: boolean | undefined;
 }

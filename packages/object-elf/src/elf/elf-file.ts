@@ -1,0 +1,151 @@
+import { CompileError, type Machine } from '@muster/core-ir';
+import { ByteWriter } from './byte-writer.js';
+import { StringTable } from './string-table.js';
+
+export const FileType = { relocatable: 1, executable: 2 } as const;
+
+export const SectionType = {
+  progbits: 1,
+  symtab: 2,
+  strtab: 3,
+  rela: 4,
+  note: 7,
+  nobits: 8,
+  rel: 9,
+  initArray: 14,
+  finiArray: 15,
+  preinitArray: 16,
+} as const;
+
+export const SectionFlag = { write: 1, alloc: 2, execute: 4, infoLink: 0x40 } as const;
+export const SegmentType = { load: 1, gnuStack: 0x6474e551 } as const;
+export const SegmentFlag = { execute: 1, write: 2, read: 4 } as const;
+export const PAGE_SIZE = 0x1000;
+
+/** Higher section numbers have special meanings. */
+const SECTION_LIMIT = 0xff00;
+
+export interface Section {
+  readonly name: string;
+  readonly type: number;
+  readonly bytes: Uint8Array;
+  /** For a section that takes no room in the file. */
+  readonly size?: number;
+  readonly flags?: number;
+  readonly address?: number;
+  readonly align?: number;
+  readonly link?: number;
+  readonly info?: number;
+  readonly entrySize?: number;
+}
+
+export interface ProgramHeader {
+  readonly type: number;
+  readonly flags: number;
+  /** The number of the section that gives the segment its address and its bytes. */
+  readonly section?: number;
+  readonly memorySize?: number;
+}
+
+/** The container format, 32- or 64-bit by the machine's pointers: headers around a list of sections. */
+export class ElfFile {
+  readonly wordSize: number;
+  readonly programHeaders: ProgramHeader[] = [];
+  private readonly sections: Section[] = [{ name: '', type: 0, bytes: new Uint8Array(), align: 0 }];
+
+  constructor(private readonly machine: Machine) {
+    this.wordSize = machine.layout.pointerBytes;
+  }
+
+  /** Returns the section's number. */
+  add(section: Section): number {
+    if (this.sections.length >= SECTION_LIMIT) {
+      throw new CompileError(`an ELF file holds at most ${SECTION_LIMIT - 1} sections`);
+    }
+    return this.sections.push(section) - 1;
+  }
+
+  /** Adds the sections that describe the build. */
+  addAttributes(): void {
+    for (const { name, elfType, bytes } of this.machine.object.attributeSections) {
+      this.add({ name, type: elfType, bytes });
+    }
+  }
+
+  finish(fileType: number, entry: number): Uint8Array {
+    const names = new StringTable();
+    for (const { name } of this.sections) names.offsetOf(name);
+    names.offsetOf('.shstrtab');
+    this.add({ name: '.shstrtab', type: SectionType.strtab, bytes: names.finish() });
+
+    const out = new ByteWriter(this.wordSize);
+    out.padTo(this.fileHeaderSize + this.programHeaders.length * this.programHeaderSize);
+    const offsets = this.sections.map((section) => writeContents(out, section));
+    const tableOffset = out.align(this.wordSize).length;
+    this.sections.forEach((section, index) => {
+      writeSectionHeader(out, section, names.offsetOf(section.name), offsets[index]);
+    });
+
+    const head = this.fileHeader(fileType, entry, tableOffset);
+    for (const header of this.programHeaders) this.writeProgramHeader(head, header, offsets);
+    const file = out.finish();
+    file.set(head.finish());
+    return file;
+  }
+
+  private get fileHeaderSize(): number {
+    return 40 + 3 * this.wordSize;
+  }
+
+  private get programHeaderSize(): number {
+    return 8 + 6 * this.wordSize;
+  }
+
+  private fileHeader(fileType: number, entry: number, sectionTableOffset: number): ByteWriter {
+    const [littleEndian, version] = [1, 1];
+    const segmentCount = this.programHeaders.length;
+    const out = new ByteWriter(this.wordSize);
+    out.bytes([0x7f, 0x45, 0x4c, 0x46, this.wordSize / 4, littleEndian, version]).padTo(16);
+    out.u16(fileType).u16(this.machine.object.elfMachine).u32(version);
+    out
+      .word(entry)
+      .word(segmentCount > 0 ? this.fileHeaderSize : 0)
+      .word(sectionTableOffset);
+    out.u32(this.machine.object.elfFlags).u16(this.fileHeaderSize);
+    out.u16(segmentCount > 0 ? this.programHeaderSize : 0).u16(segmentCount);
+    out.u16(16 + 6 * this.wordSize).u16(this.sections.length);
+    return out.u16(this.sections.length - 1);
+  }
+
+  private writeProgramHeader(out: ByteWriter, header: ProgramHeader, offsets: number[]): void {
+    const { type, flags, section = 0, memorySize = 0 } = header;
+    const { address = 0, bytes } = this.sections[section];
+    out.u32(type);
+    if (this.wordSize === 8) out.u32(flags);
+    out
+      .word(offsets[section] as number)
+      .word(address)
+      .word(address);
+    out.word(bytes.length).word(memorySize);
+    if (this.wordSize === 4) out.u32(flags);
+    out.word(type === SegmentType.load ? PAGE_SIZE : 16);
+  }
+}
+
+/** Returns the section's offset in the file. */
+function writeContents(out: ByteWriter, { type, address, align = 1, bytes }: Section): number {
+  if (type === 0) return 0;
+  // The kernel maps whole pages, so a loaded byte has the same page offset in the file as in memory.
+  if (address) out.padTo(out.length + ((address - out.length) & (PAGE_SIZE - 1)));
+  else if (bytes.length > 0) out.align(align);
+  const offset = out.length;
+  out.bytes(bytes);
+  return offset;
+}
+
+function writeSectionHeader(out: ByteWriter, section: Section, name: number, offset: number): void {
+  const { type, bytes, size = bytes.length, flags = 0, address = 0 } = section;
+  const { link = 0, info = 0, align = 1, entrySize = 0 } = section;
+  out.u32(name).u32(type).word(flags).word(address).word(offset).word(size);
+  out.u32(link).u32(info).word(align).word(entrySize);
+}

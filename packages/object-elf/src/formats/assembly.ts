@@ -1,0 +1,149 @@
+import {
+  type Alias,
+  assemblyName,
+  type Chunk,
+  CompileError,
+  type FunctionChunk,
+  type Linkage,
+  type Machine,
+  type ObjectCode,
+  type Relocation,
+} from '@muster/core-ir';
+import { SectionFlag, SectionType } from '../elf/elf-file.js';
+import { type ChunkGroup, groupChunks, isCommon } from '../sections.js';
+
+const BINDING_DIRECTIVES: Readonly<Partial<Record<Linkage, string>>> = {
+  external: '.globl',
+  common: '.globl',
+  weak: '.weak',
+};
+
+const TYPE_NAMES: Readonly<Record<number, string>> = {
+  [SectionType.progbits]: 'progbits',
+  [SectionType.nobits]: 'nobits',
+  [SectionType.note]: 'note',
+  [SectionType.initArray]: 'init_array',
+  [SectionType.finiArray]: 'fini_array',
+  [SectionType.preinitArray]: 'preinit_array',
+};
+
+const BYTES_PER_LINE = 32;
+
+/** A source file for GNU as. The functions must have been compiled with listings. */
+export function writeAssembly(code: ObjectCode, machine: Machine, separateSections: boolean): string {
+  const { header, typeSigil } = machine.object.assembly;
+  const listings = new Map<Chunk, FunctionChunk['listing']>(code.functions.map((f) => [f, f.listing]));
+  const chunkLines = (chunk: Chunk): string[] =>
+    listings.has(chunk) ? functionLines(chunk, listings.get(chunk), machine) : datumLines(chunk, machine);
+  const lines = [
+    ...header.map(directive),
+    ...groupChunks(code, separateSections).flatMap((group) => [
+      '',
+      sectionDirective(group, typeSigil),
+      ...group.chunks.flatMap(chunkLines),
+    ]),
+    ...code.data.filter(isCommon).flatMap(commonLines),
+    ...code.aliases.flatMap(aliasLines),
+    ...code.weakImports.map((name) => directive(`.weak ${assemblyName(name)}`)),
+    directive(`.section .note.GNU-stack,"",${typeSigil}progbits`),
+  ];
+  return `${lines.join('\n')}\n`;
+}
+
+function directive(text: string): string {
+  return `\t${text.trimStart()}`;
+}
+
+function sectionDirective({ name, type, flags }: ChunkGroup, sigil: string): string {
+  const letters = `a${flags & SectionFlag.write ? 'w' : ''}${flags & SectionFlag.execute ? 'x' : ''}`;
+  return directive(
+    `.section ${quoted(new TextEncoder().encode(name))},"${letters}",${sigil}${TYPE_NAMES[type]}`,
+  );
+}
+
+function visibilityLines({ name, visibility }: Chunk | Alias): string[] {
+  return visibility === 'default' ? [] : [directive(`.${visibility} ${assemblyName(name)}`)];
+}
+
+function bindingLines(symbol: Chunk | Alias): string[] {
+  const binding = BINDING_DIRECTIVES[symbol.linkage];
+  if (binding === undefined) return [];
+  return [directive(`${binding} ${assemblyName(symbol.name)}`), ...visibilityLines(symbol)];
+}
+
+function definition(
+  chunk: Chunk,
+  type: string,
+  prefix: readonly string[],
+  body: readonly string[],
+): string[] {
+  const name = assemblyName(chunk.name);
+  return [
+    '',
+    ...bindingLines(chunk),
+    directive(`.balign ${chunk.align}`),
+    directive(`.type ${name},${type}`),
+    ...prefix.map(directive),
+    `${name}:`,
+    ...body,
+    directive(`.size ${name},.-${name}`),
+  ];
+}
+
+function functionLines(chunk: Chunk, listing: FunctionChunk['listing'], machine: Machine): string[] {
+  if (listing === undefined) throw new CompileError(`the ${machine.target} target writes no assembly`);
+  const { typeSigil, functionPrefix } = machine.object.assembly;
+  return definition(chunk, `${typeSigil}function`, functionPrefix, listing);
+}
+
+function datumLines(chunk: Chunk, machine: Machine): string[] {
+  const body: string[] = [];
+  let offset = 0;
+  for (const relocation of [...chunk.relocations].sort((a, b) => a.offset - b.offset)) {
+    appendBytes(body, chunk.bytes.subarray(offset, relocation.offset));
+    const isRelative = relocation.kind === machine.object.relativeRelocation;
+    const size = isRelative ? 4 : machine.layout.pointerBytes;
+    body.push(directive(`.${size}byte ${addressOf(relocation)}${isRelative ? '-.' : ''}`));
+    offset = relocation.offset + size;
+  }
+  appendBytes(body, chunk.bytes.subarray(offset));
+  if (chunk.size > chunk.bytes.length) body.push(directive(`.zero ${chunk.size - chunk.bytes.length}`));
+  return definition(chunk, `${machine.object.assembly.typeSigil}object`, [], body);
+}
+
+function addressOf({ symbol, addend }: Pick<Relocation, 'symbol' | 'addend'>): string {
+  return `${assemblyName(symbol)}${addend > 0 ? '+' : ''}${addend === 0 ? '' : addend}`;
+}
+
+function appendBytes(lines: string[], bytes: Uint8Array): void {
+  for (let start = 0; start < bytes.length; ) {
+    let end = start;
+    while (bytes[end] === 0) end++;
+    const isZeroRun = end - start >= BYTES_PER_LINE || end === bytes.length;
+    if (!isZeroRun) end = start + BYTES_PER_LINE;
+    lines.push(
+      directive(isZeroRun ? `.zero ${end - start}` : `.ascii ${quoted(bytes.subarray(start, end))}`),
+    );
+    start = end;
+  }
+}
+
+function quoted(bytes: Uint8Array): string {
+  const characters = Array.from(bytes, (byte) => {
+    const isPlain = byte >= 0x20 && byte < 0x7f && byte !== 0x22 && byte !== 0x5c;
+    return isPlain ? String.fromCharCode(byte) : `\\${byte.toString(8).padStart(3, '0')}`;
+  });
+  return `"${characters.join('')}"`;
+}
+
+function commonLines(chunk: Chunk): string[] {
+  return [
+    ...visibilityLines(chunk),
+    directive(`.comm ${assemblyName(chunk.name)},${chunk.size},${chunk.align}`),
+  ];
+}
+
+function aliasLines(alias: Alias): string[] {
+  const address = addressOf({ symbol: alias.target, addend: alias.offset });
+  return [...bindingLines(alias), directive(`.set ${assemblyName(alias.name)},${address}`)];
+}

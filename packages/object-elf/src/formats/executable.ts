@@ -1,0 +1,129 @@
+import {
+  alignUp,
+  type Chunk,
+  CompileError,
+  type FunctionChunk,
+  link,
+  type Machine,
+  type ObjectCode,
+  type OutputOptions,
+  type Segment,
+  type SegmentKind,
+} from '@muster/core-ir';
+import { callFrames } from '../elf/call-frames.js';
+import {
+  ElfFile,
+  FileType,
+  PAGE_SIZE,
+  SectionFlag,
+  SectionType,
+  SegmentFlag,
+  SegmentType,
+} from '../elf/elf-file.js';
+import { addSymbolTable, definedSymbols, mappingSymbols, type Place } from '../elf/symbol-table.js';
+import { withoutUnusedDefaults } from '../unused.js';
+import { linuxOf, START, SYSTEM_CALL } from './linux-startup.js';
+
+const DEFAULT_BASE = 0x400000;
+const ENTRY_POINT = '_start';
+
+const SEGMENTS: Readonly<Record<SegmentKind, { name: string; flags: number; access: number }>> = {
+  code: { name: '.text', flags: SectionFlag.execute, access: SegmentFlag.execute },
+  constants: { name: '.rodata', flags: 0, access: 0 },
+  variables: { name: '.data', flags: SectionFlag.write, access: SegmentFlag.write },
+};
+
+/** A static Linux executable, with symbols and unwind tables for a debugger. */
+export function writeExecutable(compiled: ObjectCode, machine: Machine, options: OutputOptions): Uint8Array {
+  const code = withoutUnusedDefaults(withEntryPoint(compiled, machine));
+  let next = options.base ?? DEFAULT_BASE;
+  const image = link(code, machine, {
+    allocate(_kind, size, align) {
+      const address = alignUp(next, Math.max(align, PAGE_SIZE));
+      next = address + size;
+      return address;
+    },
+  });
+  if (image.segments.code.address === 0) throw new CompileError('Linux loads nothing at address 0');
+
+  const file = new ElfFile(machine);
+  const sections = Object.values(image.segments).flatMap((segment) => addSegment(file, segment));
+  file.programHeaders.push({ type: SegmentType.gnuStack, flags: SegmentFlag.read | SegmentFlag.write });
+  const placeOf = (chunk: Chunk): Place => {
+    const value = image.placements.get(chunk) as number;
+    return { section: (sections.findLast((start) => start.value <= value) as Place).section, value };
+  };
+  addCallFrames(file, code, machine, alignUp(next, PAGE_SIZE), placeOf);
+  file.addAttributes();
+  const symbols = definedSymbols(code, machine.object, placeOf).values();
+  addSymbolTable(file, [...mappingSymbols(code, machine.object, placeOf), ...symbols]);
+  return file.finish(FileType.executable, image.symbols.get(ENTRY_POINT) as number);
+}
+
+function withEntryPoint(code: ObjectCode, machine: Machine): ObjectCode {
+  const linux = linuxOf(machine);
+  const stub = (
+    name: string,
+    { bytes, relocations }: Pick<Chunk, 'bytes' | 'relocations'>,
+  ): FunctionChunk => ({
+    name,
+    section: 'text',
+    linkage: 'external',
+    visibility: 'default',
+    align: 4,
+    size: bytes.length,
+    bytes,
+    relocations,
+    frame: { unwind: [], poppedBytes: 0, sites: [] },
+    dataRanges: [],
+  });
+  if (code.functions.some(({ name }) => name === ENTRY_POINT)) {
+    throw new CompileError(
+      `an executable's entry point is ${ENTRY_POINT}, so the program cannot define that`,
+    );
+  }
+  const stubs = [
+    stub(ENTRY_POINT, linux.entry(START)),
+    stub(SYSTEM_CALL, { bytes: linux.systemCall, relocations: [] }),
+  ];
+  return { ...code, functions: [...stubs, ...code.functions] };
+}
+
+/** Returns where each of its sections begins. */
+function addSegment(file: ElfFile, { kind, address, align, size, bytes }: Segment): Place[] {
+  if (size === 0) return [];
+  const { name, access } = SEGMENTS[kind];
+  const flags = SectionFlag.alloc | SEGMENTS[kind].flags;
+  const section = file.add({ name, type: SectionType.progbits, flags, address, align, bytes });
+  file.programHeaders.push({
+    type: SegmentType.load,
+    flags: SegmentFlag.read | access,
+    section,
+    memorySize: size,
+  });
+  const starts = [{ section, value: address }];
+  if (size === bytes.length) return starts;
+  const value = address + bytes.length;
+  const zeroed = { name: '.bss', type: SectionType.nobits, flags, address: value, size: size - bytes.length };
+  return [...starts, { section: file.add({ ...zeroed, bytes: new Uint8Array() }), value }];
+}
+
+function addCallFrames(
+  file: ElfFile,
+  code: ObjectCode,
+  machine: Machine,
+  freeAddress: number,
+  placeOf: (chunk: Chunk) => Place,
+): void {
+  const described = code.functions.filter(({ frame }) => frame.unwind.length > 0);
+  const { section, fixups } = callFrames(described, machine);
+  const address = section.flags ? freeAddress : 0;
+  const view = new DataView(section.bytes.buffer, section.bytes.byteOffset);
+  for (const { offset, kind, target } of fixups) {
+    kind.apply(view, offset, target ? placeOf(target).value : address, address + offset);
+  }
+  const index = file.add({ ...section, address });
+  if (address === 0) return;
+  const memorySize = section.bytes.length;
+  file.programHeaders.push({ type: SegmentType.load, flags: SegmentFlag.read, section: index, memorySize });
+}

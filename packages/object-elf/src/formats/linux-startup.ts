@@ -1,0 +1,134 @@
+import {
+  CompileError,
+  type DataSymbol,
+  Emitter,
+  ENTRY,
+  type FunctionSymbol,
+  isDefined,
+  type Machine,
+  type Module,
+  type ObjectDescriptor,
+  Op,
+  type Type,
+  Types,
+  type Value,
+} from '@muster/core-ir';
+
+/** What the entry point calls, and the machine's function that makes a system call. */
+export const START = '__muster_start';
+export const SYSTEM_CALL = '__muster_syscall';
+
+type Linux = NonNullable<ObjectDescriptor['linux']>;
+type SystemCallName = keyof Linux['systemCallNumbers'];
+
+const SYSTEM_CALL_OPERANDS = 7;
+/** What a shell reports for a process that `SIGABRT` has ended. */
+const ABORT_STATUS = 134;
+
+export function linuxOf(machine: Machine): Linux {
+  if (machine.object.linux) return machine.object.linux;
+  throw new CompileError(
+    `there are no Linux executables for ${machine.target}`,
+    'use --emit obj or --emit bin',
+  );
+}
+
+/** Adds the code that runs `main`, and those of the C library's system calls that the program does not define. */
+export function addStartup(module: Module, machine: Machine): void {
+  const { systemCallNumbers } = linuxOf(machine);
+  const main = module.find('main');
+  if (main?.kind !== 'function' || !main.body) throw new CompileError('an executable needs a function @main');
+  const { word } = module.layout;
+  const signature = module.types.signature(new Array(SYSTEM_CALL_OPERANDS).fill(word), [word]);
+  const system = module.addFunction(SYSTEM_CALL, signature, 'c', { local: true });
+  const systemCall = (emit: Emitter, name: SystemCallName, args: readonly Value[]): Value => {
+    const given = [emit.word(systemCallNumbers[name]), ...args.map((arg) => convert(emit, arg, word))];
+    return emit.call(
+      system,
+      Array.from({ length: SYSTEM_CALL_OPERANDS }, (_, index) => given[index] ?? emit.word(0)),
+    );
+  };
+
+  for (const name of ['read', 'write'] as const) {
+    supply(module, name, [Types.i32, Types.ptr, word], [word], (emit, params) => {
+      const count = systemCall(emit, name, params);
+      emit.ret(emit.select(emit.compare(Op.SLT, count, emit.word(0)), emit.word(-1), count));
+    });
+  }
+  const end = (emit: Emitter, status: Value): void => {
+    systemCall(emit, 'exit', [status]);
+    emit.unreachable();
+  };
+  supply(module, '_exit', [Types.i32], [], (emit, [status]) => end(emit, status));
+  supply(module, 'abort', [], [], (emit) => end(emit, emit.word(ABORT_STATUS)));
+  supply(module, 'exit', [Types.i32], [], (emit, [status]) => {
+    callAll(emit, listedFunctions(module, '.fini_array').reverse());
+    end(emit, status);
+  });
+  supply(module, START, [Types.ptr], [], (emit, [stack]) => {
+    callAll(emit, listedFunctions(module, '.init_array'));
+    const [status = emit.word(0)] = emit.body.results(emit.call(main, mainArguments(emit, main, stack)));
+    const exit = emit.body.address(module.find('exit') as FunctionSymbol);
+    emit.callValue(Op.CCALL, module.types.signature([Types.i32], []), exit, [
+      convert(emit, status, Types.i32),
+    ]);
+    emit.unreachable();
+  });
+}
+
+/** Defines a weak C function, unless the program has its own. */
+function supply(
+  module: Module,
+  name: string,
+  params: readonly Type[],
+  results: readonly Type[],
+  write: (emit: Emitter, params: readonly Value[]) => void,
+): void {
+  const signature = module.types.signature(params, results);
+  const symbol = module.find(name) ?? module.addFunction(name, signature, 'c');
+  if (symbol.kind !== 'function' || isDefined(symbol)) return;
+  Object.assign(symbol, { signature, linkage: 'weak', local: true });
+  const body = module.define(symbol);
+  write(new Emitter(body), body.params(ENTRY));
+}
+
+function convert(emit: Emitter, value: Value, type: Type): Value {
+  const { types } = emit.body;
+  const kinds = [emit.body.type(value), type].map((each) => types.kind(each));
+  if (kinds.some((kind) => kind !== 'int' && kind !== 'uptr')) {
+    throw new CompileError("an executable's @main takes and returns only integers and pointers");
+  }
+  return kinds.includes('uptr') ? emit.convert(Op.PTRCAST, type, value) : emit.resize(value, type, true);
+}
+
+/** The kernel leaves the argument count on the stack, then the arguments, a null, and the environment. */
+function mainArguments(emit: Emitter, main: FunctionSymbol, stack: Value): Value[] {
+  const { word, pointerBytes } = emit.body.module.layout;
+  const count = emit.load(word, stack);
+  const environment = emit.ptrAdd(
+    emit.offset(stack, 2 * pointerBytes),
+    emit.mul(count, emit.word(pointerBytes)),
+  );
+  const available = [count, emit.offset(stack, pointerBytes), environment];
+  const { fields } = emit.body.types.info(main.signature);
+  return fields.map((type, index) => convert(emit, available[index] ?? emit.word(0), type));
+}
+
+/** Constructors or destructors, in the order of the priorities in their sections' names. */
+function listedFunctions(module: Module, section: string): FunctionSymbol[] {
+  const priority = ({ sectionName = '' }: DataSymbol): number =>
+    Number(sectionName.slice(section.length + 1) || 65535);
+  return [...module.liveSymbols()]
+    .filter(
+      (symbol): symbol is DataSymbol => symbol.kind === 'data' && !!symbol.sectionName?.startsWith(section),
+    )
+    .sort((a, b) => priority(a) - priority(b))
+    .flatMap((list) => list.contents?.addresses ?? [])
+    .flatMap(({ symbol }) => (symbol.kind === 'function' ? [symbol] : []));
+}
+
+function callAll(emit: Emitter, functions: readonly FunctionSymbol[]): void {
+  const signature = emit.body.types.signature([], []);
+  for (const callee of functions)
+    emit.callValue(Op.CCALL, signature, emit.body.address(callee, 0, Types.ptr), []);
+}

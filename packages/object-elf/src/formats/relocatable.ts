@@ -1,0 +1,150 @@
+import { type Chunk, type Machine, type ObjectCode, packChunks, type RelocationKind } from '@muster/core-ir';
+import { ByteWriter } from '../elf/byte-writer.js';
+import { callFrames } from '../elf/call-frames.js';
+import { ElfFile, FileType, type Section, SectionFlag, SectionType } from '../elf/elf-file.js';
+import {
+  addSymbolTable,
+  COMMON_SECTION,
+  definedSymbols,
+  type ElfSymbol,
+  mappingSymbols,
+  type Place,
+  type SymbolTable,
+  SymbolType,
+  UNDEFINED_SECTION,
+} from '../elf/symbol-table.js';
+import { type ChunkGroup, groupChunks } from '../sections.js';
+
+interface Fixup {
+  readonly offset: number;
+  readonly kind: RelocationKind;
+  readonly symbol: ElfSymbol;
+  readonly addend: number;
+}
+
+interface AddedSection {
+  readonly index: number;
+  readonly section: Section;
+  readonly fixups: Fixup[];
+}
+
+/** An ELF object file for an outside linker. */
+export function writeRelocatable(code: ObjectCode, machine: Machine, separateSections: boolean): Uint8Array {
+  return new ObjectWriter(code, machine).write(separateSections);
+}
+
+class ObjectWriter {
+  private readonly file: ElfFile;
+  private readonly places = new Map<Chunk, Place>();
+  private readonly sections = new Map<number, AddedSection>();
+  private readonly sectionSymbols = new Map<number, ElfSymbol>();
+
+  constructor(
+    private readonly code: ObjectCode,
+    private readonly machine: Machine,
+  ) {
+    this.file = new ElfFile(machine);
+  }
+
+  write(separateSections: boolean): Uint8Array {
+    const { code, file, machine } = this;
+    for (const group of groupChunks(code, separateSections)) this.addGroup(group);
+    const placeOf = (chunk: Chunk): Place => this.placeOf(chunk);
+    const named = definedSymbols(code, machine.object, placeOf);
+    this.collectFixups(named);
+    if (code.functions.length > 0) this.addCallFrames();
+    // An empty note says that the code needs no executable stack.
+    file.add({ name: '.note.GNU-stack', type: SectionType.progbits, bytes: new Uint8Array() });
+    file.addAttributes();
+
+    const mapping = mappingSymbols(code, machine.object, placeOf);
+    const table = addSymbolTable(file, [...this.sectionSymbols.values(), ...mapping, ...named.values()]);
+    for (const added of this.sections.values()) {
+      if (added.fixups.length > 0) this.addRelocations(added, table);
+    }
+    return file.finish(FileType.relocatable, 0);
+  }
+
+  private placeOf(chunk: Chunk): Place {
+    return this.places.get(chunk) ?? { section: COMMON_SECTION, value: chunk.align };
+  }
+
+  private addSection(section: Section): AddedSection {
+    const added = { index: this.file.add(section), section, fixups: [] };
+    this.sections.set(added.index, added);
+    return added;
+  }
+
+  private addGroup({ name, type, flags, chunks }: ChunkGroup): void {
+    const padding = flags & SectionFlag.execute ? this.machine.object.codePadding : [0];
+    const packed = packChunks(chunks, padding);
+    const { align, size } = packed;
+    const contents = new ByteWriter(this.file.wordSize).bytes(packed.bytes);
+    if (type !== SectionType.nobits) contents.padTo(size);
+    const { index } = this.addSection({ name, type, flags, align, size, bytes: contents.finish() });
+    chunks.forEach((chunk, position) => {
+      this.places.set(chunk, { section: index, value: packed.offsets[position] });
+    });
+  }
+
+  /** Adds the undefined symbols that it meets to `named`. */
+  private collectFixups(named: Map<string, ElfSymbol>): void {
+    const weak = new Set(this.code.weakImports);
+    for (const [chunk, place] of this.places) {
+      const { fixups } = this.sections.get(place.section) as AddedSection;
+      for (const { offset, kind, symbol: name, addend } of chunk.relocations) {
+        let symbol = named.get(name);
+        if (symbol === undefined) {
+          const linkage = weak.has(name) ? 'weak' : 'external';
+          symbol = { name, type: SymbolType.none, linkage, section: UNDEFINED_SECTION, value: 0 };
+          named.set(name, symbol);
+        }
+        fixups.push({ offset: place.value + offset, kind, symbol, addend });
+      }
+    }
+  }
+
+  /** Entries name sections, since another object's function may replace a symbol but not these bytes. */
+  private addCallFrames(): void {
+    const frames = callFrames(this.code.functions, this.machine);
+    const { index, fixups } = this.addSection(frames.section);
+    for (const { offset, kind, target } of frames.fixups) {
+      const { section, value } = target ? this.placeOf(target) : { section: index, value: 0 };
+      fixups.push({ offset, kind, symbol: this.sectionSymbol(section), addend: value });
+    }
+  }
+
+  private sectionSymbol(section: number): ElfSymbol {
+    let symbol = this.sectionSymbols.get(section);
+    if (symbol === undefined) {
+      symbol = { name: '', type: SymbolType.section, linkage: 'internal', section, value: 0 };
+      this.sectionSymbols.set(section, symbol);
+    }
+    return symbol;
+  }
+
+  private addRelocations({ index, section, fixups }: AddedSection, table: SymbolTable): void {
+    const { explicitAddends } = this.machine.object;
+    const { wordSize } = this.file;
+    const contents = new DataView(section.bytes.buffer, section.bytes.byteOffset);
+    const out = new ByteWriter(wordSize);
+    for (const { offset, kind, symbol, addend } of fixups) {
+      const symbolIndex = table.indices.get(symbol) as number;
+      out.word(offset);
+      if (wordSize === 8) out.u32(kind.elfType).u32(symbolIndex);
+      else out.u32(symbolIndex * 0x100 + kind.elfType);
+      if (explicitAddends) out.word(addend);
+      else kind.storeAddend(contents, offset, addend);
+    }
+    this.file.add({
+      name: `${explicitAddends ? '.rela' : '.rel'}${section.name}`,
+      type: explicitAddends ? SectionType.rela : SectionType.rel,
+      flags: SectionFlag.infoLink,
+      bytes: out.finish(),
+      align: wordSize,
+      link: table.section,
+      info: index,
+      entrySize: wordSize * (explicitAddends ? 3 : 2),
+    });
+  }
+}
