@@ -76,6 +76,8 @@ export interface DataSymbol extends SymbolBase {
   readonly kind: 'data';
   size: number;
   readOnly: boolean;
+  /** As `FunctionAttributes.used`. */
+  used?: boolean;
   contents: DataContents | undefined;
 }
 

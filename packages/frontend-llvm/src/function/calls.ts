@@ -1,0 +1,108 @@
+import { Flag, NONE, Op, type Type, Types, type Value } from '@muster/core-ir';
+import { passingOf, readValueAttributes, type ValueAttributes } from '../module/attributes.js';
+import type { LlvmType } from '../module/types.js';
+import { Char } from '../syntax/scanner.js';
+import { readFlags } from './flags.js';
+import type { FunctionReader } from './function-reader.js';
+import { callIntrinsic, isDebugIntrinsic } from './intrinsics.js';
+
+export interface Arguments {
+  readonly values: Value[];
+  readonly attributes: ValueAttributes[];
+}
+
+function readCall(reader: FunctionReader, flags: number): Value {
+  const { scanner, unit, emit, body } = reader;
+  readFlags(scanner);
+  const resultExtend = readValueAttributes(scanner, unit.types).extend;
+  const result = unit.types.readValueType();
+  const fixedCount = scanner.peek() === Char.openParen ? readFixedCount(reader) : -1;
+  const callee = readCallee(reader);
+  const args =
+    typeof callee === 'string' && isDebugIntrinsic(callee) ? skipArguments(reader) : readArguments(reader);
+  while (scanner.onSameLine() && unit.attributes.readOne(undefined));
+  if (scanner.peek() === Char.openBracket) scanner.skipGroup(Char.closeBracket);
+  if (typeof callee === 'string') return callIntrinsic(reader, callee, result, args);
+
+  const signature =
+    declaredSignature(reader, callee, result, args) ??
+    body.types.signature(
+      args.values.map((value) => body.type(value)),
+      result.ir === Types.void ? [] : [result.ir],
+      { fixedCount, passing: args.attributes.map(passingOf), resultExtend },
+    );
+  const call = emit.callValue(Op.CCALL, signature, callee, args.values);
+  body.setFlags(call, flags);
+  return result.ir === Types.void ? NONE : call;
+}
+
+/** Reads a call's parameter types, which matter only to tell where the variable arguments begin. */
+function readFixedCount({ scanner, unit }: FunctionReader): number {
+  scanner.expect(Char.openParen);
+  for (let count = 0; !scanner.accept(Char.closeParen); count++) {
+    if (count > 0) scanner.expect(Char.comma);
+    if (scanner.acceptWord('...')) {
+      scanner.expect(Char.closeParen);
+      return count;
+    }
+    unit.types.read();
+  }
+  return -1;
+}
+
+/** Gives an intrinsic's name, or any other callee's address. */
+function readCallee(reader: FunctionReader): Value | string {
+  const { scanner, unit } = reader;
+  const start = scanner.position;
+  if (scanner.peek() === Char.at) {
+    const name = scanner.name(Char.at);
+    if (typeof name === 'string' && name.startsWith('llvm.')) return name;
+    scanner.position = start;
+  }
+  return reader.readValue(unit.types.pointer);
+}
+
+function readArguments(reader: FunctionReader): Arguments {
+  const { scanner, unit } = reader;
+  const args: Arguments = { values: [], attributes: [] };
+  scanner.expect(Char.openParen);
+  while (!scanner.accept(Char.closeParen)) {
+    if (args.values.length > 0) scanner.expect(Char.comma);
+    const type = unit.types.readValueType();
+    args.attributes.push(readValueAttributes(scanner, unit.types));
+    args.values.push(reader.readValue(type));
+  }
+  return args;
+}
+
+function skipArguments({ scanner }: FunctionReader): Arguments {
+  if (scanner.peek() !== Char.openParen) scanner.expected("'('");
+  scanner.skipGroup(Char.closeParen);
+  return { values: [], attributes: [] };
+}
+
+/** The callee's own signature, if the call agrees with it. It has the attributes that the call may omit. */
+function declaredSignature(
+  { body }: FunctionReader,
+  callee: Value,
+  result: LlvmType,
+  { values }: Arguments,
+): Type | undefined {
+  const symbol = body.op(callee) === Op.SYMBOL ? body.symbol(callee) : undefined;
+  if (symbol?.kind !== 'function') return undefined;
+  const { fields, results } = body.types.info(symbol.signature);
+  if (fields.length !== values.length || (results[0] ?? Types.void) !== result.ir) return undefined;
+  return fields.every((type, index) => type === body.type(values[index])) ? symbol.signature : undefined;
+}
+
+function readMarkedCall(reader: FunctionReader, flags: number): Value {
+  reader.scanner.expectWord('call');
+  return readCall(reader, flags);
+}
+
+export const CALL_INSTRUCTIONS: Readonly<Record<string, (reader: FunctionReader) => Value>> = {
+  call: (reader) => readCall(reader, 0),
+  tail: (reader) => readMarkedCall(reader, Flag.TAIL),
+  musttail: (reader) => readMarkedCall(reader, Flag.TAIL),
+  notail: (reader) => readMarkedCall(reader, 0),
+};

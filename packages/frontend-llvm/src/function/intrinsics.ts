@@ -1,0 +1,172 @@
+import { type Intrinsic, NONE, Op, type Opcode, Types, type Value } from '@muster/core-ir';
+import type { LlvmType } from '../module/types.js';
+import { insertMembers } from './aggregates.js';
+import type { Arguments } from './calls.js';
+import type { FunctionReader } from './function-reader.js';
+
+interface IntrinsicCall extends Arguments {
+  /** Without `llvm.` and the types. */
+  readonly stem: string;
+  readonly result: LlvmType;
+}
+
+interface Translation {
+  readonly operands: number;
+  translate(reader: FunctionReader, call: IntrinsicCall): Value;
+}
+
+const TYPE_SUFFIXES = /(\.(v\d+)?(i\d+|f\d+|p\d+))+$/;
+const VA_LIST_WORDS = { pointer: 1, 'register-save': 3 } as const;
+
+function row(operands: number, translate: Translation['translate']): Translation {
+  return { operands, translate };
+}
+
+const HINT = row(0, () => NONE);
+const FIRST_OPERAND = row(1, (_reader, { values }) => values[0]);
+/** The second operand only says that the result may be poison; the standard intrinsic always has one. */
+const WITHOUT_POISON_FLAG = row(2, (reader, call) =>
+  callStandard(reader, { ...call, values: [call.values[0]] }),
+);
+
+/** Intrinsics that are not simply the standard one of the same name and operands. */
+const TRANSLATIONS = new Map<string, Translation>(
+  Object.entries({
+    'lifetime.start': HINT,
+    'lifetime.end': HINT,
+    'invariant.end': HINT,
+    'var.annotation': HINT,
+    assume: HINT,
+    prefetch: HINT,
+    donothing: HINT,
+    sideeffect: HINT,
+    va_end: HINT,
+    'invariant.start': row(0, ({ body }) => body.undefined(Types.ptr)),
+    'launder.invariant.group': FIRST_OPERAND,
+    'strip.invariant.group': FIRST_OPERAND,
+    'ptr.annotation': FIRST_OPERAND,
+    expect: row(2, expect),
+    'expect.with.probability': FIRST_OPERAND,
+    'is.constant': row(1, ({ body }, { values }) =>
+      body.constant(Types.i1, Number(body.op(values[0]) === Op.CONST)),
+    ),
+    objectsize: row(2, unknownObjectSize),
+    abs: WITHOUT_POISON_FLAG,
+    ctlz: WITHOUT_POISON_FLAG,
+    cttz: WITHOUT_POISON_FLAG,
+    fmuladd: row(3, ({ emit }, { values: [a, b, c] }) => emit.binary(Op.FADD, emit.binary(Op.FMUL, a, b), c)),
+    memcpy: row(4, transfer),
+    memmove: row(4, transfer),
+    memset: row(4, transfer),
+    'memcpy.inline': row(4, transfer),
+    'memset.inline': row(4, transfer),
+    'load.relative': row(2, loadRelative),
+    va_start: onAddress(Op.VASTART),
+    va_copy: row(2, copyVaList),
+    stacksave: row(0, ({ emit }) => emit.instruction(Op.STACKSAVE, Types.ptr)),
+    stackrestore: onAddress(Op.STACKRESTORE),
+    trap: row(0, trap),
+    debugtrap: row(0, trap),
+    ubsantrap: row(0, trap),
+  }),
+);
+
+/** These take metadata as operands, and mean nothing to the program. */
+export function isDebugIntrinsic(name: string): boolean {
+  return name.startsWith('llvm.dbg.') || name === 'llvm.experimental.noalias.scope.decl';
+}
+
+export function callIntrinsic(
+  reader: FunctionReader,
+  name: string,
+  result: LlvmType,
+  args: Arguments,
+): Value {
+  if (isDebugIntrinsic(name)) return NONE;
+  const { module } = reader.body;
+  const call = { ...args, result, stem: name.slice('llvm.'.length).replace(TYPE_SUFFIXES, '') };
+  const translation = TRANSLATIONS.get(call.stem);
+  if (translation) {
+    if (args.values.length < translation.operands) reader.fail(`@${name} needs more operands`);
+    return translation.translate(reader, call);
+  }
+  // A target's own intrinsics keep LLVM's names.
+  if (module.intrinsicDefinitions.has(name)) return emitCall(reader, module.tryIntrinsic(name, {}), call);
+  if (!module.intrinsicDefinitions.has(`muster.${call.stem}`))
+    reader.fail(`the intrinsic @${name} is not supported`);
+  return callStandard(reader, call);
+}
+
+/** The type argument is that of the first operand; of the vector, for a reduction with a starting value. */
+function callStandard(reader: FunctionReader, call: IntrinsicCall): Value {
+  const { body } = reader;
+  const typed = call.stem.startsWith('vector.reduce.') ? call.values.slice(-1) : call.values.slice(0, 1);
+  const types = typed.map((value) => body.type(value));
+  return emitCall(reader, body.module.tryIntrinsic(`muster.${call.stem}`, { types }), call);
+}
+
+function emitCall(
+  reader: FunctionReader,
+  intrinsic: Intrinsic | string,
+  { values, result }: IntrinsicCall,
+): Value {
+  const { emit, body } = reader;
+  if (typeof intrinsic === 'string') return reader.fail(intrinsic);
+  const inst = emit.callIntrinsic(intrinsic, values);
+  if (intrinsic.results.length > 1) return insertMembers(emit, result.ir, body.results(inst));
+  return intrinsic.results.length === 0 ? NONE : inst;
+}
+
+function onAddress(op: Opcode): Translation {
+  return row(1, ({ emit }, { values }) => {
+    emit.instruction(op, Types.void, values[0]);
+    return NONE;
+  });
+}
+
+function expect({ expectations, body }: FunctionReader, { values: [value, expected] }: IntrinsicCall): Value {
+  if (body.isConstant(expected)) expectations.set(value, expected);
+  return value;
+}
+
+/** With its second operand set it asks for a lower bound. */
+function unknownObjectSize({ body }: FunctionReader, { values, result }: IntrinsicCall): Value {
+  return body.constant(result.ir, body.isConstantEqual(values[1], 0) ? -1 : 0);
+}
+
+function transfer(reader: FunctionReader, call: IntrinsicCall): Value {
+  const { emit, body } = reader;
+  const [destination, source, length, isVolatile] = call.values;
+  const stem = call.stem.replace('.inline', '');
+  const pointers = call.attributes.slice(0, stem === 'memset' ? 1 : 2);
+  const align = Math.min(...pointers.map((attributes) => attributes.align ?? 1));
+  const flags = [
+    ...(align > 1 ? [`ALIGN${align}`] : []),
+    ...(body.isConstantEqual(isVolatile, 0) ? [] : ['VOLATILE']),
+  ];
+  const values = [destination, source, emit.resize(length, body.module.layout.word)];
+  return emitCall(reader, body.module.tryIntrinsic(`muster.${stem}`, { flags }), { ...call, values });
+}
+
+function loadRelative(reader: FunctionReader, call: IntrinsicCall): Value {
+  const [table, offset] = call.values;
+  return callStandard(reader, {
+    ...call,
+    values: [table, reader.emit.resize(offset, reader.body.module.layout.word, true)],
+  });
+}
+
+function copyVaList({ emit, body, unit }: FunctionReader, { values: [to, from] }: IntrinsicCall): Value {
+  const { pointerBytes } = body.module.layout;
+  const { kind } = unit.target.configure({ cpu: unit.target.cpus[0] }).runtime.vaList;
+  for (let offset = 0; offset < VA_LIST_WORDS[kind] * pointerBytes; offset += pointerBytes) {
+    emit.store(emit.offset(to, offset), emit.load(Types.ptr, emit.offset(from, offset)));
+  }
+  return NONE;
+}
+
+function trap(reader: FunctionReader): Value {
+  reader.emit.fault('TRAP');
+  reader.continueUnreachably();
+  return NONE;
+}

@@ -1,0 +1,121 @@
+import {
+  isDefined,
+  isInternal,
+  type Linkage,
+  type ModuleSymbol,
+  type SymbolProperties,
+} from '@muster/core-ir';
+import type { Name } from '../syntax/outline.js';
+import type { Unit } from './unit.js';
+
+/** The words between a symbol's start and its type. */
+export interface Prefix extends Pick<SymbolProperties, 'linkage' | 'visibility' | 'local'> {
+  /** The definition, if there is one, is elsewhere. */
+  isImport: boolean;
+}
+
+const WEAK: Partial<Prefix> = { linkage: 'weak' };
+const PREFIX_WORDS = new Map<string, Partial<Prefix> | 'refused'>([
+  ['private', { linkage: 'private', local: true }],
+  ['internal', { linkage: 'internal', local: true }],
+  ['external', { isImport: true }],
+  ['available_externally', { isImport: true }],
+  ['extern_weak', { linkage: 'weak', isImport: true }],
+  ['weak', WEAK],
+  ['weak_odr', WEAK],
+  ['linkonce', WEAK],
+  ['linkonce_odr', WEAK],
+  ['common', { linkage: 'common' }],
+  ['hidden', { visibility: 'hidden', local: true }],
+  ['protected', { visibility: 'protected', local: true }],
+  ['dso_local', { local: true }],
+  ['appending', {}],
+  ['default', {}],
+  ['dso_preemptable', {}],
+  ['unnamed_addr', {}],
+  ['local_unnamed_addr', {}],
+  ['externally_initialized', {}],
+  ['thread_local', 'refused'],
+  ['addrspace', 'refused'],
+  ['dllimport', 'refused'],
+  ['dllexport', 'refused'],
+  ['ifunc', 'refused'],
+]);
+
+export function readPrefix({ scanner }: Unit, isFunction: boolean): Prefix {
+  const prefix: Prefix = { linkage: 'external', visibility: 'default', local: false, isImport: false };
+  for (;;) {
+    const start = scanner.position;
+    const meaning = PREFIX_WORDS.get(scanner.peekWord());
+    if (meaning === undefined) return prefix;
+    const word = scanner.word();
+    if (meaning === 'refused') return scanner.fail(`${word} is not supported`, start);
+    // On a function `external` only restates the default; on a variable it means that there is no initialiser.
+    if (word !== 'external' || !isFunction) Object.assign(prefix, meaning);
+  }
+}
+
+export interface Declaration {
+  readonly name: Name;
+  readonly kind: ModuleSymbol['kind'];
+  readonly prefix: Prefix;
+  /** Where the name stands in the file. */
+  readonly start: number;
+}
+
+const STRENGTHS: Readonly<Record<Linkage, number>> = {
+  weak: 1,
+  common: 2,
+  external: 3,
+  internal: 3,
+  private: 3,
+};
+
+/**
+ * Gives a name its symbol, as a linker would: the module's own if an earlier file has one, else a new
+ * one. Returns the symbol if this file is the one that describes it.
+ */
+export function linkSymbol<Symbol extends ModuleSymbol>(
+  unit: Unit,
+  declaration: Declaration,
+  create: (name: string) => Symbol,
+): Symbol | undefined {
+  const { module, scanner, symbols } = unit;
+  const { name, prefix, start } = declaration;
+  if (symbols.has(name)) scanner.fail(`@${name} is declared twice`, start, start + 1 + `${name}`.length);
+  // A leading \01 only tells LLVM not to mangle the name.
+  const spelling = typeof name === 'number' ? `.unnamed.${name}` : name.replace('\x01', '');
+  let existing = isInternal(prefix) ? undefined : module.find(spelling);
+  if (existing && isInternal(existing)) {
+    module.rename(existing, module.unusedName(spelling));
+    existing = undefined;
+  }
+  const symbol = existing ?? create(module.unusedName(spelling));
+  symbols.set(name, symbol);
+  if (existing && !replaces(unit, declaration, existing)) return undefined;
+  const { linkage, visibility, local } = prefix;
+  return Object.assign(symbol as Symbol, { linkage, visibility, local, position: unit.base + start });
+}
+
+function replaces(
+  { scanner }: Unit,
+  { name, kind, prefix, start }: Declaration,
+  existing: ModuleSymbol,
+): boolean {
+  const fail = (message: string): never => scanner.fail(message, start, start + 1 + `${name}`.length);
+  if (existing.kind === 'cell' || (existing.kind === 'function' && existing.convention !== 'c')) {
+    fail(`@${name} is managed, so C code cannot refer to it`);
+  }
+  if (prefix.isImport) {
+    if (!isDefined(existing) && prefix.linkage !== 'weak') existing.linkage = 'external';
+    return false;
+  }
+  if (isDefined(existing)) {
+    const [ours, theirs] = [STRENGTHS[prefix.linkage], STRENGTHS[existing.linkage]];
+    if (ours === STRENGTHS.external && ours === theirs) fail(`@${name} is already defined in another file`);
+    if (ours <= theirs) return false;
+  }
+  if (existing.kind !== kind)
+    fail(`another file has @${name} as a different kind of symbol (${existing.kind})`);
+  return true;
+}

@@ -1,0 +1,74 @@
+import type { Module, ModuleSymbol, Position, Target } from '@muster/core-ir';
+import { type Entity, type Name, Outline } from '../syntax/outline.js';
+import { Char, type Scanner } from '../syntax/scanner.js';
+import { Alignments } from './alignments.js';
+import { AttributeGroups } from './attributes.js';
+import { Metadata } from './metadata.js';
+import { TypeReader } from './types.js';
+
+/** One `.ll` file while it is being read: all that its functions and variables can refer to. */
+export class Unit {
+  readonly outline: Outline;
+  readonly types: TypeReader;
+  readonly attributes: AttributeGroups;
+  readonly metadata: Metadata;
+  /** By the file's names, which an internal symbol may not keep. */
+  readonly symbols = new Map<Name, ModuleSymbol>();
+  readonly definitions = new Map<Name, Entity>();
+
+  constructor(
+    readonly scanner: Scanner,
+    readonly module: Module,
+    readonly target: Target,
+    /** The position of the file's first byte. */
+    readonly base: Position,
+  ) {
+    this.outline = new Outline(scanner);
+    const alignments = new Alignments(this.targetString('datalayout'), module.layout.rules);
+    this.checkTarget(alignments);
+    this.types = new TypeReader(scanner, this.outline.types, module.types, alignments);
+    this.attributes = new AttributeGroups(scanner, this.outline.attributeGroups);
+    this.metadata = new Metadata(scanner, this.outline.metadata, module);
+  }
+
+  readSymbol(): ModuleSymbol {
+    const start = this.scanner.position;
+    const name = this.scanner.name(Char.at);
+    return this.symbols.get(name) ?? this.scanner.fail(`@${name} is not declared`, start);
+  }
+
+  /** Reads `(@function, %label)`. A block's address is its label's number, which `indirectbr` switches on. */
+  readBlockAddress(): number {
+    const { scanner } = this;
+    const start = scanner.position;
+    scanner.expect(Char.openParen);
+    const labels = this.definitions.get(scanner.name(Char.at))?.labels ?? [];
+    scanner.expect(Char.comma);
+    const name = scanner.name(Char.percent);
+    scanner.expect(Char.closeParen);
+    const index = labels.findIndex((label) => scanner.at(label, () => scanner.bareName()) === name);
+    return index < 0 ? scanner.fail(`that function has no block %${name}`, start) : index + 1;
+  }
+
+  private targetString(key: string): string | undefined {
+    const position = this.outline.target.get(key);
+    return position === undefined ? undefined : this.scanner.at(position, () => this.scanner.string());
+  }
+
+  private checkTarget({ isBigEndian, pointerBytes }: Alignments): void {
+    const { scanner, outline, target } = this;
+    const refuse = (key: string, message: string): void => {
+      const start = outline.target.get(key) ?? 0;
+      scanner.position = start;
+      scanner.skipString();
+      scanner.fail(message, start);
+    };
+    const triple = this.targetString('triple');
+    if (triple !== undefined && !target.triple.test(triple)) {
+      refuse('triple', `this module is for ${triple}, but the target is ${target.name}`);
+    }
+    if (isBigEndian || pointerBytes !== this.module.layout.pointerBytes) {
+      refuse('datalayout', `this data layout is not that of ${target.name}`);
+    }
+  }
+}

@@ -1,0 +1,107 @@
+import { type DataSymbol, type ModuleSymbol, Types } from '@muster/core-ir';
+import { Char } from '../syntax/scanner.js';
+import { readLinkTimeValue } from './addresses.js';
+import { readAlignment } from './attributes.js';
+import { readInitialiser } from './initialiser.js';
+import { type Declaration, linkSymbol, readPrefix } from './linking.js';
+import { type LlvmType, memberOffset } from './types.js';
+import type { Unit } from './unit.js';
+
+/** What remains to be read once every name has its symbol. */
+export type Deferred = () => void;
+
+const MAX_VARIABLE_SIZE = 2 ** 31 - 1;
+const DEFAULT_PRIORITY = 65535;
+
+/** Arrays through which a module speaks to its compiler. */
+const SPECIAL_ARRAYS = new Map<string | number, (unit: Unit, type: LlvmType) => void>([
+  ['llvm.used', markUsed],
+  ['llvm.compiler.used', markUsed],
+  ['llvm.global_ctors', (unit, type) => addCallList(unit, type, '.init_array')],
+  ['llvm.global_dtors', (unit, type) => addCallList(unit, type, '.fini_array')],
+]);
+
+/** Reads `@name = ...` up to its initial value. An alias needs its target, so all of it is deferred. */
+export function declareVariable(unit: Unit): { isAlias: boolean; define: Deferred } {
+  const { scanner, module } = unit;
+  const start = scanner.position;
+  const name = scanner.name(Char.at);
+  scanner.expect(Char.equals);
+  const isExternal = scanner.peekWord() === 'external' || scanner.peekWord() === 'extern_weak';
+  const prefix = readPrefix(unit, false);
+  const later = (read: Deferred): Deferred => {
+    const { position } = scanner;
+    return () => scanner.at(position, read);
+  };
+  if (scanner.acceptWord('alias')) {
+    return { isAlias: true, define: later(() => defineAlias(unit, { name, kind: 'alias', prefix, start })) };
+  }
+  const readOnly = scanner.acceptWord('constant');
+  if (!readOnly) scanner.expectWord('global');
+  const type = unit.types.read();
+  const special = SPECIAL_ARRAYS.get(name);
+  if (special) return { isAlias: false, define: later(() => special(unit, type)) };
+  if (type.size > MAX_VARIABLE_SIZE) scanner.fail(`a variable has at most ${MAX_VARIABLE_SIZE} bytes`, start);
+
+  const create = (spelling: string): DataSymbol => module.addData(spelling, 0, undefined);
+  const symbol = linkSymbol(unit, { name, kind: 'data', prefix, start }, create);
+  const define = later(() => {
+    const contents = isExternal ? undefined : readInitialiser(unit, type, symbol);
+    if (symbol === undefined) return;
+    Object.assign(symbol, { size: type.size, align: type.align, readOnly });
+    symbol.contents = prefix.isImport ? undefined : contents;
+    readTrailers(unit, symbol);
+  });
+  return { isAlias: false, define };
+}
+
+function readTrailers({ scanner }: Unit, symbol: DataSymbol): void {
+  while (scanner.accept(Char.comma) && scanner.atWord()) {
+    const word = scanner.word();
+    if (word === 'section') symbol.sectionName = scanner.string();
+    else if (word === 'align') symbol.align = readAlignment(scanner);
+    else if (scanner.peek() === Char.openParen) scanner.skipGroup(Char.closeParen);
+    else if (scanner.peek() === Char.quote) scanner.skipString();
+  }
+}
+
+function defineAlias(unit: Unit, declaration: Declaration): void {
+  const { scanner, module } = unit;
+  unit.types.read();
+  if (scanner.peek() === Char.openParen) scanner.skipGroup(Char.closeParen);
+  scanner.expect(Char.comma);
+  scanner.acceptWord('ptr');
+  const start = scanner.position;
+  const { plus, minus, offset } = readLinkTimeValue(unit);
+  if (!plus || minus) scanner.fail('an alias needs the address of a function or a variable', start);
+  const aliasee = plus as ModuleSymbol;
+  const [target, base] = aliasee.kind === 'alias' ? [aliasee.target, aliasee.offset] : [aliasee, 0];
+  const total = base + Number(offset);
+  const symbol = linkSymbol(unit, declaration, (name) => module.addAlias(name, target, total));
+  if (symbol) Object.assign(symbol, { target, offset: total });
+}
+
+function markUsed(unit: Unit, type: LlvmType): void {
+  for (const { symbol } of readInitialiser(unit, type, undefined).addresses) {
+    if (symbol.kind === 'function') symbol.attributes.used = true;
+    if (symbol.kind === 'data') symbol.used = true;
+  }
+}
+
+/** Turns `{ priority, function, data }` entries into the pointers that start-up code looks for. */
+function addCallList(unit: Unit, type: LlvmType, section: string): void {
+  const { module } = unit;
+  const { bytes, addresses } = readInitialiser(unit, type, undefined);
+  const size = module.layout.size(Types.ptr);
+  for (const { offset, symbol } of addresses) {
+    const [entry] = type.members;
+    const entryStart = offset - memberOffset(entry, 1);
+    if (entryStart % entry.size !== 0) continue;
+    const priority = new DataView(bytes.buffer).getUint32(entryStart, true);
+    const sectionName =
+      priority === DEFAULT_PRIORITY ? section : `${section}.${`${priority}`.padStart(5, '0')}`;
+    const contents = { bytes: new Uint8Array(size), addresses: [{ offset: 0, symbol, addend: 0 }] };
+    const options = { linkage: 'private', local: true, align: size, sectionName } as const;
+    module.addData(module.unusedName(`${section}.entry`), size, contents, options).used = true;
+  }
+}
