@@ -1,0 +1,285 @@
+import {
+  alignFlags,
+  type Body,
+  Emitter,
+  ENTRY,
+  Flag,
+  type FunctionSymbol,
+  type Module,
+  Op,
+  type Opcode,
+  type Type,
+  Types,
+  type Value,
+} from '@muster/core-ir';
+
+/** A number stands for a constant of the other operand's type. */
+type Operand = Term | number | bigint;
+
+/** A value in a routine that is being written. Operations are `UNCHECKED`, and unsigned unless named so. */
+export class Term {
+  constructor(
+    private readonly emit: Emitter,
+    readonly value: Value,
+  ) {}
+
+  get type(): Type {
+    return this.emit.body.type(this.value);
+  }
+
+  get bits(): number {
+    return this.emit.body.widthOf(this.type);
+  }
+
+  /** An operand as a term of this one's type. */
+  like(operand: Operand): Term {
+    if (operand instanceof Term) return operand;
+    return this.with(this.emit.body.bigConstant(this.type, BigInt(operand)));
+  }
+
+  operate(op: Opcode, right: Operand, flags = 0): Term {
+    return this.with(this.emit.binary(op, this.value, this.like(right).value, flags));
+  }
+
+  plus(right: Operand): Term {
+    return this.operate(Op.ADD, right);
+  }
+
+  minus(right: Operand): Term {
+    return this.operate(Op.SUB, right);
+  }
+
+  negated(): Term {
+    return this.like(0).minus(this);
+  }
+
+  times(right: Operand): Term {
+    return this.operate(Op.MUL, right);
+  }
+
+  over(right: Operand): Term {
+    return this.operate(Op.UDIV, right, Flag.UNCHECKED);
+  }
+
+  modulo(right: Operand): Term {
+    return this.operate(Op.UREM, right, Flag.UNCHECKED);
+  }
+
+  and(right: Operand): Term {
+    return this.operate(Op.AND, right);
+  }
+
+  or(right: Operand): Term {
+    return this.operate(Op.OR, right);
+  }
+
+  xor(right: Operand): Term {
+    return this.operate(Op.XOR, right);
+  }
+
+  /** A shift's count may have any integer type. */
+  shl(count: Operand): Term {
+    return this.operate(Op.SHL, this.like(count).to(this.type), Flag.UNCHECKED);
+  }
+
+  shr(count: Operand): Term {
+    return this.operate(Op.LSHR, this.like(count).to(this.type), Flag.UNCHECKED);
+  }
+
+  signedShr(count: Operand): Term {
+    return this.operate(Op.ASHR, this.like(count).to(this.type), Flag.UNCHECKED);
+  }
+
+  /** All ones if the top bit is set, else zero. */
+  signMask(): Term {
+    return this.signedShr(this.bits - 1);
+  }
+
+  /** Negated where `mask` is all ones. */
+  negatedIf(mask: Term): Term {
+    return this.xor(mask).minus(mask);
+  }
+
+  /** As an `int<32>`. */
+  leadingZeros(): Term {
+    return this.with(this.emit.intrinsic('muster.ctlz', this.value)).to(Types.i32);
+  }
+
+  compare(op: Opcode, right: Operand): Term {
+    return this.with(this.emit.compare(op, this.value, this.like(right).value));
+  }
+
+  equals(right: Operand): Term {
+    return this.compare(Op.EQ, right);
+  }
+
+  differs(right: Operand): Term {
+    return this.compare(Op.NE, right);
+  }
+
+  below(right: Operand): Term {
+    return this.compare(Op.ULT, right);
+  }
+
+  above(right: Operand): Term {
+    return this.compare(Op.UGT, right);
+  }
+
+  atLeast(right: Operand): Term {
+    return this.compare(Op.UGE, right);
+  }
+
+  signedBelow(right: Operand): Term {
+    return this.compare(Op.SLT, right);
+  }
+
+  /** Chooses by this condition. */
+  pick(ifTrue: Term, ifFalse: Operand): Term {
+    return this.with(this.emit.select(this.value, ifTrue.value, ifTrue.like(ifFalse).value));
+  }
+
+  /** Truncated or zero-extended. */
+  to(type: Type): Term {
+    return this.with(this.emit.resize(this.value, type));
+  }
+
+  cast(op: Opcode, type: Type): Term {
+    return this.with(this.emit.convert(op, type, this.value));
+  }
+
+  /** This address plus a number of bytes. */
+  advanced(bytes: Term | number): Term {
+    return this.with(
+      this.emit.ptrAdd(this.value, bytes instanceof Term ? bytes.value : this.emit.word(bytes)),
+    );
+  }
+
+  /** Through this address, which need not be aligned. */
+  load(type: Type): Term {
+    return this.with(this.emit.load(type, this.value, alignFlags(1)));
+  }
+
+  store(term: Term): void {
+    this.emit.store(this.value, term.value, alignFlags(1));
+  }
+
+  private with(value: Value): Term {
+    return new Term(this.emit, value);
+  }
+}
+
+/** Writes a routine from its parameters, and gives its result. */
+export type RoutineText = (routine: Routine, ...params: Term[]) => Term;
+
+/** Structured control flow over terms, so that a routine reads like the algorithm. */
+export class Routine {
+  readonly module: Module;
+  private readonly emit: Emitter;
+
+  private constructor(private readonly body: Body) {
+    this.module = body.module;
+    this.emit = new Emitter(body);
+  }
+
+  static define(module: Module, symbol: FunctionSymbol, text: RoutineText): void {
+    const routine = new Routine(module.define(symbol));
+    const params = routine.body.params(ENTRY).map((param) => routine.term(param));
+    routine.return(text(routine, ...params));
+  }
+
+  /** The module's routine of that name, which is written if it is not there yet. */
+  static shared(
+    module: Module,
+    name: string,
+    params: readonly Type[],
+    result: Type,
+    text: RoutineText,
+  ): FunctionSymbol {
+    const signature = module.types.signature(params, [result]);
+    const fullName = `muster.support.${name}`;
+    const known = module.find(fullName);
+    if (known?.kind === 'function' && known.signature === signature) return known;
+    const symbol = module.addFunction(module.unusedName(fullName), signature, 'c', {
+      linkage: 'internal',
+      local: true,
+    });
+    Routine.define(module, symbol, text);
+    return symbol;
+  }
+
+  constant(type: Type, value: number | bigint): Term {
+    return this.term(this.body.bigConstant(type, BigInt(value)));
+  }
+
+  /** Room on the stack. */
+  slot(size: number): Term {
+    return this.term(this.emit.slot(size, 1));
+  }
+
+  call(callee: FunctionSymbol, result: Type, ...args: Term[]): Term {
+    const signature = this.body.types.signature(
+      args.map(({ type }) => type),
+      [result],
+    );
+    const values = args.map(({ value }) => value);
+    return this.term(
+      this.emit.callValue(Op.CCALL, signature, this.body.address(callee, 0, Types.ptr), values),
+    );
+  }
+
+  /** Calls a shared routine. */
+  callShared(name: string, result: Type, args: readonly Term[], text: RoutineText): Term {
+    const params = args.map(({ type }) => type);
+    return this.call(Routine.shared(this.module, name, params, result, text), result, ...args);
+  }
+
+  returnIf(condition: Term, result: () => Term): void {
+    const [exit, rest] = [this.body.addBlock(), this.body.addBlock()];
+    this.emit.branch(condition.value, exit, rest);
+    this.emit.atEnd(exit);
+    this.return(result());
+    this.emit.atEnd(rest);
+  }
+
+  /** Gives what `change` computes if the condition holds, and else `unchanged`. */
+  updateIf(condition: Term, unchanged: readonly Term[], change: () => Term[]): Term[] {
+    const [changing, join] = [this.body.addBlock(), this.body.addBlock()];
+    this.emit.branch(condition.value, changing, [join, ...unchanged.map(({ value }) => value)]);
+    this.emit.atEnd(changing);
+    this.emit.jump(join, ...change().map(({ value }) => value));
+    this.emit.atEnd(join);
+    return unchanged.map(({ type }) => this.term(this.body.addParam(join, type)));
+  }
+
+  /** Replaces the variables by `step` of them while `test` holds, and gives their last values. */
+  loop(
+    initial: readonly Term[],
+    test: (...variables: Term[]) => Term,
+    step: (...variables: Term[]) => Term[],
+  ): Term[] {
+    const { body, emit } = this;
+    const [turn, exit] = [body.addBlock(), body.addBlock()];
+    const [inside, outside] = [turn, exit].map((block) =>
+      initial.map(({ type }) => this.term(body.addParam(block, type))),
+    );
+    const decide = (variables: readonly Term[]): void => {
+      const values = variables.map(({ value }) => value);
+      emit.branch(test(...variables).value, [turn, ...values], [exit, ...values]);
+    };
+    decide(initial);
+    emit.atEnd(turn);
+    decide(step(...inside));
+    emit.atEnd(exit);
+    return outside;
+  }
+
+  /** A float result may be given as its pattern. */
+  private return(result: Term): void {
+    const [type] = this.body.types.info(this.body.owner.signature).results;
+    this.emit.ret(result.cast(Op.BITCAST, type).value);
+  }
+
+  private term(value: Value): Term {
+    return new Term(this.emit, value);
+  }
+}
