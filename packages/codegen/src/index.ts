@@ -1,1 +1,23 @@
-export {};
+export { BACK_END_STEPS, compileModule } from './compile.js';
+export { CodeBuffer } from './emit/code-buffer.js';
+export { literalSymbol } from './emit/data.js';
+export type { Frame, FrameSlot } from './frame/frame.js';
+export { labelIndex } from './layout/thread-jumps.js';
+export {
+  type CallInfo,
+  type Inst,
+  type JumpTable,
+  type MachineBlock,
+  MachineCode,
+  NO_INST,
+  type UnwindState,
+} from './machine/machine-code.js';
+export { MachineEmitter } from './machine/machine-emitter.js';
+export { accessOf, type MemoryAccess, type MemoryClass, mayConflict } from './machine/memory-access.js';
+export * from './machine/registers.js';
+export * from './machine/row.js';
+export * from './select/patterns.js';
+export { RuleSet } from './select/rule-set.js';
+export type { Selector } from './select/selector.js';
+export type * from './target/convention.js';
+export * from './target/instruction-set.js';

@@ -1,11 +1,10 @@
 export { fitsSigned, fitsUnsigned, trailingZeros } from './analysis/bit-ranges.js';
-export { type Frequencies, frequenciesOf } from './analysis/frequencies.js';
-export { removeDeadCode } from './ir/dead-code.js';
-export { ValueTable } from './analysis/value-table.js';
 export { Dominators, dominatorsOf } from './analysis/dominators.js';
 export { BlockOrder, blockOrderOf, type FlowGraph, reversePostOrder } from './analysis/flow-graph.js';
+export { type Frequencies, frequenciesOf } from './analysis/frequencies.js';
 export { type Liveness, livenessOf } from './analysis/liveness.js';
 export { type Loop, LoopForest, loopsOf } from './analysis/loops.js';
+export { ValueTable } from './analysis/value-table.js';
 export {
   CompileError,
   type Diagnostic,
@@ -17,6 +16,7 @@ export {
 export type { SourceFile, SourceLocation, SourceMap } from './diagnostics/source.js';
 export type { Body, SiteInfo } from './ir/body.js';
 export { type Constant, constantMember, constantValue } from './ir/constants.js';
+export { removeDeadCode } from './ir/dead-code.js';
 export { effectsOf, endsBlock, isRemovable, isSpeculatable } from './ir/effects.js';
 export { type Destination, Emitter } from './ir/emitter.js';
 export * from './ir/flags.js';
@@ -36,6 +36,9 @@ export * from './ir/opcodes.js';
 export { floatFromBits, floatToBits, Outcome, type Scalar, shiftCountMask } from './ir/semantics.js';
 export * from './ir/symbols.js';
 export { TAGREF, type TagrefField } from './ir/tagref.js';
+export * from './managed/contract.js';
+export { holdsReferences, referencesLiveAcross } from './managed/references.js';
+export { receiveValues, sendValues, stateAddress } from './managed/transfer.js';
 export * from './passes/pass.js';
 export { passesOfStage } from './passes/pipeline.js';
 export { Compiler } from './plugins/compiler.js';

@@ -333,6 +333,8 @@ export const OPCODE_TABLE = {
   /** (from, to): saves `{sp, pc}` at `from`, resumes the pair at `to`, and keeps no register. */
   SWITCHSTACK: { ...fixed(['ptr', 'ptr'], []), effects: ANY, catchable: true, keeps: true },
 
+  /** An aggregate from its members. */
+  BUILD: { form: 'machine' },
   /** As `LOAD` and `STORE`, with a type argument narrower than the value. */
   LOAD_ZEXT: accesses('machine', READS),
   LOAD_SEXT: accesses('machine', READS),
@@ -346,6 +348,9 @@ export const OPCODE_TABLE = {
   /** (a, b) gives the (low, high) words of the whole product. */
   UMUL_WIDE: { form: 'machine', commutative: true },
   SMUL_WIDE: { form: 'machine', commutative: true, signed: true },
+  /** The address of the stack arguments that come in, or that go out. Immediate: an offset. */
+  INCOMING: { form: 'machine' },
+  OUTGOING: { form: 'machine' },
   /** (index), known to be in range; one edge for each index. */
   JUMP_TABLE: { form: 'machine', effects: ENDS_BLOCK },
 } as const satisfies Record<string, OpcodeRow>;

@@ -39,12 +39,13 @@ export class PassManager implements PassContext {
     this.runOnFunctions(group);
   }
 
-  step(name: string, run: () => void, print: () => string): void {
+  step<Result>(name: string, run: () => Result, print: () => string): Result {
     const { times, printAfter } = this.options;
     const start = times ? performance.now() : 0;
-    run();
+    const result = run();
     times?.set(name, (times.get(name) ?? 0) + performance.now() - start);
     if (printAfter?.includes(name)) this.options.print?.(`// after ${name}\n${print()}`);
+    return result;
   }
 
   private runOnFunctions(passes: readonly FunctionPass[]): void {

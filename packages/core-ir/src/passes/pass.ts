@@ -64,5 +64,5 @@ export interface PassContext {
   readonly diagnostics: Diagnostics;
   readonly services: Services;
   /** Runs one step of a back end as a pass: timed, and printed afterwards on request. */
-  step(name: string, run: () => void, print: () => string): void;
+  step<Result>(name: string, run: () => Result, print: () => string): Result;
 }

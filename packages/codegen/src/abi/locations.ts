@@ -1,0 +1,135 @@
+import { alignUp, type Passing, type Type, type TypeInfo, Types } from '@muster/core-ir';
+import type { Legality } from '../legalise/legality.js';
+import { NO_REG, type Reg } from '../machine/registers.js';
+import type { CallingConvention, RegisterSequence } from '../target/convention.js';
+
+/** Where one register's worth of an argument goes: a register, or else an offset among the stack arguments. */
+export interface Location {
+  readonly register: Reg;
+  readonly offset: number;
+}
+
+export interface ArgumentPlace {
+  /** For each legal part. For an argument passed by value, only for its leading words that go in registers. */
+  readonly locations: readonly Location[];
+  /** For an argument passed by value: where it starts, counting those words as lying just below offset 0. */
+  readonly copy?: { readonly offset: number; readonly size: number };
+}
+
+const MAX_FLOAT_BLOCK = 4;
+
+/** Hands out registers and stack space to the arguments of one call, in order. */
+export class LocationAssigner {
+  integersTaken = 0;
+  stackBytes = 0;
+  private floatUnitsTaken = 0;
+  private readonly wordBytes: number;
+
+  constructor(
+    private readonly legality: Legality,
+    private readonly convention: CallingConvention,
+    private readonly sequence: RegisterSequence,
+  ) {
+    this.wordBytes = legality.wordBits / 8;
+  }
+
+  get floatsTaken(): number {
+    return this.sequence.double.filter((reg) => this.unitsOf(reg) & this.floatUnitsTaken).length;
+  }
+
+  place(type: Type, passing?: Passing): ArgumentPlace {
+    if (passing?.byValue) return this.placeCopy(passing.byValue.size, passing.byValue.align);
+    const scalars = this.legality.scalarsOf(type).map((part) => part.type);
+    if (this.convention.grouping === 'apart')
+      return { locations: scalars.flatMap((scalar) => this.placeGroup([scalar])) };
+    return { locations: scalars.length === 0 ? [] : this.placeGroup(scalars) };
+  }
+
+  private unitsOf(reg: Reg): number {
+    return this.legality.isa.registers.get(reg).units;
+  }
+
+  private placeGroup(scalars: readonly Type[]): Location[] {
+    const { legality, sequence } = this;
+    const [first] = scalars;
+    const floats = first === Types.f32 ? sequence.float : first === Types.f64 ? sequence.double : [];
+    const isFloatBlock =
+      floats.length > 0 && scalars.length <= MAX_FLOAT_BLOCK && scalars.every((each) => each === first);
+    const sizes = scalars.flatMap((scalar): number[] => {
+      const count = legality.registerCount(scalar);
+      return new Array(count).fill(
+        Math.max(legality.module.layout.size(legality.promoted(scalar)) / count, this.wordBytes),
+      );
+    });
+    const align = Math.max(...scalars.map((scalar) => legality.module.layout.align(scalar)));
+    const registers = isFloatBlock
+      ? this.takeFloats(floats, scalars)
+      : this.takeIntegers(sizes.length, align);
+    if (registers.length < sizes.length) this.alignStack(align);
+    return sizes.map((size, index) => {
+      return index < registers.length
+        ? { register: registers[index], offset: 0 }
+        : { register: NO_REG, offset: this.takeStack(size) };
+    });
+  }
+
+  private placeCopy(size: number, align: number): ArgumentPlace {
+    const words = Math.ceil(size / this.wordBytes);
+    const registers = this.convention.grouping === 'block' ? this.takeIntegers(words, align) : [];
+    if (registers.length < words) this.alignStack(align);
+    const inRegisters =
+      (this.integersTaken - registers.length - this.sequence.integer.length) * this.wordBytes;
+    const onStack = this.takeStack((words - registers.length) * this.wordBytes);
+    const locations = registers.map((register) => ({ register, offset: 0 }));
+    return { locations, copy: { offset: registers.length > 0 ? inRegisters : onStack, size } };
+  }
+
+  /** Gives as many of the registers asked for as the convention allows. */
+  private takeIntegers(count: number, align: number): readonly Reg[] {
+    const { integer } = this.sequence;
+    const isBlock = this.convention.grouping === 'block';
+    const first = isBlock && align > this.wordBytes ? alignUp(this.integersTaken, 2) : this.integersTaken;
+    const fits = first + count <= integer.length;
+    if (!fits && !isBlock) return [];
+    this.integersTaken = Math.min(first + count, integer.length);
+    return fits || this.stackBytes === 0 ? integer.slice(first, first + count) : [];
+  }
+
+  /** A double that is no legal type is two words, in the single registers that make up its own. */
+  private takeFloats(candidates: readonly Reg[], scalars: readonly Type[]): readonly Reg[] {
+    const blockAt = (start: number): Reg[] => candidates.slice(start, start + scalars.length);
+    const isFree = (block: Reg[]): boolean =>
+      block.length === scalars.length && block.every((reg) => !(this.unitsOf(reg) & this.floatUnitsTaken));
+    const start = candidates.findIndex((_, index) => isFree(blockAt(index)));
+    if (start < 0) {
+      this.floatUnitsTaken = -1;
+      return [];
+    }
+    const block = blockAt(start);
+    for (const reg of block) this.floatUnitsTaken |= this.unitsOf(reg);
+    if (this.legality.registerCount(scalars[0]) === 1) return block;
+    return block.flatMap((reg) =>
+      this.sequence.float.filter((single) => this.unitsOf(single) & this.unitsOf(reg)),
+    );
+  }
+
+  private alignStack(align: number): void {
+    this.stackBytes = alignUp(this.stackBytes, Math.min(align, this.convention.maxStackAlign));
+  }
+
+  private takeStack(size: number): number {
+    this.stackBytes += size;
+    return this.stackBytes - size;
+  }
+}
+
+/** The registers for some results, or nothing if they do not all fit. */
+export function resultRegisters(
+  legality: Legality,
+  convention: CallingConvention,
+  results: TypeInfo['results'],
+): Reg[] | undefined {
+  const assigner = new LocationAssigner(legality, { ...convention, grouping: 'apart' }, convention.results);
+  const locations = results.flatMap((type) => assigner.place(type).locations);
+  return assigner.stackBytes === 0 ? locations.map((location) => location.register) : undefined;
+}

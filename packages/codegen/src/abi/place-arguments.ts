@@ -1,0 +1,276 @@
+import {
+  alignOf,
+  alignUp,
+  type Body,
+  type Convention,
+  ENTRY,
+  Flag,
+  type Instruction,
+  NONE,
+  Op,
+  type Opcode,
+  type Type,
+  Types,
+  type Value,
+} from '@muster/core-ir';
+import { inherit } from '../legalise/kept-sites.js';
+import { type Legality, LowEmitter } from '../legalise/legality.js';
+import { NO_REG, type Reg } from '../machine/registers.js';
+import type { CallingConvention } from '../target/convention.js';
+import { copyBytes } from './copy-bytes.js';
+import type { ArgumentPlace } from './locations.js';
+import type { Placement, Signatures } from './signatures.js';
+import { type Entry, prepareVariadic, type StartList } from './variadic.js';
+
+export interface CallPlan {
+  readonly convention: CallingConvention;
+  /** For each operand after the callee, but for the keep-alives. */
+  readonly arguments: readonly Reg[];
+  readonly results: readonly Reg[];
+  readonly clobbers: readonly number[];
+  readonly stackBytes: number;
+  readonly poppedBytes: number;
+}
+
+/** The registers that a function's parameters, results and calls use, once all else is in memory. */
+export interface FunctionPlan {
+  readonly parameters: readonly Reg[];
+  readonly results: readonly Reg[];
+  readonly calls: ReadonlyMap<Instruction, CallPlan>;
+  readonly poppedBytes: number;
+  readonly argumentSaveBytes: number;
+  readonly outgoingBytes: number;
+  readonly usesFramePointer: boolean;
+}
+
+/** Turns stack arguments into loads and stores, so that ordinary rules select them. */
+class ArgumentPlacer implements FunctionPlan, Entry {
+  readonly emit: LowEmitter;
+  readonly parameters: Reg[] = [];
+  readonly results: readonly Reg[];
+  readonly calls = new Map<Instruction, CallPlan>();
+  readonly poppedBytes: number;
+  argumentSaveBytes = 0;
+  outgoingBytes = 0;
+  usesFramePointer = false;
+  private readonly legality: Legality;
+  private readonly own: Placement;
+
+  constructor(
+    private readonly body: Body,
+    private readonly signatures: Signatures,
+  ) {
+    const { convention, signature } = body.owner;
+    this.emit = new LowEmitter(body);
+    this.legality = signatures.legality;
+    this.own = signatures.placement(convention, signatures.adaptation(convention, signature).signature);
+    this.results = this.own.results;
+    this.poppedBytes = this.own.poppedBytes;
+  }
+
+  run(): void {
+    const { body } = this;
+    const found = new Map<Opcode, Instruction[]>(
+      [Op.CALL, Op.CCALL, Op.TAILCALL, Op.SWITCHSTACK, Op.VASTART, Op.STACKALLOC, Op.STACKRESTORE].map(
+        (op) => [op, []],
+      ),
+    );
+    for (let inst = 1 as Instruction; inst < body.nodeCount; inst++) {
+      if (body.op(inst) >= Op.CALL) found.get(body.op(inst))?.push(inst);
+    }
+    const all = (...ops: Opcode[]): Instruction[] => ops.flatMap((op) => found.get(op) as Instruction[]);
+    this.usesFramePointer = all(Op.STACKALLOC, Op.STACKRESTORE).length > 0;
+    const startList = this.placeParameters(all(Op.VASTART).length > 0);
+    for (const start of all(Op.VASTART)) {
+      this.emit.at(start);
+      startList?.(body.arg(start, 0));
+      body.remove(start);
+    }
+    for (const call of all(Op.CALL, Op.CCALL, Op.TAILCALL)) this.placeCall(call);
+    for (const inst of all(Op.SWITCHSTACK)) this.placeSwitch(inst);
+    for (const inst of all(Op.STACKALLOC)) this.growFrame(inst);
+  }
+
+  receive(register: Reg, type: Type): Value {
+    this.parameters.push(register);
+    return this.body.addParam(ENTRY, type);
+  }
+
+  storeBelowArguments(register: Reg): void {
+    const { integer } = this.legality.isa.conventions.c.arguments;
+    const wordBytes = this.legality.wordBits / 8;
+    this.argumentSaveBytes = integer.length * wordBytes;
+    const address = this.incoming((integer.indexOf(register) - integer.length) * wordBytes);
+    this.emit.store(address, this.receive(register, this.legality.word));
+  }
+
+  incoming(offset: number): Value {
+    return this.area(Op.INCOMING, offset);
+  }
+
+  private area(op: Opcode, offset: number): Value {
+    const address = this.emit.instruction(op, this.legality.word);
+    this.body.setImmediate(address, offset);
+    return address;
+  }
+
+  private placeParameters(isVariadic: boolean): StartList | undefined {
+    const { body, emit } = this;
+    const old = body.params(ENTRY).slice();
+    const firstNew = body.nodeCount;
+    emit.atStart(ENTRY);
+    let next = 0;
+    for (const { locations, copy } of this.own.params) {
+      if (copy) body.replaceUses(old[next++], this.incoming(copy.offset));
+      for (const { register, offset } of locations) {
+        if (copy) this.storeBelowArguments(register);
+        else this.placeParameter(old[next++], register, offset);
+      }
+    }
+    const startList = isVariadic ? prepareVariadic(this, this.legality, this.own) : undefined;
+    body.filterParams(ENTRY, (param) => param >= firstNew);
+    return startList;
+  }
+
+  /** `NOALIAS` marks the load of a stack argument, which nothing in the function changes. */
+  private placeParameter(param: Value, register: Reg, offset: number): void {
+    const { body, emit } = this;
+    const type = body.type(param);
+    const value =
+      register === NO_REG
+        ? emit.load(type, this.incoming(offset), Flag.NOALIAS)
+        : this.receive(register, type);
+    body.replaceUses(param, value);
+  }
+
+  /** Stores what goes on the stack, and gives the rest with its registers. */
+  private placeOperands(call: Instruction, places: readonly ArgumentPlace[]): [Value[], Reg[]] {
+    const { body, emit, legality } = this;
+    const values: Value[] = [];
+    const registers: Reg[] = [];
+    let next = 1;
+    for (const { locations, copy } of places) {
+      const source = copy ? body.arg(call, next++) : NONE;
+      const inRegisters = (locations.length * legality.wordBits) / 8;
+      if (copy && copy.size > inRegisters) {
+        copyBytes(
+          emit,
+          this.area(Op.OUTGOING, copy.offset + inRegisters),
+          emit.offset(source, inRegisters),
+          copy.size - inRegisters,
+        );
+      }
+      for (const [index, { register, offset }] of locations.entries()) {
+        const value = copy
+          ? emit.load(legality.word, emit.offset(source, (index * legality.wordBits) / 8))
+          : body.arg(call, next++);
+        if (register === NO_REG) emit.store(this.area(Op.OUTGOING, offset), value);
+        else values[registers.push(register) - 1] = value;
+      }
+    }
+    return [values, registers];
+  }
+
+  private placeCall(call: Instruction): void {
+    const { body, emit } = this;
+    const name: Convention = body.op(call) === Op.CCALL ? 'c' : 'managed';
+    const convention = this.legality.isa.conventions[name];
+    const placement = this.signatures.placement(name, body.typeArgument(call));
+    const { results, stackBytes, poppedBytes } = placement;
+    emit.at(call);
+    const [values, registers] = this.placeOperands(call, placement.params);
+    if (convention.floatCountRegister && body.types.info(body.typeArgument(call)).fixedCount >= 0) {
+      registers.push(convention.floatCountRegister);
+      values.push(body.constant(Types.i32, placement.floatsTaken));
+    }
+    body.setArgs(call, [body.arg(call, 0), ...values, ...body.args(call, body.operandCount(call))]);
+    const clobbers = this.clobbersOf(call, name);
+    const placed = this.canJump(call, placement) ? this.makeTailCall(call) : call;
+    this.outgoingBytes = Math.max(
+      this.outgoingBytes,
+      alignUp(stackBytes, this.legality.isa.frames.stackAlign),
+    );
+    this.calls.set(placed, { convention, arguments: registers, results, clobbers, stackBytes, poppedBytes });
+  }
+
+  private placeSwitch(inst: Instruction): void {
+    const convention = this.legality.isa.conventions.managed;
+    const registers = convention.arguments.integer.slice(0, 2);
+    const clobbers = this.clobbersOf(inst, 'managed');
+    this.calls.set(inst, {
+      convention,
+      arguments: registers,
+      results: [],
+      clobbers,
+      stackBytes: 0,
+      poppedBytes: 0,
+    });
+  }
+
+  /** Where the runtime may look at the frame or resume it, everything must be in the frame. */
+  private clobbersOf(call: Instruction, name: Convention): number[] {
+    const { body } = this;
+    const { isa, context } = this.legality;
+    const isOpen = body.keptCount(call) > 0 || body.edgeCount(call) > 0 || name === 'managed';
+    if (isOpen && this.usesFramePointer) {
+      context.diagnostics.error(
+        body.position(call),
+        'a function that uses STACKALLOC can make only plain C calls',
+      );
+    }
+    const returnsTwice = body.op(call) === Op.CCALL && body.callee(call)?.attributes.returnsTwice;
+    return isa.registers
+      .masksOf(isOpen || returnsTwice ? [] : isa.conventions.c.calleeSaved)
+      .map((units) => ~units);
+  }
+
+  /** Whether a C call is followed only by the return of its results, and needs nothing of this frame. */
+  private canJump(call: Instruction, placement: Placement): boolean {
+    const { body } = this;
+    const ret = body.next(call);
+    if (!body.hasFlag(call, Flag.TAIL) || body.op(ret) !== Op.RET || this.legality.context.level === '0')
+      return false;
+    if (
+      body.owner.convention !== 'c' ||
+      placement.stackBytes > 0 ||
+      this.poppedBytes > 0 ||
+      body.sites.has(call)
+    )
+      return false;
+    if (body.argCount(ret) !== body.resultCount(call) && body.argCount(ret) > 0) return false;
+    const isRegisterStack = (reg: Reg): boolean =>
+      !this.legality.isa.classes.some((each) => each.registers.includes(reg));
+    if (body.argCount(ret) === 0) return !placement.results.some(isRegisterStack);
+    return body
+      .args(ret)
+      .every(
+        (value, index) =>
+          value === body.result(call, index) && placement.results[index] === this.results[index],
+      );
+  }
+
+  private makeTailCall(call: Instruction): Instruction {
+    const { body } = this;
+    const tail = this.emit.variadic(Op.TAILCALL, [], body.args(call));
+    inherit(body, tail, call);
+    body.remove(body.next(call));
+    body.remove(call);
+    return tail;
+  }
+
+  /** The outgoing arguments stay at the bottom of the frame, so the new bytes lie above them. */
+  private growFrame(alloc: Instruction): void {
+    const { body, emit, legality } = this;
+    const align = Math.max(alignOf(body.flags(alloc), 1), legality.isa.frames.stackAlign);
+    const top = emit.at(alloc).offset(emit.instruction(Op.STACKSAVE, legality.word), this.outgoingBytes);
+    const start = emit.withConstant(Op.AND, emit.sub(top, body.arg(alloc, 0)), -align);
+    emit.instruction(Op.STACKRESTORE, Types.void, emit.offset(start, -this.outgoingBytes));
+    body.replace(alloc, [start]);
+  }
+}
+
+export function placeArguments(body: Body, signatures: Signatures): FunctionPlan {
+  const placer = new ArgumentPlacer(body, signatures);
+  placer.run();
+  return placer;
+}

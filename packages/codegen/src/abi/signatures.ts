@@ -1,0 +1,112 @@
+import { alignUp, type Convention, type Passing, type Type, Types } from '@muster/core-ir';
+import type { Legality } from '../legalise/legality.js';
+import type { Reg } from '../machine/registers.js';
+import type { CallingConvention } from '../target/convention.js';
+import { type ArgumentPlace, LocationAssigner, resultRegisters } from './locations.js';
+
+/** How a signature's values travel under a convention. */
+export interface Adaptation {
+  /** With the types that travel, and first the pointer for the results if there is one. */
+  readonly signature: Type;
+  readonly isUnchanged: boolean;
+  /** A struct of the results, if they go through a hidden pointer. */
+  readonly resultArea: Type | undefined;
+  /** The index of the parameter that the function also returns, or -1. */
+  readonly returnedParam: number;
+}
+
+/** Where the values of an adapted signature go. */
+export interface Placement {
+  readonly params: readonly ArgumentPlace[];
+  readonly results: readonly Reg[];
+  readonly stackBytes: number;
+  readonly poppedBytes: number;
+  readonly integersTaken: number;
+  readonly floatsTaken: number;
+}
+
+/** Works out, once for each signature of a module, what the conventions make of it. */
+export class Signatures {
+  private readonly adaptations: Record<Convention, Map<Type, Adaptation>> = {
+    c: new Map(),
+    managed: new Map(),
+  };
+  private readonly placements: Record<Convention, Map<Type, Placement>> = {
+    c: new Map(),
+    managed: new Map(),
+  };
+
+  constructor(readonly legality: Legality) {}
+
+  adaptation(name: Convention, signature: Type): Adaptation {
+    const known = this.adaptations[name].get(signature) ?? this.adapt(name, signature);
+    this.adaptations[name].set(signature, known);
+    return known;
+  }
+
+  placement(name: Convention, adapted: Type): Placement {
+    const known =
+      this.placements[name].get(adapted) ?? this.place(this.legality.isa.conventions[name], adapted);
+    this.placements[name].set(adapted, known);
+    return known;
+  }
+
+  private travelType(name: Convention, type: Type, isResult: boolean, isVariadic: boolean): Type | 'memory' {
+    const { module, isa } = this.legality;
+    if (name === 'c' && module.types.isInt(type) && module.types.bits(type) < 32) return Types.i32;
+    return isa.conventions[name].coerce?.(module, type, { isResult, isVariadic }) ?? type;
+  }
+
+  private adapt(name: Convention, original: Type): Adaptation {
+    const { types, layout } = this.legality.module;
+    const convention = this.legality.isa.conventions[name];
+    const info = types.info(original);
+    const isVariadic = info.fixedCount >= 0;
+    const passing: (Passing | undefined)[] = info.fields.map((_, index) => info.passing[index]);
+    const params = info.fields.map((type, index) => {
+      const travels = this.travelType(name, type, false, isVariadic);
+      if (travels === 'memory')
+        passing[index] = { byValue: { size: layout.size(type), align: layout.align(type) } };
+      return travels === 'memory' ? Types.ptr : travels;
+    });
+    const travelling = info.results.map((type) => this.travelType(name, type, true, isVariadic));
+    const fits =
+      !travelling.includes('memory') && resultRegisters(this.legality, convention, travelling as Type[]);
+    if (!fits) {
+      params.unshift(Types.ptr);
+      passing.unshift({ structReturn: true });
+    }
+    const returnedParam = convention.returnsResultPointer
+      ? passing.findIndex((each) => each?.structReturn)
+      : -1;
+    const results = returnedParam >= 0 ? [Types.ptr] : fits ? (travelling as Type[]) : [];
+    const fixedCount = isVariadic && !fits ? info.fixedCount + 1 : info.fixedCount;
+    const signature = types.signature(params, results, {
+      fixedCount,
+      passing,
+      resultExtend: info.resultExtend,
+    });
+    const resultArea = fits ? undefined : types.struct(info.results);
+    return { signature, isUnchanged: signature === original, resultArea, returnedParam };
+  }
+
+  private place(convention: CallingConvention, adapted: Type): Placement {
+    const { legality } = this;
+    const info = legality.module.types.info(adapted);
+    const assigner = new LocationAssigner(legality, convention, convention.arguments);
+    const params = info.fields.map((type, index) => assigner.place(type, info.passing[index]));
+    const popsAll = convention.calleePops === 'everything';
+    const stackBytes = popsAll
+      ? alignUp(assigner.stackBytes, legality.isa.frames.stackAlign)
+      : assigner.stackBytes;
+    const popsPointer = convention.calleePops === 'result-pointer' && info.passing[0]?.structReturn;
+    return {
+      params,
+      results: resultRegisters(legality, convention, info.results) as Reg[],
+      stackBytes,
+      poppedBytes: popsAll ? stackBytes : popsPointer ? legality.wordBits / 8 : 0,
+      integersTaken: assigner.integersTaken,
+      floatsTaken: assigner.floatsTaken,
+    };
+  }
+}

@@ -1,0 +1,127 @@
+import type { Loop } from '@muster/core-ir';
+import type { Allocation } from './allocation.js';
+import { type BlockSpan, regionRanges, spansOf } from './block-spans.js';
+import type { Occupancy } from './occupancy.js';
+import type { Piece } from './piece.js';
+import { covers, type Segments } from './segments.js';
+
+/** Below this share of its loop's turns, a block's need for registers does not count. */
+const WARM_SHARE = 0.1;
+
+function bitCount(mask: number): number {
+  let count = 0;
+  for (let left = mask; left !== 0; left &= left - 1) count++;
+  return count;
+}
+
+function junctionsOf({ numbering }: Allocation, loops: readonly Loop[]): Set<number> {
+  const junctions = new Set<number>();
+  for (const id of loops.flatMap((loop) => loop.blocks)) {
+    junctions.add(numbering.entryJunction(numbering.placeOf[id]));
+    junctions.add(numbering.exitJunction(numbering.placeOf[id]));
+  }
+  return junctions;
+}
+
+function loopsWithOccurrences({ loops, numbering, occurrences, code }: Allocation, piece: Piece): Set<Loop> {
+  const used = new Set<Loop>();
+  for (const occurrence of piece.occurrences) {
+    const block = code.order[numbering.blockAt(occurrences.positions[occurrence])];
+    for (let loop = loops.loopOf(block); loop && !used.has(loop); loop = loop.parent) used.add(loop);
+  }
+  return used;
+}
+
+/** For each block, how many more units of a bank are wanted at once than there are. */
+function shortages(allocation: Allocation, pieces: readonly Piece[], bank: Occupancy): Int32Array {
+  const { numbering } = allocation;
+  const changes = new Int32Array(numbering.size + 1);
+  let allUnits = 0;
+  for (const { segments, variable } of pieces) {
+    const choices = allocation.choices(variable.registerClass);
+    const width = bitCount(choices.units[0]);
+    allUnits |= choices.allUnits;
+    for (let at = 0; at < segments.length; at++) changes[segments[at]] += at & 1 ? -width : width;
+  }
+  const supply = bitCount(allUnits);
+  const shortage = new Int32Array(numbering.blockCount);
+  let wanted = 0;
+  for (let position = 0; position < numbering.size; position++) {
+    wanted += changes[position];
+    const short = wanted + bitCount(bank.fixed.at(position) & allUnits) - supply;
+    if (short > shortage[numbering.blockAt(position)]) shortage[numbering.blockAt(position)] = short;
+  }
+  return shortage;
+}
+
+function crowdedLoops(allocation: Allocation, shortage: Int32Array): Loop[] {
+  const { placeOf, frequencies } = allocation.numbering;
+  return allocation.loops.loops.filter((loop) => {
+    const warm = frequencies[placeOf[loop.header]] * WARM_SHARE;
+    return loop.blocks.some((id) => shortage[placeOf[id]] > 0 && frequencies[placeOf[id]] >= warm);
+  });
+}
+
+function setAsideIfIdle(allocation: Allocation, piece: Piece, crowded: readonly Loop[]): void {
+  const { numbering } = allocation;
+  const crossed = crowded.filter((loop) =>
+    covers(piece.segments, numbering.starts[numbering.placeOf[loop.header]]),
+  );
+  if (crossed.length === 0) return;
+  const used = loopsWithOccurrences(allocation, piece);
+  const idle = junctionsOf(
+    allocation,
+    crossed.filter((loop) => !used.has(loop)),
+  );
+  if (idle.size === 0) return;
+  const { busy } = allocation.choices(piece.variable.registerClass).bank;
+  const shape = {
+    isInside: (junction: number): boolean => !idle.has(junction),
+    busy,
+    units: 0,
+    takesIslands: true,
+  };
+  allocation.divide(piece, regionRanges(allocation, piece, spansOf(allocation, piece), shape));
+}
+
+/**
+ * Where a loop is short of registers, cuts it out of the pieces that only pass through it. They then cannot
+ * keep a register from the loop's own values on the strength of their uses elsewhere.
+ */
+export function setAsideIdlePieces(allocation: Allocation): void {
+  const { numbering } = allocation;
+  if (!numbering.successors.some((targets, block) => targets.some((next) => next <= block))) return;
+  for (const bank of allocation.occurrences.banks) {
+    const pieces = allocation.pieces.filter(
+      (piece) => allocation.choices(piece.variable.registerClass).bank === bank,
+    );
+    if (pieces.length === 0) continue;
+    const crowded = crowdedLoops(allocation, shortages(allocation, pieces, bank));
+    for (const piece of pieces) {
+      if (numbering.blockAt(piece.start) !== numbering.blockAt(piece.end - 1))
+        setAsideIfIdle(allocation, piece, crowded);
+    }
+  }
+}
+
+/** The ranges of the outermost loops that a piece both crosses and is used in, one list for each loop. */
+export function loopRanges(allocation: Allocation, piece: Piece, spans: readonly BlockSpan[]): Segments[] {
+  const { numbering, loops, code } = allocation;
+  const reachesOutside = (loop: Loop): boolean =>
+    spans.some((span) => span.endIndex > span.firstIndex && !loops.contains(loop, code.order[span.block]));
+  const candidates = new Set([...loopsWithOccurrences(allocation, piece)].filter(reachesOutside));
+  const { busy } = allocation.choices(piece.variable.registerClass).bank;
+  const taken = new Set<number>();
+  const all: Segments[] = [];
+  for (const loop of candidates) {
+    const header = numbering.placeOf[loop.header];
+    if ((loop.parent && candidates.has(loop.parent)) || !covers(piece.segments, numbering.starts[header]))
+      continue;
+    const junctions = junctionsOf(allocation, [loop]);
+    if ([...junctions].some((junction) => taken.has(junction))) continue;
+    for (const junction of junctions) taken.add(junction);
+    const isInside = (junction: number): boolean => junctions.has(junction);
+    all.push(regionRanges(allocation, piece, spans, { isInside, busy, units: 0, takesIslands: false }));
+  }
+  return all;
+}

@@ -1,0 +1,84 @@
+import {
+  type Body,
+  type FunctionChunk,
+  type Module,
+  type ObjectCode,
+  type PassContext,
+  PRINTER,
+  passesOfStage,
+} from '@muster/core-ir';
+import { Signatures } from './abi/signatures.js';
+import { allocateRegisters } from './allocate/allocate.js';
+import { assemble } from './emit/assemble.js';
+import { emitData } from './emit/data.js';
+import { layOutFrame } from './frame/lay-out-frame.js';
+import { orderBlocks } from './layout/order-blocks.js';
+import { threadJumps } from './layout/thread-jumps.js';
+import { legalise } from './legalise/legalise.js';
+import { Legality } from './legalise/legality.js';
+import { MachineCode } from './machine/machine-code.js';
+import { printMachineCode } from './machine/print.js';
+import { selectFunction } from './select/select-function.js';
+import {
+  type InstructionSet,
+  MACHINE_PASS,
+  type MachinePass,
+  type MachineStage,
+} from './target/instruction-set.js';
+
+/** The steps of every back end, by the names that `printAfter` takes. */
+export const BACK_END_STEPS = ['legalise', 'select', 'allocate', 'frame', 'order', 'encode'] as const;
+
+/** Takes one module's functions from lowered IR to bytes. */
+class FunctionCompiler {
+  private readonly legality: Legality;
+  private readonly signatures: Signatures;
+  private readonly passes: Record<MachineStage, MachinePass[]>;
+
+  constructor(
+    module: Module,
+    private readonly isa: InstructionSet,
+    private readonly context: PassContext,
+  ) {
+    this.legality = new Legality(module, isa, context);
+    this.signatures = new Signatures(this.legality);
+    const all = [...isa.passes, ...context.services.all(MACHINE_PASS)];
+    const of = (stage: MachineStage): MachinePass[] => passesOfStage(all, stage, context.options);
+    this.passes = {
+      selected: of('selected'),
+      allocated: of('allocated'),
+      framed: of('framed'),
+      ordered: of('ordered'),
+    };
+  }
+
+  compile(body: Body): FunctionChunk {
+    const { context } = this;
+    const printBody = (): string => context.services.get(PRINTER).printFunction(body);
+    const plan = context.step('legalise', () => legalise(body, this.legality, this.signatures), printBody);
+    const code = new MachineCode(body, this.isa, context);
+    const print = (): string => printMachineCode(code);
+    const stage = (name: string, run: () => void, after: MachineStage): void => {
+      context.step(name, run, print);
+      for (const pass of this.passes[after]) context.step(pass.name, () => pass.run(code, context), print);
+    };
+    stage('select', () => selectFunction(code, plan), 'selected');
+    stage('allocate', () => allocateRegisters(code), 'allocated');
+    stage('frame', () => this.frame(code), 'framed');
+    stage('order', () => orderBlocks(code), 'ordered');
+    return context.step('encode', () => assemble(code), print);
+  }
+
+  private frame(code: MachineCode): void {
+    layOutFrame(code);
+    threadJumps(code);
+  }
+}
+
+/** What a back end's `Machine.compile` calls. */
+export function compileModule(module: Module, isa: InstructionSet, context: PassContext): ObjectCode {
+  const compiler = new FunctionCompiler(module, isa, context);
+  const functions: FunctionChunk[] = [];
+  for (const body of module.bodies()) functions.push(compiler.compile(body));
+  return { functions, ...emitData(module, context.machine.object) };
+}

@@ -1,0 +1,177 @@
+import {
+  alignUp,
+  type ByteRange,
+  type FunctionChunk,
+  NO_BLOCK,
+  type Site,
+  type UnwindRow,
+} from '@muster/core-ir';
+import {
+  type CallInfo,
+  type Inst,
+  type MachineBlock,
+  type MachineCode,
+  NO_INST,
+} from '../machine/machine-code.js';
+import { type Offsets, type Row, UNWIND } from '../machine/row.js';
+import { CodeBuffer } from './code-buffer.js';
+
+/**
+ * Finds where every instruction lies. Branches start in their shortest form and only ever grow, so
+ * measuring and growing in turn reaches a fixed point.
+ */
+class Relaxer implements Offsets {
+  readonly out: CodeBuffer = new CodeBuffer(new Int32Array(0));
+  private offsets: Int32Array = new Int32Array(0);
+  private readonly sizes: number[] = [];
+  /** The row with which each size was measured. */
+  private readonly measured: (Row | undefined)[] = [];
+  private relaxable: Inst[] = [];
+
+  constructor(private readonly code: MachineCode) {}
+
+  ofInstruction(inst: Inst): number {
+    return this.offsets[inst];
+  }
+
+  ofLabel(block: number): number {
+    return this.out.labels[block];
+  }
+
+  run(): void {
+    const { code } = this;
+    for (let changed = true; changed; ) {
+      this.measure();
+      changed = false;
+      for (const inst of this.relaxable) {
+        if (!code.row(inst).relax?.(code, inst, this)) continue;
+        this.measured[inst] = undefined;
+        changed = true;
+      }
+      changed ||= code.isa.assembly.adjust?.(code, this) ?? false;
+    }
+  }
+
+  private measure(): void {
+    const { code } = this;
+    if (this.offsets.length < code.instructionCount) this.offsets = new Int32Array(code.instructionCount);
+    if (this.out.labels.length < code.blockCount) this.out.labels = new Int32Array(code.blockCount);
+    while (this.sizes.length < code.instructionCount) {
+      this.sizes.push(0);
+      this.measured.push(undefined);
+    }
+    this.relaxable = [];
+    let offset = 0;
+    for (const id of code.order) {
+      offset = alignUp(offset, code.blocks[id].align);
+      this.out.labels[id] = offset;
+      for (let inst = code.blocks[id].first; inst !== NO_INST; inst = code.next(inst)) {
+        this.offsets[inst] = offset;
+        offset += this.sizeOf(inst);
+        if (code.row(inst).relax) this.relaxable.push(inst);
+      }
+    }
+  }
+
+  private sizeOf(inst: Inst): number {
+    const row = this.code.row(inst);
+    if (row.size > 0) return row.size;
+    if (this.measured[inst] !== row) {
+      const start = this.out.length;
+      row.encode(this.out, this.code, inst);
+      this.sizes[inst] = this.out.length - start;
+      this.measured[inst] = row;
+    }
+    return this.sizes[inst];
+  }
+}
+
+/** Encodes a function whose offsets are settled, and collects its tables. */
+class Encoder {
+  readonly unwind: UnwindRow[] = [];
+  readonly sites: Site[] = [];
+  readonly dataRanges: ByteRange[] = [];
+  private unwindState = -1;
+
+  constructor(
+    private readonly code: MachineCode,
+    private readonly out: CodeBuffer,
+  ) {}
+
+  encodeBlock(block: MachineBlock): void {
+    const { code, out } = this;
+    const gap = alignUp(out.length, block.align) - out.length;
+    if (gap > 0) code.isa.assembly.pad(out, gap);
+    if (out.length !== out.labels[block.id])
+      throw new Error(`code moved after layout in @${code.body.owner.name}`);
+    if (block.first === NO_INST || !code.row(block.first).isData) this.enterState(block.unwindState);
+    for (let inst = block.first; inst !== NO_INST; inst = code.next(inst)) {
+      const row = code.row(inst);
+      const start = out.length;
+      row.encode(out, code, inst);
+      if (row === UNWIND) this.enterState(code.operand(inst, 0));
+      if (row.isData) this.markData(start);
+      const call = row.control === 'call' ? code.calls.get(inst) : undefined;
+      if (call) this.sites.push(this.siteOf(inst, call));
+    }
+  }
+
+  private enterState(state: number): void {
+    if (state === this.unwindState) return;
+    this.unwindState = state;
+    if (this.unwind.at(-1)?.start === this.out.length) this.unwind.pop();
+    const { baseRegister, baseOffset, saved } = this.code.unwindStates[state];
+    this.unwind.push({ start: this.out.length, baseRegister, baseOffset, saved });
+  }
+
+  private markData(from: number): void {
+    const start = this.dataRanges.at(-1)?.end === from ? (this.dataRanges.pop() as ByteRange).start : from;
+    this.dataRanges.push({ start, end: this.out.length });
+  }
+
+  private siteOf(inst: Inst, call: CallInfo): Site {
+    const { code, out } = this;
+    let next = code.operandCount(inst) - call.keptShape.reduce((sum, count) => sum + count, 0);
+    const cell = (): number => code.frame.offsetOf(code.operand(inst, next++));
+    const kept = call.keptShape.map((length) => Array.from({ length }, cell));
+    const handler = call.handler === NO_BLOCK ? -1 : out.labels[call.handler];
+    return { offset: out.length, poppedBytes: call.poppedBytes, handler, kept, info: call.site };
+  }
+}
+
+function listingOf(code: MachineCode): string[] {
+  return code.order.flatMap((id) => {
+    const { align } = code.blocks[id];
+    const texts = code.instructions(id).flatMap((inst) => code.row(inst).print(code, inst).split('\n'));
+    const lines = texts.filter((text) => text !== '').map((text) => `\t${text}`);
+    return [...(align > 1 ? [`\t.balign ${align}`] : []), `${code.labelName(id)}:`, ...lines];
+  });
+}
+
+export function assemble(code: MachineCode): FunctionChunk {
+  const { name, linkage, visibility, sectionName, align } = code.body.owner;
+  const relaxer = new Relaxer(code);
+  relaxer.run();
+  const { out } = relaxer;
+  out.reset();
+  const encoder = new Encoder(code, out);
+  let blockAlign = code.isa.assembly.functionAlign;
+  for (const id of code.order) {
+    encoder.encodeBlock(code.blocks[id]);
+    blockAlign = Math.max(blockAlign, code.blocks[id].align);
+  }
+  return {
+    name,
+    section: 'text',
+    sectionName,
+    linkage,
+    visibility,
+    align: Math.max(align, blockAlign),
+    size: out.length,
+    bytes: out.bytes.slice(0, out.length),
+    relocations: out.relocations,
+    frame: { unwind: encoder.unwind, poppedBytes: code.frame.poppedBytes, sites: encoder.sites },
+    dataRanges: encoder.dataRanges,
+    listing: code.context.options.listing ? listingOf(code) : undefined,
+  };
+}

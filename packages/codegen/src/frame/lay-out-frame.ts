@@ -1,0 +1,161 @@
+import { alignUp, type Block, BlockOrder, Dominators, ENTRY, LoopForest, NO_BLOCK } from '@muster/core-ir';
+import { type Inst, type MachineCode, NO_INST } from '../machine/machine-code.js';
+import { MachineEmitter } from '../machine/machine-emitter.js';
+import { isPhysical, isSlot } from '../machine/registers.js';
+import { Role } from '../machine/row.js';
+import { Frame, type FrameSlot } from './frame.js';
+
+/** Adds the units that an instruction writes to a mask for each bank. */
+function addWritten(code: MachineCode, inst: Inst, written: number[]): void {
+  const { registers } = code.isa;
+  const row = code.row(inst);
+  for (let index = 0; index < row.operands.length; index++) {
+    const reg = code.operand(inst, index);
+    if (row.operands[index].role & Role.DEF && isPhysical(reg))
+      written[registers.get(reg).bank] |= registers.get(reg).units;
+  }
+  for (const reg of row.defines) written[registers.get(reg).bank] |= registers.get(reg).units;
+  if (row.control !== 'call') return;
+  for (const [bank, units] of code.calls.get(inst)?.clobbers.entries() ?? []) written[bank] |= units;
+}
+
+function slotIn(code: MachineCode, inst: Inst): FrameSlot | undefined {
+  const { base } = code.row(inst);
+  return base >= 0 && isSlot(code.operand(inst, base))
+    ? code.frame.slot(code.operand(inst, base))
+    : undefined;
+}
+
+interface Usage {
+  readonly slots: Set<FrameSlot>;
+  /** The blocks that cannot run before the prologue. */
+  readonly framed: Block[];
+}
+
+/** Finds which slots and callee-saved registers the function uses, and where. */
+function findUsage(code: MachineCode): Usage {
+  const { registers, conventions, frames } = code.isa;
+  const { calleeSaved } = conventions[code.body.owner.convention];
+  const preserved = registers.masksOf(calleeSaved);
+  const changed = registers.masksOf(code.frame.usesFramePointer ? [frames.framePointer] : []);
+  const usage: Usage = { slots: new Set(), framed: [] };
+  for (const block of code.order) {
+    const written = registers.masksOf([]);
+    let needsFrame = false;
+    for (let inst = code.blocks[block].first; inst !== NO_INST; inst = code.next(inst)) {
+      addWritten(code, inst, written);
+      const slot = slotIn(code, inst);
+      if (slot) usage.slots.add(slot);
+      needsFrame ||= slot !== undefined && slot.area !== 'incoming';
+      if (code.row(inst).control !== 'call') continue;
+      needsFrame = true;
+      for (const kept of code.operands(inst).slice(code.row(inst).operands.length)) {
+        if (isSlot(kept)) usage.slots.add(code.frame.slot(kept));
+      }
+    }
+    for (const [bank, units] of written.entries()) changed[bank] |= units;
+    if (needsFrame || written.some((units, bank) => units & preserved[bank])) usage.framed.push(block);
+  }
+  code.frame.savedRegisters = calleeSaved.filter((reg) => registers.isAmong(reg, changed));
+  return usage;
+}
+
+/** Spills and small locals go nearest the stack pointer, where short offsets reach them. */
+function placeSlots(code: MachineCode, used: Set<FrameSlot>): void {
+  const { frame } = code;
+  const { stackAlign } = code.isa.frames;
+  const own = frame.slots.filter(
+    (slot) => used.has(slot) && (slot.area === 'local' || slot.area === 'spill'),
+  );
+  own.sort((a, b) => Number(b.area === 'spill') - Number(a.area === 'spill') || a.size - b.size);
+  let end = frame.outgoingBytes;
+  let align = frame.makesCalls || frame.usesFramePointer ? stackAlign : code.module.layout.pointerBytes;
+  for (const slot of own) {
+    slot.offset = alignUp(end, Math.min(slot.align, stackAlign));
+    end = slot.offset + slot.size;
+    align = Math.max(align, Math.min(slot.align, stackAlign));
+  }
+  frame.headerBytes = code.isa.frames.headerBytes(code);
+  frame.size = alignUp(frame.headerBytes + end, align);
+}
+
+function isClosed(code: MachineCode, dominators: Dominators, top: Block): boolean {
+  const staysInside = (block: Block): boolean =>
+    code.blocks[block].successors.every((next) => next !== top && dominators.dominates(top, next));
+  return code.order.every((block) => !dominators.dominates(top, block) || staysInside(block));
+}
+
+const MAX_WRAP_ATTEMPTS = 8;
+
+/**
+ * Shrink-wrapping: the blocks that run with the frame. They are those under the lowest block that dominates
+ * all that need the frame, is in no loop, and from which control never reaches the other blocks.
+ */
+function framedRegion(
+  code: MachineCode,
+  framed: readonly Block[],
+): { top: Block; has(block: Block): boolean } {
+  const { frame } = code;
+  const whole = { top: ENTRY, has: (): boolean => true };
+  const isTied =
+    frame.usesFramePointer || frame.argumentSaveBytes > 0 || code.body.owner.stackCheck !== undefined;
+  if (framed.length === 0 || framed[0] === ENTRY || code.context.level === '0' || code.optimiseSize)
+    return whole;
+  if (isTied || frame.poppedBytes > 0) return whole;
+  const dominators = new Dominators(new BlockOrder(code));
+  const loops = new LoopForest(dominators);
+  let top = framed.reduce((a, b) => dominators.commonDominator(a, b));
+  for (let attempt = 0; attempt < MAX_WRAP_ATTEMPTS && top !== NO_BLOCK; attempt++) {
+    const start = top;
+    if (!loops.loopOf(start) && isClosed(code, dominators, start)) {
+      return { top: start, has: (block) => dominators.dominates(start, block) };
+    }
+    top = dominators.parent(top);
+  }
+  return whole;
+}
+
+function finishInstruction(emit: MachineEmitter, inst: Inst, frame: Frame): void {
+  const { code } = emit;
+  const { frames } = code.isa;
+  const { control } = code.row(inst);
+  const slot = slotIn(code, inst);
+  if (slot) {
+    const offset = slot.area === 'incoming' ? frame.size + slot.offset : slot.offset;
+    frames.resolveSlot(emit.at(inst), inst, offset, frame.usesFramePointer && slot.area !== 'outgoing');
+  }
+  if (control === 'return' || control === 'tailCall') frames.epilogue(emit.at(inst), frame, inst);
+  const popped = control === 'call' ? (code.calls.get(inst)?.poppedBytes ?? 0) : 0;
+  if (popped > 0) frames.regrow(emit.after(inst), popped);
+}
+
+/** The frame as it is before the prologue. */
+function emptyFrame(code: MachineCode): Frame {
+  const frame = new Frame();
+  frame.size = code.isa.frames.entryState.baseOffset;
+  frame.headerBytes = frame.size;
+  return frame;
+}
+
+/** Gives slots their offsets, and adds the prologue and epilogues. */
+export function layOutFrame(code: MachineCode): void {
+  const { frames } = code.isa;
+  const usage = findUsage(code);
+  placeSlots(code, usage.slots);
+  const region = framedRegion(code, usage.framed);
+  const emit = new MachineEmitter(code);
+  const empty = emptyFrame(code);
+  code.unwindStates.push(frames.entryState);
+  const firstOfTop = code.blocks[region.top].first;
+  frames.prologue(emit.atStart(region.top), code.frame);
+  const bodyState = code.unwindStates.length - 1;
+  for (const block of code.order) {
+    const isFramed = region.has(block);
+    if (isFramed && block !== region.top) code.blocks[block].unwindState = bodyState;
+    for (let inst = block === region.top ? firstOfTop : code.blocks[block].first; inst !== NO_INST; ) {
+      const next = code.next(inst);
+      finishInstruction(emit, inst, isFramed ? code.frame : empty);
+      inst = next;
+    }
+  }
+}

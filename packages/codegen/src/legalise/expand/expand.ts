@@ -1,0 +1,125 @@
+import {
+  alignFlags,
+  alignOf,
+  type Body,
+  byOpcode,
+  Emitter,
+  type Instruction,
+  NO_BLOCK,
+  OPCODES,
+  Op,
+  type Type,
+  Types,
+} from '@muster/core-ir';
+import { SignatureAdapter } from '../../abi/adapt.js';
+import type { Signatures } from '../../abi/signatures.js';
+import type { Legality } from '../legality.js';
+import { expandAtomic } from './atomics.js';
+import { expandDivision } from './division.js';
+import type { Expander, Expansion } from './expansion.js';
+import {
+  expandFloatArithmetic,
+  expandFloatComparison,
+  expandFloatToInt,
+  expandIntToFloat,
+  expandNegation,
+} from './floats.js';
+import { expandSwitch } from './switches.js';
+import { expandBitCast, expandElementAccess, expandShuffle, unroll } from './vectors.js';
+
+const expandIntrinsic: Expansion = (expander, inst) => {
+  const { body, emit, legality } = expander;
+  const intrinsic = body.intrinsic(inst);
+  const { definition } = intrinsic;
+  const isNative = (name: string, type: Type): boolean => legality.isa.rules.coversIntrinsic(name, type);
+  const type = intrinsic.types[0] ?? Types.void;
+  if (isNative(definition.name, type)) return undefined;
+  if (definition.name === 'muster.fault') return body.results(emit.unreachable());
+  if (definition.lanewise && body.types.isVector(type)) {
+    const types = intrinsic.types.map((each) => body.types.lane(each));
+    return unroll(expander, inst, body.module.intrinsic(definition.name, { ...intrinsic, types }).id);
+  }
+  const operands = body.args(inst, 0, body.operandCount(inst));
+  return definition.lower?.({
+    emit,
+    operands,
+    intrinsic,
+    optimiseSize: legality.optimisesSize(body),
+    isNative,
+  });
+};
+
+/** A slot that needs more alignment than the stack has is found inside a larger one. */
+const expandSlot: Expansion = ({ body, emit, legality }, slot) => {
+  const align = alignOf(body.flags(slot), 1);
+  const { stackAlign } = legality.isa.frames;
+  if (align <= stackAlign) return undefined;
+  const room = emit.instruction(Op.SLOT, Types.ptr);
+  body.setImmediate(room, body.immediate(slot) + align - stackAlign);
+  body.setFlags(room, alignFlags(stackAlign));
+  const past = emit.withConstant(Op.ADD, emit.convert(Op.PTRCAST, legality.word, room), align - 1);
+  return emit.convert(Op.PTRCAST, Types.ptr, emit.withConstant(Op.AND, past, -align));
+};
+
+const FLOAT_COMPARISONS = OPCODES.filter((info) => info.form === 'compare' && info.operand === 'float');
+
+const EXPANSIONS = byOpcode<Expansion>({
+  SDIV: expandDivision,
+  SREM: expandDivision,
+  UDIV: expandDivision,
+  UREM: expandDivision,
+  FADD: expandFloatArithmetic,
+  FSUB: expandFloatArithmetic,
+  FMUL: expandFloatArithmetic,
+  FDIV: expandFloatArithmetic,
+  FREM: expandFloatArithmetic,
+  FPTRUNC: expandFloatArithmetic,
+  FPEXT: expandFloatArithmetic,
+  FNEG: expandNegation,
+  ...Object.fromEntries(FLOAT_COMPARISONS.map((info) => [info.name, expandFloatComparison])),
+  FPTOSI: expandFloatToInt,
+  FPTOUI: expandFloatToInt,
+  SITOFP: expandIntToFloat,
+  UITOFP: expandIntToFloat,
+  BITCAST: expandBitCast,
+  EXTRACTELEMENT: expandElementAccess,
+  INSERTELEMENT: expandElementAccess,
+  SHUFFLEVECTOR: expandShuffle,
+  LOAD: expandAtomic,
+  STORE: expandAtomic,
+  CMPXCHG: expandAtomic,
+  ATOMICRMW: expandAtomic,
+  SWITCH: expandSwitch,
+  COMMINST: expandIntrinsic,
+  SLOT: expandSlot,
+});
+
+const LANEWISE_FORMS = ['unary', 'binary', 'compare', 'convert', 'select', 'ptrAdd'];
+const IS_LANEWISE = OPCODES.map(({ form, code }) => LANEWISE_FORMS.includes(form) && code !== Op.BITCAST);
+
+function mustUnroll({ body, legality }: Expander, inst: Instruction): boolean {
+  const op = body.op(inst);
+  if (!IS_LANEWISE[op] || !body.types.isVector(body.type(inst))) return false;
+  return !legality.covers(op, body.type(inst), body.type(body.arg(inst, 0)));
+}
+
+/**
+ * Replaces the operations that the machine lacks by ones that it has, still at their own types, and fits
+ * calls to their conventions. New instructions have higher numbers, so the one sweep reaches them too.
+ */
+export function expandOperations(body: Body, legality: Legality, signatures: Signatures): void {
+  const emit = new Emitter(body);
+  const expander = { body, emit, legality };
+  const adapter = new SignatureAdapter(emit, signatures);
+  for (let inst = 1 as Instruction; inst < body.nodeCount; inst++) {
+    const op = body.op(inst);
+    if (op <= Op.EDGE || body.block(inst) === NO_BLOCK) continue;
+    if (op >= Op.CALL && op <= Op.RET) adapter.adapt(inst);
+    const expansion = mustUnroll(expander, inst) ? unroll : EXPANSIONS[op];
+    if (!expansion) continue;
+    emit.at(inst);
+    const replacement = expansion(expander, inst);
+    if (replacement !== undefined)
+      body.replace(inst, typeof replacement === 'number' ? [replacement] : replacement);
+  }
+}

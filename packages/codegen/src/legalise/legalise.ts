@@ -1,0 +1,29 @@
+import { type Body, removeUnreachableBlocks } from '@muster/core-ir';
+import { type FunctionPlan, placeArguments } from '../abi/place-arguments.js';
+import type { Signatures } from '../abi/signatures.js';
+import { splitAggregates } from './aggregates.js';
+import { shapeBranches } from './branches.js';
+import { cleanUp } from './clean-up.js';
+import { expandOperations } from './expand/expand.js';
+import { prepareSites } from './kept-sites.js';
+import type { Legality } from './legality.js';
+import { promoteScalars } from './promote.js';
+import { splitWideIntegers } from './wide-integers.js';
+
+/**
+ * Rewrites a function until each instruction has a rule. What comes out is no longer verifiable IR: pointers
+ * are integers, conditions are `int<32>`s that hold 0 or 1, and calls take only their register arguments.
+ */
+export function legalise(body: Body, legality: Legality, signatures: Signatures): FunctionPlan {
+  removeUnreachableBlocks(body);
+  prepareSites(body, legality);
+  expandOperations(body, legality, signatures);
+  removeUnreachableBlocks(body);
+  splitAggregates(body, legality);
+  promoteScalars(body, legality);
+  splitWideIntegers(body, legality);
+  cleanUp(body, legality);
+  const plan = placeArguments(body, signatures);
+  shapeBranches(body, legality);
+  return plan;
+}

@@ -1,0 +1,115 @@
+import {
+  type Body,
+  CompileError,
+  describeType,
+  Emitter,
+  type Module,
+  nextPowerOfTwo,
+  type Opcode,
+  type PassContext,
+  SUPPORT_LIBRARY,
+  type Type,
+  Types,
+  type Value,
+} from '@muster/core-ir';
+import type { InstructionSet } from '../target/instruction-set.js';
+
+/** A scalar within a larger value, at its offset in memory. */
+export interface Part {
+  readonly type: Type;
+  readonly offset: number;
+}
+
+/** Each scalar of an aggregate value gets a register of its own, so their number is limited. */
+export const MAX_SCALARS_IN_VALUE = 4096;
+
+/** An emitter for promoted IR, where a comparison gives an `int<32>`. */
+export class LowEmitter extends Emitter {
+  protected override conditionType(): Type {
+    return Types.i32;
+  }
+}
+
+/** What a machine can do by itself, and what becomes of each type on it. */
+export class Legality {
+  readonly word: Type;
+  readonly wordBits: number;
+  private readonly scalarLists: (readonly Part[] | undefined)[] = [];
+  private readonly promotions: (Type | undefined)[] = [];
+  private readonly coverage = new Map<number, boolean>();
+
+  constructor(
+    readonly module: Module,
+    readonly isa: InstructionSet,
+    readonly context: PassContext,
+  ) {
+    this.word = module.layout.word;
+    this.wordBits = module.layout.pointerBytes * 8;
+  }
+
+  optimisesSize(body: Body): boolean {
+    return this.context.level === 's' || body.owner.attributes.optimiseSize === true;
+  }
+
+  isLegal(type: Type): boolean {
+    return this.isa.legalTypes.has(type);
+  }
+
+  /** Whether a rule always applies. `operand` is the type that a conversion starts from. */
+  covers(op: Opcode, type: Type, operand?: Type): boolean {
+    const key = ((operand ?? 0) * 4096 + type) * 256 + op;
+    const known =
+      this.coverage.get(key) ??
+      (this.isLegal(operand ?? Types.i32) && this.isa.rules.covers(op, type, operand));
+    this.coverage.set(key, known);
+    return known;
+  }
+
+  /** The type that a scalar is computed in: a legal one, or an integer of several words. */
+  promoted(type: Type): Type {
+    this.promotions[type] ??= this.promote(type);
+    return this.promotions[type];
+  }
+
+  /** How many registers a scalar takes. */
+  registerCount(scalar: Type): number {
+    const promoted = this.promoted(scalar);
+    return this.isLegal(promoted) ? 1 : this.module.types.bits(promoted) / this.wordBits;
+  }
+
+  /** The scalars of a type, in order. A scalar has itself, and `void` has none. */
+  scalarsOf(type: Type): readonly Part[] {
+    this.scalarLists[type] ??= this.listScalars(type);
+    return this.scalarLists[type];
+  }
+
+  /** Does an operation by calling the support library. */
+  callSupport(emit: Emitter, op: Opcode, result: Type, operands: readonly Value[]): Value {
+    const library = this.context.services.get(SUPPORT_LIBRARY);
+    return emit.call(library.routine(this.module, op, emit.body.type(operands[0]), result), operands);
+  }
+
+  private promote(type: Type): Type {
+    const { types } = this.module;
+    if (type === Types.void || this.isLegal(type)) return type;
+    if (type === Types.tagref64) return Types.i64;
+    if (types.isAddress(type)) return this.word;
+    return types.bits(type) === 0 ? type : types.int(Math.max(32, nextPowerOfTwo(types.bits(type))));
+  }
+
+  private listScalars(type: Type): Part[] {
+    const { types, layout } = this.module;
+    if (type === Types.void) return [];
+    if (!types.isAggregate(type) || this.isLegal(type)) return [{ type, offset: 0 }];
+    const parts: Part[] = [];
+    for (let index = 0; index < types.memberCount(type); index++) {
+      const start = layout.offset(type, index);
+      for (const part of this.scalarsOf(types.member(type, index)))
+        parts.push({ type: part.type, offset: start + part.offset });
+      if (parts.length <= MAX_SCALARS_IN_VALUE) continue;
+      const message = `a value of type ${describeType(types, type)} has more than ${MAX_SCALARS_IN_VALUE} scalars`;
+      throw new CompileError(message, 'keep it in memory, and load the parts that you need');
+    }
+    return parts;
+  }
+}

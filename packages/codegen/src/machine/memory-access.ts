@@ -1,0 +1,93 @@
+import { type Body, type Instruction, Op, ORDERED_FLAGS, type Value } from '@muster/core-ir';
+import type { Inst, MachineCode } from './machine-code.js';
+import { isSlot } from './registers.js';
+
+/** `spill` and `literal` memory is out of the program's reach. `unknown` may be any of the rest. */
+export type MemoryClass = 'spill' | 'literal' | 'frame' | 'global' | 'unknown';
+
+export interface MemoryAccess {
+  readonly memoryClass: MemoryClass;
+  /** Which slot or symbol; for `unknown`, the pointer that the address is an offset from. */
+  readonly object: number;
+  /** The variable that is added to that, as an IR value, or 0. */
+  readonly index: number;
+  readonly offset: number;
+  readonly size: number;
+  readonly aliasTag: number;
+  /** Volatile or atomic, or nothing is known about it. */
+  readonly ordered: boolean;
+}
+
+const ANYTHING: MemoryAccess = {
+  memoryClass: 'unknown',
+  object: 0,
+  index: 0,
+  offset: 0,
+  size: 0,
+  aliasTag: 0,
+  ordered: true,
+};
+
+const MAX_STEPS = 6;
+
+/** An address as `base + index + offset`. With several variable parts, `index` is the sum that holds them. */
+function decompose(body: Body, address: Value): { base: Value; index: number; offset: number } {
+  let base = address;
+  let index = 0;
+  let offset = 0;
+  for (let step = 0; step < MAX_STEPS && body.op(base) === Op.ADD; step++) {
+    const added = body.arg(base, 1);
+    const isConstant = body.isSmallConstant(added);
+    if (isConstant && index === 0) offset += body.lowHalf(added);
+    if (!isConstant && index === 0) index = base;
+    base = body.arg(base, 0);
+  }
+  return { base, index, offset };
+}
+
+function classify(body: Body, base: Value): [MemoryClass, number, number] {
+  const op = body.op(base);
+  if (op === Op.SLOT) return ['frame', base, 0];
+  if (op === Op.INCOMING || op === Op.OUTGOING) return ['frame', -op, body.immediate(base)];
+  if (op !== Op.SYMBOL || body.symbol(base).kind === 'alias') return ['unknown', base, 0];
+  const symbol = body.symbol(base);
+  return [
+    symbol.kind === 'data' && symbol.readOnly ? 'literal' : 'global',
+    symbol.id,
+    body.symbolOffset(base),
+  ];
+}
+
+function irAccess(body: Body, access: Instruction): MemoryAccess {
+  const { base, index, offset } = decompose(body, body.arg(access, 0));
+  const [memoryClass, object, start] = classify(body, base);
+  const size = body.module.layout.accessSize(body.typeArgument(access));
+  const ordered = body.hasFlag(access, ORDERED_FLAGS);
+  const aliasTag = ordered ? 0 : body.immediate(access);
+  return { memoryClass, object, index, offset: start + offset, size, aliasTag, ordered };
+}
+
+/** What an instruction whose row has `memory` touches. */
+export function accessOf(code: MachineCode, inst: Inst): MemoryAccess {
+  const origin = code.origin(inst);
+  if (isSlot(origin)) {
+    const { size, area } = code.frame.slot(origin);
+    if (area === 'spill') return { ...ANYTHING, memoryClass: 'spill', object: origin, size, ordered: false };
+    return { ...ANYTHING, memoryClass: 'literal', ordered: false };
+  }
+  if (origin !== 0) return irAccess(code.body, origin as Instruction);
+  return code.row(inst).rematerialisable ? { ...ANYTHING, memoryClass: 'literal', ordered: false } : ANYTHING;
+}
+
+/** Whether two accesses of one block, of which at least one writes, must keep their order. */
+export function mayConflict(code: MachineCode, a: MemoryAccess, b: MemoryAccess): boolean {
+  if (a === ANYTHING || b === ANYTHING) return true;
+  if (a.memoryClass === 'literal' || b.memoryClass === 'literal') return false;
+  if (a.memoryClass === 'spill' || b.memoryClass === 'spill')
+    return a.object === b.object && a.memoryClass === b.memoryClass;
+  if (a.ordered || b.ordered) return true;
+  const sameObject = a.memoryClass === b.memoryClass && a.object === b.object;
+  if (sameObject && a.index === b.index) return a.offset < b.offset + b.size && b.offset < a.offset + a.size;
+  if (!sameObject && a.memoryClass !== 'unknown' && b.memoryClass !== 'unknown') return false;
+  return code.module.tagsMayAlias(a.aliasTag, b.aliasTag);
+}

@@ -1,0 +1,71 @@
+/**
+ * What a register operand holds: 0 for none, a physical register, a virtual one from `FIRST_VIRTUAL` up,
+ * or, if negative, a frame slot.
+ */
+export type Reg = number;
+
+export const NO_REG = 0;
+export const FIRST_VIRTUAL = 256;
+
+export function isVirtual(reg: Reg): boolean {
+  return reg >= FIRST_VIRTUAL;
+}
+
+export function isPhysical(reg: Reg): boolean {
+  return reg > NO_REG && reg < FIRST_VIRTUAL;
+}
+
+export function isSlot(reg: Reg): boolean {
+  return reg < 0;
+}
+
+export interface PhysicalRegister {
+  readonly name: string;
+  /** Registers of different banks never overlap. Banks count from 0. */
+  readonly bank: number;
+  /** A bit for each of the bank's (at most 32) units that it covers: `d0` has those of `s0` and `s1`. */
+  readonly units: number;
+  readonly encoding: number;
+  readonly dwarf: number;
+}
+
+/** The registers that can hold some type. */
+export interface RegisterClass {
+  readonly name: string;
+  /** Those that the allocator may hand out, best first. All are of one bank. */
+  readonly registers: readonly Reg[];
+  /** The size and alignment of a spill slot. */
+  readonly bytes: number;
+}
+
+/** A target's physical registers, numbered from 1 in the order of their adding. */
+export class RegisterFile {
+  private readonly all: PhysicalRegister[] = [{ name: 'none', bank: 0, units: 0, encoding: 0, dwarf: -1 }];
+  bankCount = 0;
+
+  add(register: PhysicalRegister): Reg {
+    this.bankCount = Math.max(this.bankCount, register.bank + 1);
+    return this.all.push(register) - 1;
+  }
+
+  get(reg: Reg): PhysicalRegister {
+    return this.all[reg];
+  }
+
+  overlap(first: Reg, second: Reg): boolean {
+    const a = this.all[first];
+    const b = this.all[second];
+    return a.bank === b.bank && (a.units & b.units) !== 0;
+  }
+
+  /** The units of some registers, as a mask for each bank. */
+  masksOf(registers: readonly Reg[]): number[] {
+    const masks: number[] = new Array(this.bankCount).fill(0);
+    for (const reg of registers) masks[this.all[reg].bank] |= this.all[reg].units;
+    return masks;
+  }
+
+  isAmong(reg: Reg, masks: readonly number[]): boolean {
+    return (masks[this.all[reg].bank] & this.all[reg].units) !== 0;
+  }
+}

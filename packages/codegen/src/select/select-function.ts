@@ -1,0 +1,193 @@
+import {
+  type Block,
+  type Body,
+  byOpcode,
+  ENTRY,
+  frequenciesOf,
+  type Instruction,
+  isRemovable,
+  NO_BLOCK,
+  NONE,
+  Op,
+  reversePostOrder,
+  Types,
+  type Value,
+} from '@muster/core-ir';
+import type { CallPlan, FunctionPlan } from '../abi/place-arguments.js';
+import type { KeptSite } from '../legalise/kept-sites.js';
+import type { Inst, MachineBlock, MachineCode } from '../machine/machine-code.js';
+import { type Move, writeParallelMoves } from '../machine/parallel-moves.js';
+import { NO_REG, type Reg } from '../machine/registers.js';
+import { Selector } from './selector.js';
+
+type Selection = (s: Selector, inst: Instruction, plan: FunctionPlan) => void;
+
+/** Block parameters are virtual registers that each jump writes. */
+function selectJump(s: Selector, jump: Instruction): void {
+  const { body, code } = s;
+  const edge = body.edge(jump, 0);
+  const params = body.params(body.target(edge));
+  if (params.length === 0) return;
+  const isLeaf = (param: Value): boolean => s.isLeaf(s.source(argumentFor(param)));
+  const argumentFor = (param: Value): Value => body.arg(edge, body.immediate(param));
+  const moves = params.filter((param) => !isLeaf(param));
+  writeParallelMoves<Move>(
+    moves.map((param) => ({ to: s.result(param), from: s.use(argumentFor(param)) })),
+    {
+      cells: (reg) => [reg],
+      write: ({ to, from }) => s.copy(to, from),
+      park: ({ from }) => code.operand(s.copy(code.addVirtual(code.classOf(from)), from), 0),
+    },
+  );
+  for (const param of params) if (isLeaf(param)) s.copyValue(s.result(param), argumentFor(param));
+}
+
+/** Leaves go last, and through a register of their class, since a convention's register may be of another. */
+function placeValues(s: Selector, registers: readonly Reg[], values: readonly Value[]): void {
+  const leaves: number[] = [];
+  for (let index = 0; index < registers.length; index++) {
+    if (s.isLeaf(s.source(values[index]))) leaves.push(index);
+    else s.copyValue(registers[index], values[index]);
+  }
+  for (const index of leaves) {
+    const temporary = s.temporary(s.body.type(values[index]));
+    s.copyValue(temporary, values[index]);
+    s.copy(registers[index], temporary);
+  }
+}
+
+function keptOperand(s: Selector, value: Value): Reg {
+  if (s.slotOf(value) !== NO_REG) return s.slotOf(value);
+  if (!s.isLeaf(s.source(value))) return s.use(value);
+  const temporary = s.temporary(s.body.type(value));
+  s.copyValue(temporary, value);
+  return temporary;
+}
+
+function recordCall(s: Selector, call: Instruction, inst: Inst, plan: CallPlan): void {
+  const { body, code } = s;
+  const site = body.sites.get(call) as KeptSite | undefined;
+  const handler = body.edgeCount(call) > 0 ? s.label(1) : NO_BLOCK;
+  const { clobbers, stackBytes, poppedBytes } = plan;
+  code.calls.set(inst, {
+    clobbers,
+    stackBytes,
+    poppedBytes,
+    handler,
+    keptShape: site?.shape ?? [],
+    site: site?.info,
+  });
+  code.frame.outgoingBytes = Math.max(code.frame.outgoingBytes, stackBytes);
+  code.frame.makesCalls ||= body.op(call) !== Op.TAILCALL;
+}
+
+function takeResults(s: Selector, call: Instruction, plan: CallPlan): void {
+  const { body, code } = s;
+  if (body.edgeCount(call) > 0) s.atStart(s.label(0));
+  for (const [index, reg] of plan.results.entries()) {
+    const result = body.result(call, index);
+    // A result on a register stack must be popped even if it is not wanted.
+    const isOrdinary = code.isa.classes.some((each) => each.registers.includes(reg));
+    if (s.isDemanded(result) || !isOrdinary) s.copy(s.result(result), reg);
+  }
+}
+
+const selectCall: Selection = (s, call, { calls }) => {
+  const { body } = s;
+  const { control } = s.code.isa;
+  const plan = calls.get(call) as CallPlan;
+  const kept = body.args(call, body.operandCount(call)).map((value) => keptOperand(s, value));
+  const extra = [...plan.arguments, ...kept];
+  if (body.op(call) === Op.SWITCHSTACK) {
+    placeValues(s, plan.arguments, body.args(call));
+    recordCall(s, call, s.emitWith(control.switchStack, extra), plan);
+    return;
+  }
+  const callee = body.arg(call, 0);
+  const tailRegister = body.op(call) === Op.TAILCALL ? plan.convention.tailCallRegister : undefined;
+  placeValues(s, plan.arguments, body.args(call, 1));
+  if (tailRegister && body.op(callee) !== Op.SYMBOL) placeValues(s, [tailRegister], [callee]);
+  recordCall(s, call, control.call(s, callee, extra, tailRegister), plan);
+  if (!tailRegister) takeResults(s, call, plan);
+};
+
+const selectReturn: Selection = (s, ret, plan) => {
+  placeValues(s, plan.results, s.body.args(ret));
+  s.emitWith(s.code.isa.control.return, plan.results);
+};
+
+const selectTrap: Selection = (s) => {
+  s.emit(s.code.isa.control.trap);
+};
+
+/** What is the same on every target, given its conventions. */
+const COMMON = byOpcode<Selection>({
+  BRANCH: selectJump,
+  CALL: selectCall,
+  CCALL: selectCall,
+  TAILCALL: selectCall,
+  SWITCHSTACK: selectCall,
+  RET: selectReturn,
+  UNREACHABLE: selectTrap,
+});
+
+function isNeeded(s: Selector, inst: Instruction): boolean {
+  const { body } = s;
+  if (s.isLeaf(inst)) return false;
+  for (let index = body.resultCount(inst) - 1; index >= 0; index--) {
+    if (s.isDemanded(body.result(inst, index))) return true;
+  }
+  return !isRemovable(body, inst);
+}
+
+function selectBlock(s: Selector, block: Block, plan: FunctionPlan): void {
+  const { body } = s;
+  s.enterBlock(block);
+  for (let inst = body.last(block); inst !== NONE; inst = body.previous(inst)) {
+    if (!isNeeded(s, inst)) continue;
+    s.enterInstruction(inst);
+    const common = COMMON[body.op(inst)];
+    if (common) common(s, inst, plan);
+    else s.apply(inst, body.type(inst) === Types.void ? NO_REG : s.result(inst));
+    if (s.isStackArgument(inst)) s.code.homes.set(s.result(inst), s.slotOf(body.arg(inst, 0)));
+  }
+}
+
+/** A jump table may name a block many times, but the block is one successor. */
+function connect(body: Body, block: MachineBlock, chances: readonly number[]): void {
+  const last = body.last(block.id);
+  const op = body.op(last);
+  const targets = body.edges(last).map((edge) => body.target(edge));
+  if (op !== Op.JUMP_TABLE) {
+    block.successors = targets;
+    block.chances = chances;
+    block.next = targets[op === Op.BRANCH2 ? 1 : 0] ?? NO_BLOCK;
+    return;
+  }
+  const merged = new Map<Block, number>();
+  for (const [index, target] of targets.entries())
+    merged.set(target, (merged.get(target) ?? 0) + chances[index]);
+  block.successors = [...merged.keys()];
+  block.chances = [...merged.values()];
+}
+
+/** Fills `code` from its body, which must be legal and have no critical edges. */
+export function selectFunction(code: MachineCode, plan: FunctionPlan): void {
+  const { body, frame } = code;
+  const { ofBlock, chances } = frequenciesOf(body);
+  while (code.blockCount < body.blockCount) code.addBlock().frequency = ofBlock[code.blockCount - 1];
+  code.order = reversePostOrder(body).slice();
+  for (const block of code.order) connect(body, code.blocks[block], chances[block]);
+  frame.poppedBytes = plan.poppedBytes;
+  frame.argumentSaveBytes = plan.argumentSaveBytes;
+  frame.usesFramePointer = plan.usesFramePointer;
+  frame.outgoingBytes = plan.usesFramePointer ? plan.outgoingBytes : 0;
+
+  const s = new Selector(code);
+  for (let index = code.order.length - 1; index >= 0; index--) selectBlock(s, code.order[index], plan);
+  s.finish();
+  s.atStart(ENTRY);
+  for (const [index, param] of body.params(ENTRY).entries()) {
+    if (s.isDemanded(param)) s.copy(s.result(param), plan.parameters[index]);
+  }
+}

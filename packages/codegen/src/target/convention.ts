@@ -1,0 +1,43 @@
+import type { Module, Type } from '@muster/core-ir';
+import type { Reg } from '../machine/registers.js';
+
+/** Registers for arguments or results, in order. A float takes the first one whose units are all free. */
+export interface RegisterSequence {
+  readonly integer: readonly Reg[];
+  readonly float: readonly Reg[];
+  readonly double: readonly Reg[];
+}
+
+export interface ValueRole {
+  readonly isResult: boolean;
+  /** The signature is variadic. */
+  readonly isVariadic: boolean;
+}
+
+/** A calling convention, as data. Results that do not fit their registers go through a hidden pointer. */
+export interface CallingConvention {
+  readonly arguments: RegisterSequence;
+  readonly results: RegisterSequence;
+  readonly calleeSaved: readonly Reg[];
+  /** Holds the callee of an indirect tail call: neither an argument nor callee-saved. */
+  readonly tailCallRegister: Reg;
+  /** What the callee pops of its stack arguments. */
+  readonly calleePops: 'nothing' | 'everything' | 'result-pointer';
+  /**
+   * How an argument of several parts takes registers. `apart`: each member by itself, but an integer whole
+   * or not at all. `block`: as AAPCS says; consecutive registers, an even one first if it is 8-aligned,
+   * and the rest on the stack. Then an argument that is passed by value takes registers too.
+   */
+  readonly grouping: 'apart' | 'block';
+  /** No stack argument is aligned to more than this. */
+  readonly maxStackAlign: number;
+  /** A function that is given a pointer for its result also returns that pointer. */
+  readonly returnsResultPointer?: boolean;
+  /** Tells a variadic callee how many float registers hold arguments. */
+  readonly floatCountRegister?: Reg;
+  /**
+   * The type as which a value travels, if not its own: one with the same bytes in memory, or `memory`
+   * for an argument that is copied to the stack or a result that goes through a pointer.
+   */
+  coerce?(module: Module, type: Type, role: ValueRole): Type | 'memory';
+}
