@@ -1,1 +1,26 @@
-export {};
+import { API_VERSION, type Plugin, TARGET, type Target } from '@muster/core-ir';
+import { hostCpu } from './host-cpu.js';
+import { X86Machine } from './machine.js';
+import { CPU_FEATURES } from './mode.js';
+
+function target(name: string, wordBits: 32 | 64, triple: RegExp): Target {
+  return {
+    name,
+    triple,
+    cpus: [...Object.keys(CPU_FEATURES), 'native'],
+    cpuFor: (engine) => (engine === 'native' ? 'native' : 'x86-64-v2'),
+    configure: ({ cpu = 'x86-64' }) => new X86Machine(name, wordBits, cpu === 'native' ? hostCpu() : cpu),
+  };
+}
+
+/** The `x86_64` and `i386` targets. */
+export function backendX86(): Plugin {
+  return {
+    name: '@muster/backend-x86',
+    apiVersion: API_VERSION,
+    register(registry) {
+      registry.add(TARGET, target('x86_64', 64, /^(x86_64|amd64)-(?!.*(windows|gnux32))/));
+      registry.add(TARGET, target('i386', 32, /^i[3-6]86-(?!.*windows)/));
+    },
+  };
+}

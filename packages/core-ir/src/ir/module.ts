@@ -38,8 +38,8 @@ export class Module {
   readonly constants = new Map<string, Constant>();
   readonly intrinsics: Intrinsic[] = [];
   readonly aliasTags: AliasTag[] = [{ name: 'any', parent: 0 }];
-  /** The source asked for code that can be linked into a PIE or a shared library. */
-  positionIndependent = false;
+  /** Whether the source asked for code that can go in a PIE or a shared library. If it is silent, that is made where a target can. */
+  positionIndependent: boolean | undefined = undefined;
   private readonly symbolsByName = new Map<string, ModuleSymbol>();
   private readonly intrinsicsByKey = new Map<string, Intrinsic>();
   private renamed = 0;

@@ -33,5 +33,5 @@ export function readModule(file: SourceFile, module: Module, { diagnostics, targ
   // Every use of a symbol that could not be declared would be one more error.
   if (diagnostics.errorCount > errorsBefore) return;
   for (const define of definitions) if (define) attempt(define);
-  if (attempt(() => unit.metadata.hasModuleFlag('PIC Level'))) module.positionIndependent = true;
+  module.positionIndependent ||= attempt(() => unit.metadata.hasModuleFlag('PIC Level')) === true;
 }

@@ -1,0 +1,133 @@
+import type { Frame, FrameHooks, Inst, MachineCode, MachineEmitter, Reg, UnwindState } from '@muster/codegen';
+import { CompileError, type SavedRegister } from '@muster/core-ir';
+import { at, atSymbol, Memory } from '../encoding/memory-operand.js';
+import type { Table } from '../instructions/table.js';
+import { R10, RAX, RBP, RDI, type Registers, RSP } from '../registers.js';
+
+/** A frame up to this size is checked against the stack limit as if it were empty. */
+const UNCHECKED_FRAME_BYTES = 256;
+const MAX_POPPED_BYTES = 0xffff;
+const MAX_FRAME_BYTES = 2 ** 31 - 2 ** 25;
+
+/** Frames of pushed registers and one `sub`. A frame pointer, if there is one, is pushed first. */
+export class Frames implements FrameHooks {
+  readonly stackPointer: Reg = RSP;
+  readonly framePointer: Reg = RBP;
+  readonly stackAlign = 16;
+  readonly entryState: UnwindState;
+  private readonly wordBytes: number;
+  private readonly wordBits: 32 | 64;
+
+  constructor(
+    private readonly t: Table,
+    private readonly registers: Registers,
+  ) {
+    this.wordBytes = t.mode.wordBytes;
+    this.wordBits = t.mode.wordBits;
+    this.entryState = this.state([], RSP, this.wordBytes);
+  }
+
+  headerBytes({ frame }: MachineCode): number {
+    if (frame.usesFramePointer)
+      frame.savedRegisters = [RBP, ...frame.savedRegisters.filter((reg) => reg !== RBP)];
+    return (frame.savedRegisters.length + 1) * this.wordBytes;
+  }
+
+  prologue(emit: MachineEmitter, frame: Frame): void {
+    const { t, wordBits } = this;
+    if (frame.size > MAX_FRAME_BYTES)
+      throw new CompileError(`the frame of @${emit.code.body.owner.name} is larger than 2 GiB`);
+    this.checkStack(emit, frame);
+    for (const [index, reg] of frame.savedRegisters.entries()) {
+      emit.emit(t.push, reg);
+      if (index === 0 && frame.usesFramePointer) {
+        emit.unwind(this.state([RBP], RSP, 2 * this.wordBytes));
+        emit.emit(t.load[wordBits].r, RBP, RSP);
+      }
+      emit.unwind(this.stateWith(frame, index + 1, 0));
+    }
+    if (frame.size === frame.headerBytes) return;
+    emit.emit(t.sub.immediate[wordBits].r, RSP, frame.size - frame.headerBytes);
+    emit.unwind(this.stateWith(frame, frame.savedRegisters.length, frame.size - frame.headerBytes));
+  }
+
+  epilogue(emit: MachineEmitter, frame: Frame, exit: Inst): void {
+    const { t, wordBits, wordBytes } = this;
+    const { code } = emit;
+    const { savedRegisters, poppedBytes } = frame;
+    const tailBytes = code.calls.get(exit)?.stackBytes;
+    if (tailBytes !== undefined && tailBytes + poppedBytes > 0) {
+      this.handOverArguments(emit, frame, tailBytes);
+      return;
+    }
+    if (frame.usesFramePointer)
+      emit.emit(t.lea[wordBits].m, RSP, ...at(RBP, 2 * wordBytes - frame.headerBytes));
+    else if (frame.size > frame.headerBytes)
+      emit.emit(t.add.immediate[wordBits].r, RSP, frame.size - frame.headerBytes);
+    for (let count = savedRegisters.length; count > 0; count--) {
+      emit.unwind(this.stateWith(frame, count, 0));
+      emit.emit(t.pop, savedRegisters[count - 1]);
+    }
+    if (frame.size > wordBytes) emit.unwind(this.entryState);
+    if (poppedBytes > MAX_POPPED_BYTES)
+      throw new CompileError(`@${code.body.owner.name} has more than 64 KiB of parameters`);
+    if (poppedBytes > 0) code.rewrite(exit, t.retAndPop, [poppedBytes]);
+  }
+
+  resolveSlot({ code }: MachineEmitter, inst: Inst, offset: number, fromFramePointer: boolean): void {
+    const { base } = code.row(inst);
+    const distance = fromFramePointer ? offset - code.frame.size + 2 * this.wordBytes : offset;
+    code.setOperand(inst, base, fromFramePointer ? RBP : RSP);
+    code.setOperand(
+      inst,
+      base + Memory.Displacement,
+      code.operand(inst, base + Memory.Displacement) + distance,
+    );
+  }
+
+  regrow(emit: MachineEmitter, bytes: number): void {
+    emit.emit(this.t.sub.immediate[this.wordBits].r, RSP, bytes);
+  }
+
+  private checkStack(emit: MachineEmitter, frame: Frame): void {
+    const { t, wordBits } = this;
+    const { stackCheck, convention } = emit.code.body.owner;
+    if (!stackCheck) return;
+    const lowest =
+      frame.size > UNCHECKED_FRAME_BYTES ? emit.code.isa.conventions[convention].tailCallRegister : RSP;
+    if (lowest !== RSP) emit.emit(t.lea[wordBits].m, lowest, ...at(RSP, -frame.size));
+    emit.emit(t.cmp.from[wordBits].m, lowest, ...atSymbol(stackCheck.limit));
+    emit.emit(t.branchToSymbol, stackCheck.overflow.id + 1);
+  }
+
+  /** Only managed functions come here, and they save no registers. The copy goes up, so it starts from the top. */
+  private handOverArguments(emit: MachineEmitter, frame: Frame, bytes: number): void {
+    const { t, wordBits, wordBytes } = this;
+    const [scratch, returnAddress] = t.mode.is64 ? [RAX, R10] : [RDI, RBP];
+    const start = frame.size + frame.poppedBytes - bytes;
+    const moves = bytes !== frame.poppedBytes;
+    if (moves) emit.emit(t.load[wordBits].m, returnAddress, ...at(RSP, frame.size - wordBytes));
+    for (let offset = bytes - wordBytes; offset >= 0; offset -= wordBytes) {
+      emit.emit(t.load[wordBits].m, scratch, ...at(RSP, offset));
+      emit.emit(t.store[wordBits].m, ...at(RSP, start + offset), scratch);
+    }
+    if (moves) emit.emit(t.store[wordBits].m, ...at(RSP, start - wordBytes), returnAddress);
+    emit.emit(t.add.immediate[wordBits].r, RSP, start - wordBytes);
+    emit.unwind(this.entryState);
+  }
+
+  private stateWith(frame: Frame, pushedCount: number, below: number): UnwindState {
+    const pushed = frame.savedRegisters.slice(0, pushedCount);
+    if (frame.usesFramePointer) return this.state(pushed, RBP, 2 * this.wordBytes);
+    return this.state(pushed, RSP, (pushedCount + 1) * this.wordBytes + below);
+  }
+
+  private state(pushed: readonly Reg[], base: Reg, baseOffset: number): UnwindState {
+    const { file, returnAddress } = this.registers;
+    const columns = [returnAddress, ...pushed.map((reg) => file.get(reg).dwarf)];
+    const saved = columns.map(
+      (register, index): SavedRegister => ({ register, offset: -(index + 1) * this.wordBytes }),
+    );
+    return { baseRegister: file.get(base).dwarf, baseOffset, saved };
+  }
+}

@@ -1,0 +1,37 @@
+/** Condition codes, by their encodings. A condition's opposite differs in the lowest bit. */
+export const CONDITION_NAMES = [
+  'o',
+  'no',
+  'b',
+  'ae',
+  'e',
+  'ne',
+  'be',
+  'a',
+  's',
+  'ns',
+  'p',
+  'np',
+  'l',
+  'ge',
+  'le',
+  'g',
+] as const;
+
+export const Cc = {
+  ...(Object.fromEntries(CONDITION_NAMES.map((name, code) => [name, code])) as Record<
+    (typeof CONDITION_NAMES)[number],
+    number
+  >),
+  /** After a float comparison these two each need two tests. */
+  equalAndOrdered: 16,
+  unequalOrUnordered: 17,
+} as const;
+
+export function opposite(condition: number): number {
+  return condition ^ 1;
+}
+
+export function isCompound(condition: number): boolean {
+  return condition >= Cc.equalAndOrdered;
+}

@@ -1,0 +1,82 @@
+import { type CodeBuffer, type ControlHooks, type InstructionSet, RuleSet } from '@muster/codegen';
+import { Op, Types } from '@muster/core-ir';
+import { conventionsOf } from './abi/conventions.js';
+import { Frames } from './abi/frames.js';
+import { Moves } from './abi/moves.js';
+import { opposite } from './encoding/conditions.js';
+import type { Table } from './instructions/table.js';
+import { finishingPass } from './passes/finish.js';
+import { peepholePass } from './passes/peepholes.js';
+import { registersOf } from './registers.js';
+import { controlRules } from './rules/control.js';
+import { extremumOf, floatRules } from './rules/float.js';
+import { isFreeConversion } from './rules/free-conversions.js';
+import { integerRules } from './rules/integer.js';
+import { memoryRules } from './rules/memory.js';
+import { Operands } from './rules/operands.js';
+
+/** The manual's recommended no-operation of each length. */
+const NOPS = [
+  '90',
+  '6690',
+  '0f1f00',
+  '0f1f4000',
+  '0f1f440000',
+  '660f1f440000',
+  '0f1f8000000000',
+  '0f1f840000000000',
+  '660f1f840000000000',
+];
+
+function pad(out: CodeBuffer, bytes: number): void {
+  for (let left = bytes; left > 0; left -= NOPS.length) {
+    for (const byte of Buffer.from(NOPS[Math.min(left, NOPS.length) - 1], 'hex')) out.u8(byte);
+  }
+}
+
+function controlHooks(t: Table): ControlHooks {
+  return {
+    jump: t.jump,
+    return: t.ret,
+    switchStack: t.switchStack,
+    trap: t.trap,
+    call: (s, callee, extra, tailRegister) => {
+      const { body } = s;
+      if (body.op(callee) === Op.SYMBOL && body.symbolOffset(callee) === 0) {
+        return s.emit(tailRegister ? t.tailCall : t.call, body.symbol(callee).id + 1, ...extra);
+      }
+      if (!tailRegister) return s.emit(t.callIndirect.r, s.use(callee), ...extra);
+      if (body.op(callee) === Op.SYMBOL) s.copyValue(tailRegister, callee);
+      return s.emit(t.tailCallIndirect.r, tailRegister, ...extra);
+    },
+    invert: (code, branch) => code.setOperand(branch, 1, opposite(code.operand(branch, 1))),
+  };
+}
+
+export function instructionSetOf(t: Table): InstructionSet {
+  const { mode } = t;
+  const registers = registersOf(mode);
+  const integers = mode.is64 ? [Types.i32, Types.i64] : [Types.i32];
+  const operands = new Operands(t);
+  return {
+    registers: registers.file,
+    classes: [registers.integer, registers.float, registers.double],
+    legalTypes: new Map([
+      ...integers.map((type) => [type, registers.integer] as const),
+      [Types.f32, registers.float],
+      [Types.f64, registers.double],
+    ]),
+    conventions: conventionsOf(mode),
+    rules: new RuleSet(
+      [integerRules, memoryRules, floatRules, controlRules].flatMap((rulesOf) => rulesOf(operands, integers)),
+    ),
+    passes: [peepholePass(t), finishingPass(t)],
+    moves: new Moves(t, registers),
+    control: controlHooks(t),
+    frames: new Frames(t, registers),
+    assembly: { functionAlign: 16, loopAlign: 16, pad },
+    isFreeConversion,
+    prefersBranch: (body, select) =>
+      body.types.isFloat(body.type(select)) && extremumOf(body, select) === undefined,
+  };
+}

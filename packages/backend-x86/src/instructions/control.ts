@@ -1,0 +1,229 @@
+import {
+  type CodeBuffer,
+  defineRow,
+  type Inst,
+  type MachineCode,
+  type OperandSpec,
+  Role,
+  type Row,
+} from '@muster/codegen';
+import { Cc, CONDITION_NAMES } from '../encoding/conditions.js';
+import type { Form, RowMaker } from '../encoding/forms.js';
+import { isInt8, symbolText } from '../encoding/memory-operand.js';
+import { relocationsOf } from '../encoding/relocations.js';
+
+type RowName =
+  | 'jump'
+  | 'branch'
+  | 'branchTwice'
+  | 'call'
+  | 'tailCall'
+  | 'branchToSymbol'
+  | 'ret'
+  | 'retAndPop'
+  | 'trap'
+  | 'fence'
+  | 'syscall'
+  | 'push'
+  | 'pop'
+  | 'relativeEntry'
+  | 'absoluteEntry'
+  | 'switchStack'
+  | 'zeroFloat'
+  | 'compilerFence';
+
+export interface ControlInstructions extends Record<RowName, Row> {
+  readonly callIndirect: Form;
+  readonly tailCallIndirect: Form;
+  readonly jumpIndirect: Form;
+}
+
+const LABEL: OperandSpec = { name: 'target', role: Role.LABEL };
+const CONDITION: OperandSpec = { name: 'condition', role: Role.IMMEDIATE };
+const SYMBOL: OperandSpec = { name: 'symbol', role: Role.IMMEDIATE };
+
+function distance32(out: CodeBuffer, label: number): void {
+  out.u32(out.labels[label] - out.length - 4);
+}
+
+function conditionalOpcode(out: CodeBuffer, condition: number): void {
+  out.u8(0x0f);
+  out.u8(0x80 + condition);
+}
+
+/** A jump with an 8-bit distance, which becomes one with a 32-bit distance if it must. */
+function relaxableJump(make: RowMaker, isConditional: boolean): Row {
+  const conditionOf = (code: MachineCode, inst: Inst): number => code.operand(inst, 1);
+  const shared = {
+    operands: isConditional ? [LABEL, CONDITION] : [LABEL],
+    control: isConditional ? ('branch' as const) : ('jump' as const),
+    flags: isConditional ? ('reads' as const) : undefined,
+    print: (code: MachineCode, inst: Inst): string =>
+      `j${isConditional ? CONDITION_NAMES[conditionOf(code, inst)] : 'mp'} ${code.labelName(code.operand(inst, 0))}`,
+  };
+  const near = make.custom({
+    ...shared,
+    name: isConditional ? 'jcc near' : 'jmp near',
+    size: isConditional ? 6 : 5,
+    encode: (out, code, inst) => {
+      if (isConditional) conditionalOpcode(out, conditionOf(code, inst));
+      else out.u8(0xe9);
+      distance32(out, code.operand(inst, 0));
+    },
+  });
+  return make.custom({
+    ...shared,
+    name: isConditional ? 'jcc' : 'jmp',
+    size: 2,
+    encode: (out, code, inst) => {
+      out.u8(isConditional ? 0x70 + conditionOf(code, inst) : 0xeb);
+      out.u8(out.labels[code.operand(inst, 0)] - out.length - 1);
+    },
+    relax: (code, inst, offsets) => {
+      if (isInt8(offsets.ofLabel(code.operand(inst, 0)) - offsets.ofInstruction(inst) - 2)) return false;
+      code.setRow(inst, near);
+      return true;
+    },
+  });
+}
+
+/** A branch on a float's equality, which needs the parity flag too. */
+function branchTwice(make: RowMaker): Row {
+  const needsBoth = (code: MachineCode, inst: Inst): boolean => code.operand(inst, 1) === Cc.equalAndOrdered;
+  return make.custom({
+    name: 'jcc twice',
+    operands: [LABEL, CONDITION],
+    control: 'branch',
+    flags: 'reads',
+    size: 12,
+    encode: (out, code, inst) => {
+      conditionalOpcode(out, Cc.p);
+      if (needsBoth(code, inst)) out.u32(6);
+      else distance32(out, code.operand(inst, 0));
+      conditionalOpcode(out, needsBoth(code, inst) ? Cc.e : Cc.ne);
+      distance32(out, code.operand(inst, 0));
+    },
+    print: (code, inst) => {
+      const label = code.labelName(code.operand(inst, 0));
+      return needsBoth(code, inst) ? `jp 1f\nje ${label}\n1:` : `jp ${label}\njne ${label}`;
+    },
+  });
+}
+
+function toSymbol(make: RowMaker, mnemonic: string, opcode: readonly number[], rest: Partial<Row>): Row {
+  return make.custom({
+    ...rest,
+    name: `${mnemonic} symbol`,
+    operands: [SYMBOL],
+    size: opcode.length + 4,
+    encode: (out, code, inst) => {
+      for (const byte of opcode) out.u8(byte);
+      out.relocate(relocationsOf(make.mode).call, code.module.symbols[code.operand(inst, 0) - 1].name, -4);
+      out.u32(0);
+    },
+    print: (code, inst) => `${mnemonic} ${symbolText(code, code.operand(inst, 0))}`,
+  });
+}
+
+function tableEntries(make: RowMaker): Pick<ControlInstructions, 'relativeEntry' | 'absoluteEntry'> {
+  const { mode } = make;
+  const label = (code: MachineCode, inst: Inst, index: number): string =>
+    code.labelName(code.operand(inst, index));
+  return {
+    relativeEntry: make.custom({
+      name: 'relative entry',
+      operands: [LABEL, { name: 'table', role: Role.LABEL }],
+      isData: true,
+      size: 4,
+      encode: (out, code, inst) =>
+        out.u32(out.labels[code.operand(inst, 0)] - out.labels[code.operand(inst, 1)]),
+      print: (code, inst) => `.long ${label(code, inst, 0)}-${label(code, inst, 1)}`,
+    }),
+    absoluteEntry: make.custom({
+      name: 'absolute entry',
+      operands: [LABEL],
+      isData: true,
+      size: mode.wordBytes,
+      encode: (out, code, inst) => {
+        out.relocate(relocationsOf(mode).pointer, code.body.owner.name, out.labels[code.operand(inst, 0)]);
+        for (let byte = 0; byte < mode.wordBytes; byte++) out.u8(0);
+      },
+      print: (code, inst) => `${mode.is64 ? '.quad' : '.long'} ${label(code, inst, 0)}`,
+    }),
+  };
+}
+
+/** Saves `{sp, pc}` through the first argument register, and resumes the pair at the second. */
+function switchStack(make: RowMaker): Row {
+  const { is64 } = make.mode;
+  const lines = is64
+    ? [
+        'leaq 1f(%rip), %rax',
+        'movq %rsp, (%rdi)',
+        'movq %rax, 8(%rdi)',
+        'movq (%rsi), %rsp',
+        'jmpq *8(%rsi)',
+        '1:',
+      ]
+    : ['movl $1f, 4(%eax)', 'movl %esp, (%eax)', 'movl (%edx), %esp', 'jmpl *4(%edx)', '1:'];
+  const start = is64 ? [0x48, 0x8d, 0x05] : [0xc7, 0x40, 0x04];
+  const rest = is64
+    ? [0x48, 0x89, 0x27, 0x48, 0x89, 0x47, 0x08, 0x48, 0x8b, 0x26, 0xff, 0x66, 0x08]
+    : [0x89, 0x20, 0x8b, 0x22, 0xff, 0x62, 0x04];
+  return make.custom({
+    name: 'switch stack',
+    operands: [],
+    control: 'call',
+    flags: 'writes',
+    size: start.length + 4 + rest.length,
+    encode: (out, code) => {
+      for (const byte of start) out.u8(byte);
+      if (!is64)
+        out.relocate(relocationsOf(make.mode).absolute, code.body.owner.name, out.length + 4 + rest.length);
+      out.u32(is64 ? rest.length : 0);
+      for (const byte of rest) out.u8(byte);
+    },
+    print: () => lines.join('\n'),
+  });
+}
+
+export function controlInstructions(make: RowMaker): ControlInstructions {
+  const { is64, wordBits } = make.mode;
+  const suffix = is64 ? 'q' : 'l';
+  const calls = { control: 'call', flags: 'writes' } as const;
+  return {
+    jump: relaxableJump(make, false),
+    branch: relaxableJump(make, true),
+    branchTwice: branchTwice(make),
+    call: toSymbol(make, 'call', [0xe8], calls),
+    tailCall: toSymbol(make, 'jmp', [0xe9], { control: 'tailCall' }),
+    branchToSymbol: toSymbol(make, 'jb', [0x0f, 0x80 + Cc.b], { flags: 'reads', barrier: true }),
+    callIndirect: make.form(`call${suffix} *`, 'FF /2', 'rmv', { ...calls, isPacked: true }, wordBits),
+    tailCallIndirect: make.form(`jmp${suffix} *`, 'FF /4', 'rrv', { control: 'tailCall' }, wordBits),
+    jumpIndirect: make.form(`jmp${suffix} *`, 'FF /4', 'rmv', { control: 'table' }, wordBits),
+    ret: make.form(`ret${suffix}`, 'C3', '', { control: 'return' }).r,
+    retAndPop: make.form(`ret${suffix}`, 'C2', 'i16', { control: 'return' }).r,
+    trap: make.form('ud2', '0F 0B', '', { control: 'trap' }).r,
+    fence: make.form('mfence', '0F AE F0', '', { barrier: true }).r,
+    syscall: (is64
+      ? make.form('syscall', '0F 05', '', { barrier: true })
+      : make.form('int', 'CD 80', '', { barrier: true, implied: '$0x80' })
+    ).r,
+    push: make.form(`push${suffix}`, '50', 'ov', { barrier: true }, wordBits).r,
+    pop: make.form(`pop${suffix}`, '58', '=ov', { barrier: true }, wordBits).r,
+    ...tableEntries(make),
+    switchStack: switchStack(make),
+    zeroFloat: defineRow({
+      name: 'zero',
+      operands: [{ name: 'to', role: Role.DEF }],
+      rematerialisable: true,
+    }),
+    compilerFence: defineRow({
+      name: 'compiler fence',
+      operands: [],
+      barrier: true,
+      encode: () => {},
+      print: () => '',
+    }),
+  };
+}

@@ -1,0 +1,120 @@
+import { compileModule, type InstructionSet } from '@muster/codegen';
+import type {
+  DataLayout,
+  Machine,
+  Module,
+  ObjectCode,
+  ObjectDescriptor,
+  PassContext,
+  RuntimeDescriptor,
+  TargetCosts,
+} from '@muster/core-ir';
+import { linuxSupport } from './abi/linux.js';
+import { relocationsOf } from './encoding/relocations.js';
+import { instructionSetOf } from './instruction-set.js';
+import { type Table, tableOf } from './instructions/table.js';
+import { CPU_FEATURES, type Feature, type Mode, modeOf } from './mode.js';
+import { RBP, RSP, registersOf } from './registers.js';
+
+const EM_386 = 3;
+const EM_X86_64 = 62;
+const INT3 = 0xcc;
+const HLT = 0xf4;
+
+/** From `unicorn/x86.h`, and for the signal context from `sys/ucontext.h`. */
+const UNICORN = { arch: 4, icelakeServer: 26 };
+const UNICORN_64 = { mode: 8, pc: 41, sp: 44, bp: 36 };
+const UNICORN_32 = { mode: 4, pc: 26, sp: 30, bp: 20 };
+const SIGNAL_CONTEXT = { pc: 168, sp: 160, bp: 120 };
+
+function runtimeDescriptor(mode: Mode, cpu: string): RuntimeDescriptor {
+  const { is64, features } = mode;
+  const { file } = registersOf(mode);
+  const numbers = is64 ? UNICORN_64 : UNICORN_32;
+  const native = (name: keyof typeof SIGNAL_CONTEXT): number | undefined =>
+    is64 ? SIGNAL_CONTEXT[name] : undefined;
+  return {
+    hostArch: is64 ? 'x64' : undefined,
+    notEmulated: features.has('bmi2')
+      ? `Unicorn runs some instructions of ${cpu} wrongly; use --cpu x86-64-v2`
+      : undefined,
+    unicorn: { arch: UNICORN.arch, mode: numbers.mode, cpuModel: UNICORN.icelakeServer, setup: [] },
+    stopInstruction: Uint8Array.of(HLT),
+    programCounter: { unicorn: numbers.pc, signalContext: native('pc') },
+    stackPointer: { dwarf: file.get(RSP).dwarf, unicorn: numbers.sp, signalContext: native('sp') },
+    framePointer: { dwarf: file.get(RBP).dwarf, unicorn: numbers.bp, signalContext: native('bp') },
+    stackAlignment: 16,
+    vaList: is64 ? { kind: 'register-save' } : { kind: 'pointer', maxAlign: 4 },
+  };
+}
+
+function objectDescriptor(mode: Mode, table: () => Table): ObjectDescriptor {
+  const { file, returnAddress } = registersOf(mode);
+  return {
+    elfMachine: mode.is64 ? EM_X86_64 : EM_386,
+    elfFlags: 0,
+    explicitAddends: mode.is64,
+    codeAddressBias: 0,
+    codePadding: [INT3],
+    pointerRelocation: relocationsOf(mode).pointer,
+    relativeRelocation: relocationsOf(mode).relative,
+    attributeSections: [],
+    unwindSection: '.eh_frame',
+    dwarf: { stackPointer: file.get(RSP).dwarf, returnAddress },
+    assembly: { header: [], functionPrefix: [], typeSigil: '@' },
+    get linux() {
+      return linuxSupport(table());
+    },
+  };
+}
+
+/** Tables and rules are made when the first module is compiled. */
+export class X86Machine implements Machine {
+  readonly layout: DataLayout;
+  readonly costs: TargetCosts;
+  readonly object: ObjectDescriptor;
+  readonly runtime: RuntimeDescriptor;
+  private readonly mode: Mode;
+  private readonly instructionSets = new Map<number, InstructionSet>();
+
+  constructor(
+    readonly target: string,
+    wordBits: 32 | 64,
+    readonly cpu: string,
+  ) {
+    const mode = modeOf(wordBits, CPU_FEATURES[cpu]);
+    this.mode = mode;
+    this.layout = { pointerBytes: mode.wordBytes, maxScalarAlign: mode.is64 ? 16 : 4, maxVectorAlign: 16 };
+    const integerRegisters = registersOf(mode).integer.registers.length;
+    this.costs = {
+      integerRegisters,
+      indexScales: [1, 2, 4, 8],
+      indexWithOffset: true,
+      postIncrement: false,
+      inOrder: false,
+    };
+    this.object = objectDescriptor(mode, () => tableOf(mode));
+    this.runtime = runtimeDescriptor(mode, cpu);
+  }
+
+  compile(module: Module, context: PassContext): ObjectCode {
+    const { destination = 'object', positionIndependent = module.positionIndependent } = context.options;
+    if (!this.mode.is64 && positionIndependent && destination === 'object') {
+      context.diagnostics.warning(0, 'i386 code is not position-independent', {
+        hint: 'link it with -no-pie',
+      });
+    }
+    // Unicorn 2.0 refuses `popcnt`, and this code may be run there.
+    const mayBeEmulated = destination === 'memory' && this.runtime.notEmulated === undefined;
+    const features = [...this.mode.features].filter((feature) => feature !== 'popcnt' || !mayBeEmulated);
+    return compileModule(module, this.instructionSet(features), context);
+  }
+
+  private instructionSet(features: readonly Feature[]): InstructionSet {
+    const known =
+      this.instructionSets.get(features.length) ??
+      instructionSetOf(tableOf(modeOf(this.mode.wordBits, features)));
+    this.instructionSets.set(features.length, known);
+    return known;
+  }
+}

@@ -1,0 +1,65 @@
+import { type Reg, type RegisterClass, RegisterFile } from '@muster/codegen';
+import type { Mode } from './mode.js';
+
+/** In the order of their encodings. */
+const NAMES = ['ax', 'cx', 'dx', 'bx', 'sp', 'bp', 'si', 'di', '8', '9', '10', '11', '12', '13', '14', '15'];
+const DWARF_64 = [0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15];
+
+/** A register's number is the same in both modes. */
+export const [RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15] = NAMES.map(
+  (_, encoding): Reg => encoding + 1,
+);
+export const XMM: readonly Reg[] = NAMES.map((_, encoding) => encoding + 17);
+/** The top of the x87 stack, where i386 returns floats. */
+export const ST0: Reg = 33;
+
+export function encodingOf(reg: Reg): number {
+  return (reg - 1) & 15;
+}
+
+export function registerName(reg: Reg, bits: number): string {
+  if (reg >= XMM[0]) return `xmm${encodingOf(reg)}`;
+  const name = NAMES[encodingOf(reg)];
+  if (reg >= R8) return `r${name}${{ 8: 'b', 16: 'w', 32: 'd' }[bits] ?? ''}`;
+  if (bits === 8) return `${name.replace('x', '')}l`;
+  return `${{ 32: 'e', 64: 'r' }[bits] ?? ''}${name}`;
+}
+
+export interface Registers {
+  readonly file: RegisterFile;
+  readonly integer: RegisterClass;
+  readonly float: RegisterClass;
+  readonly double: RegisterClass;
+  /** The DWARF column of the return address. */
+  readonly returnAddress: number;
+}
+
+export function registersOf({ is64, wordBits, wordBytes }: Mode): Registers {
+  const file = new RegisterFile();
+  for (const encoding of NAMES.keys()) {
+    const name = registerName(encoding + 1, wordBits);
+    file.add({ name, bank: 0, units: 1 << encoding, encoding, dwarf: is64 ? DWARF_64[encoding] : encoding });
+  }
+  for (const encoding of NAMES.keys()) {
+    file.add({
+      name: `xmm${encoding}`,
+      bank: 1,
+      units: 1 << encoding,
+      encoding,
+      dwarf: (is64 ? 17 : 21) + encoding,
+    });
+  }
+  file.add({ name: 'st0', bank: 2, units: 1, encoding: 0, dwarf: is64 ? 33 : 11 });
+  // Those that a C function need not save come first.
+  const integers = is64
+    ? [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, RBP, R14, R15, R12, R13]
+    : [RAX, RCX, RDX, RSI, RDI, RBX, RBP];
+  const floats = XMM.slice(0, is64 ? 16 : 8);
+  return {
+    file,
+    integer: { name: 'integer', registers: integers, bytes: wordBytes },
+    float: { name: 'float', registers: floats, bytes: 4 },
+    double: { name: 'double', registers: floats, bytes: 8 },
+    returnAddress: is64 ? 16 : 8,
+  };
+}
