@@ -1,6 +1,8 @@
 export { BACK_END_STEPS, compileModule } from './compile.js';
 export { CodeBuffer } from './emit/code-buffer.js';
 export { literalSymbol } from './emit/data.js';
+export { BitPattern } from './fixed-width/bit-pattern.js';
+export { type Literal, type LiteralPoolRules, placeLiteralPools } from './fixed-width/literal-pools.js';
 export type { Frame, FrameSlot } from './frame/frame.js';
 export { labelIndex } from './layout/thread-jumps.js';
 export {
@@ -21,3 +23,4 @@ export { RuleSet } from './select/rule-set.js';
 export type { Selector } from './select/selector.js';
 export type * from './target/convention.js';
 export * from './target/instruction-set.js';
+export type * from './target/machine-model.js';

@@ -18,6 +18,7 @@ import type { Offsets, Row } from '../machine/row.js';
 import type { RuleSet } from '../select/rule-set.js';
 import type { Selector } from '../select/selector.js';
 import type { CallingConvention } from './convention.js';
+import type { MachineModel } from './machine-model.js';
 
 /**
  * After `selected`, registers are virtual. After `allocated`, they are physical, moves are real
@@ -109,6 +110,8 @@ export interface InstructionSet {
   readonly control: ControlHooks;
   readonly frames: FrameHooks;
   readonly assembly: AssemblyHooks;
+  /** Without one, instructions are not scheduled. */
+  readonly model?: MachineModel;
   /** Whether a `TRUNC`, `ZEXT` or `SEXT` needs no instruction, since its operand's register holds its result. */
   isFreeConversion?(body: Body, conversion: Value): boolean;
   /** Whether a `SELECT` that has a rule is still better as a branch. */

@@ -1,0 +1,58 @@
+import { type InstructionSet, type RegisterClass, RuleSet } from '@muster/codegen';
+import { type Type, Types } from '@muster/core-ir';
+import { cConvention, managedConvention } from './conventions.js';
+import type { Cpu } from './cpus.js';
+import { NOP } from './encoding/branches.js';
+import { ALWAYS } from './encoding/conditions.js';
+import { encodingOf } from './encoding/instruction.js';
+import { FRAMES } from './frames.js';
+import { MOVES } from './moves.js';
+import { FINISH } from './passes/finish.js';
+import { FOLD_INCREMENTS } from './passes/fold-increments.js';
+import { PAIR_ACCESSES } from './passes/pair-accesses.js';
+import { PREDICATE } from './passes/predicate.js';
+import { REUSE_FLAGS } from './passes/reuse-flags.js';
+import { SHORTEN } from './passes/shorten.js';
+import { CORE, DOUBLE, REGISTERS, SINGLE } from './registers.js';
+import { conditionRules } from './select/conditions.js';
+import { CONTROL, CONTROL_RULES } from './select/control.js';
+import { floatRules } from './select/floats.js';
+import { integerRules } from './select/integers.js';
+import { MEMORY_RULES } from './select/memory.js';
+import { PAIR_RULES } from './select/pairs.js';
+
+export function instructionSetFor(cpu: Cpu, isHardFloat: boolean): InstructionSet {
+  const { floatUnit } = cpu;
+  const legalTypes = new Map<Type, RegisterClass>([[Types.i32, CORE]]);
+  if (floatUnit) legalTypes.set(Types.f32, SINGLE);
+  if (floatUnit?.hasDouble) legalTypes.set(Types.f64, DOUBLE);
+  return {
+    registers: REGISTERS,
+    classes: [...legalTypes.values()],
+    legalTypes,
+    conventions: {
+      c: cConvention(isHardFloat, floatUnit !== undefined),
+      managed: managedConvention(floatUnit !== undefined),
+    },
+    rules: new RuleSet([
+      ...conditionRules([...legalTypes.keys()].slice(1)),
+      ...MEMORY_RULES,
+      ...integerRules(cpu),
+      ...PAIR_RULES,
+      ...(floatUnit ? floatRules(floatUnit) : []),
+      ...CONTROL_RULES,
+    ]),
+    passes: [...REUSE_FLAGS, FOLD_INCREMENTS, PREDICATE, PAIR_ACCESSES, SHORTEN, FINISH],
+    moves: MOVES,
+    control: CONTROL,
+    frames: FRAMES,
+    assembly: {
+      functionAlign: 2,
+      loopAlign: 1,
+      pad(out, bytes) {
+        for (let padded = 0; padded < bytes; padded += 2) encodingOf(NOP).encode(out, [], ALWAYS);
+      },
+    },
+    model: cpu.model,
+  };
+}

@@ -1,0 +1,75 @@
+/** Joins two word loads or stores at neighbouring addresses into `ldrd` or `strd`. */
+import {
+  accessOf,
+  type Inst,
+  isSlot,
+  type MachineCode,
+  type MachinePass,
+  mayConflict,
+  NO_INST,
+} from '@muster/codegen';
+import { alignOf, type Instruction, ORDERED_FLAGS } from '@muster/core-ir';
+import { encodingOf } from '../encoding/instruction.js';
+import { LDR, LDRD, STR, STRD } from '../encoding/memory.js';
+import { changes, forEachInstruction, touches } from './effects.js';
+
+/** The scheduler has placed each access, so one is moved only a little. */
+const REACH = { speed: 1, size: 8 };
+
+/** Unlike a single word, a pair faults if its address is no multiple of four. */
+function isPairable(code: MachineCode, inst: Inst): boolean {
+  const origin = code.origin(inst);
+  if (origin === 0 || isSlot(origin)) return isSlot(origin);
+  const flags = code.body.flags(origin as Instruction);
+  return alignOf(flags, 4) >= 4 && (flags & ORDERED_FLAGS) === 0;
+}
+
+/** Whether `later` can be done before `other`. */
+function canPass(code: MachineCode, later: Inst, other: Inst): boolean {
+  const isLoad = code.row(later) === LDR.offset;
+  const [rt, base] = code.operands(later);
+  if (changes(code, other, base) || (isLoad ? touches : changes)(code, other, rt)) return false;
+  const { memory } = code.row(other);
+  if (memory === undefined || (isLoad && memory === 'reads')) return true;
+  return !mayConflict(code, accessOf(code, later), accessOf(code, other));
+}
+
+function partnerOf(code: MachineCode, first: Inst): Inst {
+  const [rt, base, offset] = code.operands(first);
+  const isLoad = code.row(first) === LDR.offset;
+  const between: Inst[] = [];
+  const reach = code.optimiseSize ? REACH.size : REACH.speed;
+  if (isLoad && rt === base) return NO_INST;
+  for (let inst = code.next(first); inst !== NO_INST && between.length < reach; inst = code.next(inst)) {
+    const isNeighbour =
+      code.row(inst) === code.row(first) &&
+      code.operand(inst, 1) === base &&
+      Math.abs(code.operand(inst, 2) - offset) === 4;
+    const isPartner = isNeighbour && isPairable(code, inst) && !(isLoad && code.operand(inst, 0) === rt);
+    if (isPartner && between.every((other) => canPass(code, inst, other))) return inst;
+    between.push(inst);
+  }
+  return NO_INST;
+}
+
+function pairAccesses(code: MachineCode): void {
+  forEachInstruction(code, (first) => {
+    const row = code.row(first);
+    if ((row !== LDR.offset && row !== STR.offset) || !isPairable(code, first)) return;
+    const second = partnerOf(code, first);
+    if (second === NO_INST) return;
+    const [low, high] = [first, second].map((inst) => code.operands(inst)).sort((a, b) => a[2] - b[2]);
+    const [pair, operands] = [row === LDR.offset ? LDRD : STRD, [low[0], high[0], low[1], low[2]]];
+    if (encodingOf(pair).size(operands) === 0) return;
+    code.rewrite(first, pair, operands);
+    code.setOrigin(first, 0);
+    code.remove(second);
+  });
+}
+
+export const PAIR_ACCESSES: MachinePass = {
+  name: 'pair-accesses',
+  stage: 'ordered',
+  levels: ['1', '2', 's'],
+  run: pairAccesses,
+};

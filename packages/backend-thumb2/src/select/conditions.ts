@@ -1,0 +1,293 @@
+/** Comparisons, and all that depends on one: branches, selections and conditions as numbers. */
+import {
+  captures,
+  exactly,
+  type Match,
+  P,
+  type Reg,
+  type Row,
+  type Rule,
+  rule,
+  type Selector,
+  where,
+} from '@muster/codegen';
+import {
+  byOpcode,
+  isComparison,
+  isIntComparison,
+  OPCODES,
+  Op,
+  type Opcode,
+  swappedComparison,
+  type Type,
+  Types,
+  type Value,
+} from '@muster/core-ir';
+import { Cond, type Condition, inverse } from '../encoding/conditions.js';
+import { F32, F64, VMRS } from '../encoding/float.js';
+import { conditional, settingFlags } from '../encoding/instruction.js';
+import {
+  ADD,
+  AND,
+  CLZ,
+  CMN,
+  CMP,
+  type DataProcessing,
+  EOR,
+  LSL,
+  LSR,
+  MOV,
+  MVN,
+  ORR,
+  RSB,
+  SBC,
+  SUB,
+  TST,
+} from '../encoding/integer.js';
+import { BRANCH_IF } from '../encoding/labels.js';
+import { isModifiedImmediate } from '../encoding/operands.js';
+import { emitFlexible, flexible, isFoldableShift, isImmediate, numberIn } from './operands.js';
+
+const { x, y, z } = captures;
+const { i32 } = Types;
+
+/** The condition that holds after a comparison. `FONE` and `FUEQ` would need two. */
+const CONDITIONS = byOpcode<Condition>({
+  EQ: Cond.eq,
+  NE: Cond.ne,
+  SGE: Cond.ge,
+  SGT: Cond.gt,
+  SLE: Cond.le,
+  SLT: Cond.lt,
+  UGE: Cond.hs,
+  UGT: Cond.hi,
+  ULE: Cond.ls,
+  ULT: Cond.lo,
+  FOEQ: Cond.eq,
+  FUNE: Cond.ne,
+  FOGT: Cond.gt,
+  FOGE: Cond.ge,
+  FOLT: Cond.mi,
+  FOLE: Cond.ls,
+  FUGT: Cond.hi,
+  FUGE: Cond.pl,
+  FULT: Cond.lt,
+  FULE: Cond.le,
+  FUNO: Cond.vs,
+  FORD: Cond.vc,
+  ULT_PAIR: Cond.lo,
+  SLT_PAIR: Cond.lt,
+});
+
+/** The same test against the next constant up or down, unless that would wrap. */
+const NEIGHBOURS = byOpcode<{ op: Opcode; step: number }>({
+  SLT: { op: Op.SLE, step: -1 },
+  SGE: { op: Op.SGT, step: -1 },
+  ULT: { op: Op.ULE, step: -1 },
+  UGE: { op: Op.UGT, step: -1 },
+  SLE: { op: Op.SLT, step: 1 },
+  SGT: { op: Op.SGE, step: 1 },
+  ULE: { op: Op.ULT, step: 1 },
+  UGT: { op: Op.UGE, step: 1 },
+});
+
+function conditionOf(op: Opcode): Condition {
+  return CONDITIONS[op] as Condition;
+}
+
+/** Tests bits with a shift where that is shorter, or where the mask is no immediate. */
+function testBits(s: Selector, value: Value, mask: Value, op: Opcode): Condition {
+  const bits = numberIn(s, mask);
+  const isShorter = s.code.optimiseSize || !isImmediate(s, mask);
+  const isLowMask = bits > 0 && (bits & (bits + 1)) === 0;
+  const isOneBit = bits > 0 && (bits & (bits - 1)) === 0;
+  if (!isShorter || !(isLowMask || isOneBit)) {
+    emitFlexible(s, TST, [s.use(value)], mask);
+    return conditionOf(op);
+  }
+  s.emit(settingFlags(LSL.immediate), s.temporary(i32), s.use(value), Math.clz32(bits));
+  if (isLowMask) return conditionOf(op);
+  return op === Op.EQ ? Cond.pl : Cond.mi;
+}
+
+function compareWithConstant(s: Selector, op: Opcode, left: Value, right: Value): Condition {
+  const { body } = s;
+  const constant = s.number(right);
+  const isEquality = op === Op.EQ || op === Op.NE;
+  if (constant === 0 && isEquality && body.op(left) === Op.AND && s.canFold(left)) {
+    return testBits(s, body.arg(left, 0), body.arg(left, 1), op);
+  }
+  const neighbour = NEIGHBOURS[op];
+  // Against zero the flags of an earlier operation may do, and the constant is never too wide.
+  const isBetterMoved =
+    constant === -1 ? op === Op.SGT : !isModifiedImmediate(constant) && !isModifiedImmediate(-constant);
+  if (
+    neighbour &&
+    isBetterMoved &&
+    constant !== 2 ** 31 - 1 &&
+    isModifiedImmediate(constant + neighbour.step)
+  ) {
+    s.emit(CMP.immediate, s.use(left), constant + neighbour.step);
+    return conditionOf(neighbour.op);
+  }
+  if (!isModifiedImmediate(constant) && isModifiedImmediate(-constant))
+    s.emit(CMN.immediate, s.use(left), -constant);
+  else emitFlexible(s, CMP, [s.use(left)], right);
+  return conditionOf(op);
+}
+
+function compareIntegers(s: Selector, op: Opcode, left: Value, right: Value): Condition {
+  if (s.body.op(right) === Op.CONST) return compareWithConstant(s, op, left, right);
+  const turns = isFoldableShift(s, left) && !isFoldableShift(s, right);
+  emitFlexible(s, CMP, [s.use(turns ? right : left)], turns ? left : right);
+  return conditionOf(turns ? swappedComparison(op) : op);
+}
+
+function compareFloats(s: Selector, op: Opcode, left: Value, right: Value): Condition {
+  const rows = s.body.type(left) === Types.f32 ? F32 : F64;
+  if (s.body.isConstantEqual(right, 0)) s.emit(rows.compareZero, s.use(left));
+  else s.emit(rows.compare, s.use(left), s.use(right));
+  s.emit(VMRS);
+  return conditionOf(op);
+}
+
+function comparePairs(s: Selector, comparison: Value): Condition {
+  const [low, high, otherLow, otherHigh] = s.body.args(comparison);
+  emitFlexible(s, CMP, [s.use(low)], otherLow);
+  const [row, ...last] = flexible(s, SBC, otherHigh);
+  s.emit(settingFlags(row), s.temporary(i32), s.use(high), ...last);
+  return conditionOf(s.body.op(comparison));
+}
+
+/** Sets the flags for a comparison, and gives the condition under which it is true. */
+function compare(s: Selector, comparison: Value): Condition {
+  const { body } = s;
+  const op = body.op(comparison);
+  if (!isComparison(op)) return comparePairs(s, comparison);
+  return (isIntComparison(op) ? compareIntegers : compareFloats)(
+    s,
+    op,
+    body.arg(comparison, 0),
+    body.arg(comparison, 1),
+  );
+}
+
+function isFoldableComparison(s: Selector, value: Value, isShared = false): boolean {
+  return CONDITIONS[s.body.op(value)] !== undefined && s.canFold(value, isShared);
+}
+
+/** Sets the flags for any value that is 0 or 1. */
+function test(s: Selector, condition: Value): Condition {
+  if (isFoldableComparison(s, condition, true)) return compare(s, condition);
+  return compareWithConstant(s, Op.NE, condition, s.body.constant(i32, 0));
+}
+
+function emitIf(s: Selector, condition: Condition, row: Row, ...operands: number[]): void {
+  s.code.setPredicate(s.emitWith(conditional(row), operands), condition);
+}
+
+export function materialise(s: Selector, out: Reg, condition: Condition): void {
+  s.emit(MOV.immediate, out, 0);
+  emitIf(s, condition, MOV.immediate, out, 1);
+}
+
+/** The operations that are worth doing under a selection's condition, in place of a move. */
+const PREDICABLE = byOpcode<DataProcessing>({ ADD, SUB, AND, OR: ORR, XOR: EOR });
+
+function isPredicable(s: Selector, value: Value): boolean {
+  const { body } = s;
+  if (!PREDICABLE[body.op(value)] || !s.canFold(value)) return false;
+  const right = body.arg(value, 1);
+  return (
+    body.op(right) !== Op.CONST ||
+    isImmediate(s, right) ||
+    (body.op(value) === Op.ADD && isModifiedImmediate(-s.number(right)))
+  );
+}
+
+/** Computes `value` into `out` if the condition holds. `out` holds `kept` already. */
+function overwriteIf(s: Selector, condition: Condition, out: Reg, value: Value, kept: Value): void {
+  const { body } = s;
+  const register = (operand: Value): Reg => (operand === kept ? out : s.use(operand));
+  const constant = numberIn(s, value);
+  if (body.type(value) !== i32) {
+    emitIf(s, condition, (body.type(value) === Types.f32 ? F32 : F64).move, out, s.use(value));
+  } else if (isPredicable(s, value)) {
+    const [left, right] = body.args(value);
+    const isNegation = body.op(value) === Op.SUB && isImmediate(s, left);
+    if (isNegation) emitIf(s, condition, RSB.immediate, out, register(right), s.number(left));
+    else if (body.op(right) === Op.CONST && !isImmediate(s, right))
+      emitIf(s, condition, SUB.immediate, out, register(left), -s.number(right));
+    else if (right === kept)
+      emitIf(s, condition, (PREDICABLE[body.op(value)] as DataProcessing).register, out, s.use(left), out);
+    else {
+      const [row, ...last] = flexible(s, PREDICABLE[body.op(value)] as DataProcessing, right);
+      emitIf(s, condition, row, out, register(left), ...last);
+    }
+  } else if (body.op(value) === Op.CONST && !isImmediate(s, value) && isModifiedImmediate(~constant)) {
+    emitIf(s, condition, MVN.immediate, out, ~constant);
+  } else {
+    const [row, ...last] = flexible(s, MOV, value);
+    emitIf(s, condition, row, out, ...last);
+  }
+}
+
+/** How well a value does as the conditional one: the other is copied, which is free if it dies here. */
+function meritAsConditional(s: Selector, value: Value, other: Value): number {
+  if (isPredicable(s, value) || isFoldableShift(s, value)) return s.body.args(value).includes(other) ? 5 : 4;
+  if (s.body.op(value) === Op.CONST) return 3;
+  if (!s.diesHere(value)) return 2;
+  return s.body.op(value) === Op.PARAM ? 0 : 1;
+}
+
+function select(s: Selector, { out, x: chooser, y: ifTrue, z: ifFalse }: Match): void {
+  const turns = meritAsConditional(s, ifFalse, ifTrue) > meritAsConditional(s, ifTrue, ifFalse);
+  const [changed, kept] = turns ? [ifFalse, ifTrue] : [ifTrue, ifFalse];
+  const condition = test(s, chooser);
+  s.copyValue(out, kept);
+  overwriteIf(s, turns ? inverse(condition) : condition, out, changed, kept);
+}
+
+/** An operation with a condition as its right operand changes its left one only when that holds. */
+function withCondition(op: 'ADD' | 'SUB' | 'OR' | 'XOR', { immediate }: DataProcessing): Rule {
+  return rule(
+    i32,
+    P[op](
+      x,
+      where(y, (s, value) => isFoldableComparison(s, value)),
+    ),
+    (s, { out, x: left, y: right }) => {
+      const condition = compare(s, right);
+      s.copyValue(out, left);
+      emitIf(s, condition, immediate, out, out, 1);
+    },
+  );
+}
+
+function comparisonRules(type: Type): Rule[] {
+  const applies = ({ code, operand }: (typeof OPCODES)[number]): boolean =>
+    CONDITIONS[code] !== undefined && (operand === 'float') === (type !== i32);
+  return [
+    ...OPCODES.filter(applies).map(({ name }) =>
+      rule(type, P[name](), (s, { out, root }) => materialise(s, out, compare(s, root))),
+    ),
+    rule(type, P.SELECT(x, y, z), select),
+  ];
+}
+
+export function conditionRules(floatTypes: readonly Type[]): Rule[] {
+  return [
+    rule(i32, P.SLT(x, exactly(0)), (s, m) => s.emit(LSR.immediate, m.out, s.use(m.x), 31)),
+    rule(i32, P.EQ(x, exactly(0)), (s, m) => {
+      const zeros = s.temporary(i32);
+      s.emit(CLZ, zeros, s.use(m.x));
+      s.emit(LSR.immediate, m.out, zeros, 5);
+    }),
+    withCondition('ADD', ADD),
+    withCondition('SUB', SUB),
+    withCondition('OR', ORR),
+    withCondition('XOR', EOR),
+    ...[i32, ...floatTypes].flatMap(comparisonRules),
+    rule(Types.void, P.BRANCH2(x), (s, m) => s.emit(BRANCH_IF, test(s, m.x), s.label(0))),
+  ];
+}

@@ -1,0 +1,59 @@
+import { type ControlHooks, captures, P, type Rule, rule } from '@muster/codegen';
+import { Op, Types } from '@muster/core-ir';
+import { BLX, BX, RETURN, TAIL_CALL_IP, UDF } from '../encoding/branches.js';
+import { inverse } from '../encoding/conditions.js';
+import { type Step, sequence, settingFlags, sizeOfSteps } from '../encoding/instruction.js';
+import { ADD, MOV } from '../encoding/integer.js';
+import { DISPATCH } from '../encoding/jump-tables.js';
+import { CALL_SYMBOL, JUMP_TO, TAIL_CALL_SYMBOL } from '../encoding/labels.js';
+import { LDR, STR } from '../encoding/memory.js';
+import { LR, PC, R, SP } from '../registers.js';
+
+const [FROM, TO, STACK, CODE] = R;
+const THUMB_BIT = 1;
+
+const EXCHANGE: readonly Step[] = [
+  [STR.offset, STACK, FROM, 0],
+  [STR.offset, CODE, FROM, 4],
+  [LDR.offset, STACK, TO, 0],
+  [LDR.offset, CODE, TO, 4],
+  [MOV.register, SP, STACK],
+  [BX, CODE],
+];
+
+/** `pc` reads as the address of the first step of the exchange, so the saved one is that of its end. */
+const SWITCH_STACK = sequence(
+  'switch.stack',
+  '',
+  { control: 'call', defines: [LR], flags: 'writes', barrier: true },
+  () => [
+    [MOV.register, STACK, SP],
+    [MOV.register, CODE, PC],
+    [settingFlags(ADD.immediate), CODE, CODE, sizeOfSteps(EXCHANGE) + THUMB_BIT],
+    ...EXCHANGE,
+  ],
+);
+
+export const CONTROL: ControlHooks = {
+  jump: JUMP_TO,
+  return: RETURN,
+  switchStack: SWITCH_STACK,
+  trap: UDF,
+  call(s, callee, extra, tailRegister) {
+    const { body } = s;
+    if (body.op(callee) === Op.SYMBOL) {
+      return s.emit(
+        tailRegister ? TAIL_CALL_SYMBOL : CALL_SYMBOL,
+        body.symbol(callee).id,
+        body.symbolOffset(callee),
+        ...extra,
+      );
+    }
+    return tailRegister ? s.emit(TAIL_CALL_IP, ...extra) : s.emit(BLX, s.use(callee), ...extra);
+  },
+  invert: (code, branch) => code.setOperand(branch, 0, inverse(code.operand(branch, 0))),
+};
+
+export const CONTROL_RULES: readonly Rule[] = [
+  rule(Types.void, P.JUMP_TABLE(captures.x), (s, m) => s.emit(DISPATCH, s.use(m.x), s.jumpTable())),
+];
