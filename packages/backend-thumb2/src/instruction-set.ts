@@ -1,4 +1,4 @@
-import { type InstructionSet, type RegisterClass, RuleSet } from '@muster/codegen';
+import { type InstructionSet, MERGE_TAILS, type RegisterClass, RuleSet } from '@muster/codegen';
 import { type Type, Types } from '@muster/core-ir';
 import { cConvention, managedConvention } from './conventions.js';
 import type { Cpu } from './cpus.js';
@@ -7,19 +7,21 @@ import { ALWAYS } from './encoding/conditions.js';
 import { encodingOf } from './encoding/instruction.js';
 import { FRAMES } from './frames.js';
 import { MOVES } from './moves.js';
+import { FAVOUR_LOW_REGISTERS } from './passes/favour-low-registers.js';
 import { FINISH } from './passes/finish.js';
 import { FOLD_INCREMENTS } from './passes/fold-increments.js';
 import { PAIR_ACCESSES } from './passes/pair-accesses.js';
 import { PREDICATE } from './passes/predicate.js';
 import { REUSE_FLAGS } from './passes/reuse-flags.js';
 import { SHORTEN } from './passes/shorten.js';
+import { SINK_INCREMENTS } from './passes/sink-increments.js';
 import { CORE, DOUBLE, REGISTERS, SINGLE } from './registers.js';
 import { conditionRules } from './select/conditions.js';
 import { CONTROL, CONTROL_RULES } from './select/control.js';
 import { floatRules } from './select/floats.js';
 import { integerRules } from './select/integers.js';
 import { MEMORY_RULES } from './select/memory.js';
-import { PAIR_RULES } from './select/pairs.js';
+import { PAIR_RULES, UPPER_PRODUCT_RULES } from './select/pairs.js';
 
 export function instructionSetFor(cpu: Cpu, isHardFloat: boolean): InstructionSet {
   const { floatUnit } = cpu;
@@ -37,12 +39,23 @@ export function instructionSetFor(cpu: Cpu, isHardFloat: boolean): InstructionSe
     rules: new RuleSet([
       ...conditionRules([...legalTypes.keys()].slice(1)),
       ...MEMORY_RULES,
+      ...(cpu.hasDsp ? UPPER_PRODUCT_RULES : []),
       ...integerRules(cpu),
       ...PAIR_RULES,
       ...(floatUnit ? floatRules(floatUnit) : []),
       ...CONTROL_RULES,
     ]),
-    passes: [...REUSE_FLAGS, FOLD_INCREMENTS, PREDICATE, PAIR_ACCESSES, SHORTEN, FINISH],
+    passes: [
+      SINK_INCREMENTS,
+      ...REUSE_FLAGS,
+      FOLD_INCREMENTS,
+      FAVOUR_LOW_REGISTERS,
+      MERGE_TAILS,
+      PREDICATE,
+      PAIR_ACCESSES,
+      SHORTEN,
+      FINISH,
+    ],
     moves: MOVES,
     control: CONTROL,
     frames: FRAMES,

@@ -4,7 +4,9 @@ export { literalSymbol } from './emit/data.js';
 export { BitPattern } from './fixed-width/bit-pattern.js';
 export { type Literal, type LiteralPoolRules, placeLiteralPools } from './fixed-width/literal-pools.js';
 export type { Frame, FrameSlot } from './frame/frame.js';
+export { MERGE_TAILS } from './layout/merge-tails.js';
 export { labelIndex } from './layout/thread-jumps.js';
+export { handOvers } from './machine/hand-overs.js';
 export {
   type CallInfo,
   type Inst,

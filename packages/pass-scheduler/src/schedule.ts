@@ -1,5 +1,6 @@
 import {
   COPY,
+  handOvers,
   type Inst,
   isPhysical,
   isVirtual,
@@ -61,19 +62,6 @@ function reorder(code: MachineCode, graph: Dependences, timings: Timings, pressu
   const [block, following] = [code.block(last.inst), code.next(last.inst)];
   for (const { inst } of new ListScheduler(code, nodes, timings, pressure).run())
     code.insert(inst, block, following);
-}
-
-/** The copies with which a block ends, or with which its successors begin: each one's target, by its source. */
-function handOvers(code: MachineCode, block: Block): Map<Reg, Reg> {
-  const targets = new Map<Reg, Reg>();
-  const note = (first: Inst, step: 'next' | 'previous'): void => {
-    for (let inst = first; inst !== NO_INST && code.row(inst) === COPY; inst = code[step](inst)) {
-      targets.set(code.operand(inst, 1), code.operand(inst, 0));
-    }
-  };
-  note(code.blocks[block].last, 'previous');
-  for (const next of code.blocks[block].successors) note(code.blocks[next].first, 'next');
-  return targets;
 }
 
 /** A copy costs nothing only if its two registers are never live at once, so that must stay true. */

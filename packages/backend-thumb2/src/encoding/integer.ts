@@ -14,6 +14,8 @@ interface Variant {
   /** Forms that are tried before the general ones. */
   readonly immediate?: readonly Form[];
   readonly register?: readonly Form[];
+  /** Its 16-bit forms take any registers, so it needs no wide one. */
+  readonly isAlwaysNarrow?: boolean;
   /** Forms that are tried after the general one. */
   readonly otherImmediate?: readonly Form[];
 }
@@ -29,11 +31,15 @@ function dataProcessing(
   const [hasRd, hasRn] = [operands.includes('rd'), operands.includes('rn')];
   const head = `${opcode} ${hasRd ? 'S' : '1'} ${hasRn ? 'rn:4' : '1111'}`;
   const rd = hasRd ? 'rd:4' : '1111';
-  // The assemblers take `.w` only where there is also a 16-bit form.
+  // llvm-mc refuses `.w` on `orn`, and on `adc` and `sbc` with an immediate.
   const syntax = `${name}${name === 'orn' ? '' : '.w'} ${hasRd ? '{rd}, ' : ''}${hasRn ? '{rn}, ' : ''}`;
-  const wideImmediate = form(`${syntax}{imm}`, `11110 imm[11] 0 ${head} 0 imm[10:8] ${rd} imm[7:0]`, {
-    imm: MODIFIED,
-  });
+  const wideImmediate = form(
+    `${effects === READS_CARRY ? syntax.replace('.w', '') : syntax}{imm}`,
+    `11110 imm[11] 0 ${head} 0 imm[10:8] ${rd} imm[7:0]`,
+    {
+      imm: MODIFIED,
+    },
+  );
   const wideRegister = form(`${syntax}{rm}`, `1110101 ${head} 0000 ${rd} 0000 rm:4`);
   const wideShifted = form(`${syntax}{rm}, {shift}`, `1110101 ${head} 0 shift[6:4] ${rd} shift[3:0] rm:4`, {
     shift: SHIFT,
@@ -48,7 +54,13 @@ function dataProcessing(
       wideImmediate,
       ...otherImmediate,
     ),
-    register: instruction(name, `${operands} rm`, effects, ...register, wideRegister),
+    register: instruction(
+      name,
+      `${operands} rm`,
+      effects,
+      ...register,
+      ...(variant.isAlwaysNarrow ? [] : [wideRegister]),
+    ),
     shifted: instruction(
       `${name}.shifted`,
       `${operands} rm #shift`,
@@ -116,6 +128,7 @@ const MOVE_WIDE = form('movw {rd}, {imm}', '11110 imm[11] 100100 imm[15:12] 0 im
 export const MOV = dataProcessing('mov', '0010', '=rd', {
   immediate: [narrow('mov {rd}, {imm}', '00100 rd:3 imm:8')],
   otherImmediate: [MOVE_WIDE],
+  isAlwaysNarrow: true,
   register: [form('mov {rd}, {rm}', '01000110 rd[3] rm:4 rd[2:0]')],
 });
 export const MVN = dataProcessing('mvn', '0011', '=rd', {
@@ -132,6 +145,7 @@ export const CMN = dataProcessing('cmn', '1000', 'rn', {
 });
 export const CMP = dataProcessing('cmp', '1101', 'rn', {
   effects: COMPARES,
+  isAlwaysNarrow: true,
   immediate: [form('cmp {rn}, {imm}', '00101 rn:3 imm:8')],
   register: [
     form('cmp {rn}, {rm}', '0100001010 rm:3 rn:3'),
@@ -265,6 +279,14 @@ export const SMULBB = instruction(
   '=rd rn rm',
   MULTIPLIES,
   form('smulbb {rd}, {rn}, {rm}', '111110110001 rn:4 1111 rd:4 0000 rm:4'),
+);
+
+export const SMMLA = multiplyAdd('smmla', '101', '0000');
+export const SMMUL = instruction(
+  'smmul',
+  '=rd rn rm',
+  MULTIPLIES,
+  form('smmul {rd}, {rn}, {rm}', '111110110101 rn:4 1111 rd:4 0000 rm:4'),
 );
 
 function longMultiply(name: string, results: string, opcode: string): Row {

@@ -1,7 +1,8 @@
 /** Folds `add rn, rn, #k` into a load or store through `rn`, as pre- or post-indexing. */
 import { type Inst, type MachineCode, type MachinePass, NO_INST, type Reg } from '@muster/codegen';
+import { encodingOf } from '../encoding/instruction.js';
 import { ADD, SUB } from '../encoding/integer.js';
-import { CORE_TRANSFERS, reaches, type Transfer } from '../encoding/memory.js';
+import { CORE_TRANSFERS, type Transfer } from '../encoding/memory.js';
 import { forEachInstruction, touches, WINDOW } from './effects.js';
 
 const MAX_STEP = 255;
@@ -29,6 +30,13 @@ function accessesBeside(
   return accesses;
 }
 
+function canCorrect(code: MachineCode, access: Inst, correction: number): boolean {
+  const [rt, base, offset] = code.operands(access);
+  const encoding = encodingOf(code.row(access));
+  const size = encoding.size([rt, base, offset + correction]);
+  return size > 0 && (!code.optimiseSize || size <= encoding.size([rt, base, offset]));
+}
+
 /** The accesses that the increment passes on its way have their offsets changed to make up for it. */
 function fold(code: MachineCode, increment: Inst, step: number, direction: 'previous' | 'next'): boolean {
   const base = code.operand(increment, 0);
@@ -36,9 +44,8 @@ function fold(code: MachineCode, increment: Inst, step: number, direction: 'prev
   const [pre, post, correction] = direction === 'previous' ? [step, 0, -step] : [0, -step, step];
   const index = accesses.findIndex((inst) => code.operand(inst, 2) === pre || code.operand(inst, 2) === post);
   const passed = accesses.slice(0, index);
-  if (index < 0 || (index > 0 && code.optimiseSize)) return false;
-  if (!passed.every((inst) => reaches(transferOf(code, inst), code.operand(inst, 2) + correction)))
-    return false;
+  if (index < 0) return false;
+  if (!passed.every((inst) => canCorrect(code, inst, correction))) return false;
   for (const inst of passed) code.setOperand(inst, 2, code.operand(inst, 2) + correction);
   const chosen = accesses[index];
   const { preIndexed, postIndexed } = transferOf(code, chosen);

@@ -46,7 +46,7 @@ import {
 } from '../encoding/integer.js';
 import { BRANCH_IF } from '../encoding/labels.js';
 import { isModifiedImmediate } from '../encoding/operands.js';
-import { emitFlexible, flexible, isFoldableShift, isImmediate, numberIn } from './operands.js';
+import { emitFlexible, flexible, isFoldableShift, isImmediate, moveOf, numberIn } from './operands.js';
 
 const { x, y, z } = captures;
 const { i32 } = Types;
@@ -195,41 +195,36 @@ export function materialise(s: Selector, out: Reg, condition: Condition): void {
 const PREDICABLE = byOpcode<DataProcessing>({ ADD, SUB, AND, OR: ORR, XOR: EOR });
 
 function isPredicable(s: Selector, value: Value): boolean {
-  const { body } = s;
-  if (!PREDICABLE[body.op(value)] || !s.canFold(value)) return false;
-  const right = body.arg(value, 1);
-  return (
-    body.op(right) !== Op.CONST ||
-    isImmediate(s, right) ||
-    (body.op(value) === Op.ADD && isModifiedImmediate(-s.number(right)))
-  );
+  return PREDICABLE[s.body.op(value)] !== undefined && s.canFold(value);
 }
 
-/** Computes `value` into `out` if the condition holds. `out` holds `kept` already. */
-function overwriteIf(s: Selector, condition: Condition, out: Reg, value: Value, kept: Value): void {
+/** The row and the operands that compute a predicable operation, given where each operand is. */
+function operationOf(
+  s: Selector,
+  value: Value,
+  register: (operand: Value) => Reg,
+  kept: Value,
+): [Row, ...number[]] {
+  const op = s.body.op(value);
+  const rows = PREDICABLE[op] as DataProcessing;
+  const [left, right] = s.body.args(value);
+  const negated = -numberIn(s, right);
+  if (op === Op.SUB && isImmediate(s, left)) return [RSB.immediate, register(right), s.number(left)];
+  if (op === Op.ADD && negated > 0 && isModifiedImmediate(negated))
+    return [SUB.immediate, register(left), negated];
+  const [row, ...last] = right === kept ? [rows.register, register(right)] : flexible(s, rows, right);
+  return [row, register(left), ...last];
+}
+
+/** The row and the operands that compute `value` into `out`, which holds `kept` until then. */
+function overwrite(s: Selector, out: Reg, value: Value, kept: Value): [Row, ...number[]] {
   const { body } = s;
-  const register = (operand: Value): Reg => (operand === kept ? out : s.use(operand));
-  const constant = numberIn(s, value);
-  if (body.type(value) !== i32) {
-    emitIf(s, condition, (body.type(value) === Types.f32 ? F32 : F64).move, out, s.use(value));
-  } else if (isPredicable(s, value)) {
-    const [left, right] = body.args(value);
-    const isNegation = body.op(value) === Op.SUB && isImmediate(s, left);
-    if (isNegation) emitIf(s, condition, RSB.immediate, out, register(right), s.number(left));
-    else if (body.op(right) === Op.CONST && !isImmediate(s, right))
-      emitIf(s, condition, SUB.immediate, out, register(left), -s.number(right));
-    else if (right === kept)
-      emitIf(s, condition, (PREDICABLE[body.op(value)] as DataProcessing).register, out, s.use(left), out);
-    else {
-      const [row, ...last] = flexible(s, PREDICABLE[body.op(value)] as DataProcessing, right);
-      emitIf(s, condition, row, out, register(left), ...last);
-    }
-  } else if (body.op(value) === Op.CONST && !isImmediate(s, value) && isModifiedImmediate(~constant)) {
-    emitIf(s, condition, MVN.immediate, out, ~constant);
-  } else {
-    const [row, ...last] = flexible(s, MOV, value);
-    emitIf(s, condition, row, out, ...last);
-  }
+  if (body.type(value) !== i32) return [(body.type(value) === Types.f32 ? F32 : F64).move, s.use(value)];
+  if (isPredicable(s, value))
+    return operationOf(s, value, (operand) => (operand === kept ? out : s.use(operand)), kept);
+  const isInverted =
+    body.op(value) === Op.CONST && !isImmediate(s, value) && isModifiedImmediate(~s.number(value));
+  return isInverted ? [MVN.immediate, ~s.number(value)] : moveOf(s, value);
 }
 
 /** How well a value does as the conditional one: the other is copied, which is free if it dies here. */
@@ -245,7 +240,8 @@ function select(s: Selector, { out, x: chooser, y: ifTrue, z: ifFalse }: Match):
   const [changed, kept] = turns ? [ifFalse, ifTrue] : [ifTrue, ifFalse];
   const condition = test(s, chooser);
   s.copyValue(out, kept);
-  overwriteIf(s, turns ? inverse(condition) : condition, out, changed, kept);
+  const [row, ...operands] = overwrite(s, out, changed, kept);
+  emitIf(s, turns ? inverse(condition) : condition, row, out, ...operands);
 }
 
 /** An operation with a condition as its right operand changes its left one only when that holds. */

@@ -157,15 +157,15 @@ const costlyFactor = where(
 );
 
 const SUMS: readonly Rule[] = [
-  withImmediate(P.ADD(x, constant(k, isPlainImmediate)), ADD.immediate),
   withImmediate(
     P.ADD(
       x,
-      constant(k, (value) => isPlainImmediate(-value)),
+      constant(k, (value) => value < 0 && isPlainImmediate(-value)),
     ),
     SUB.immediate,
     (value) => -value,
   ),
+  withImmediate(P.ADD(x, constant(k, isPlainImmediate)), ADD.immediate),
   onRegisters(P.ADD(x, P.MUL(y, costlyFactor)), MLA, 'y', 'z', 'x'),
   commutative(P.ADD(x, y), ADD),
   rule(i32, P.SUB(where(x, isImmediate), y), (s, m) => emitFlexible(s, RSB, [m.out, s.use(m.y)], m.x)),

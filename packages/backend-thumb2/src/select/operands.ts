@@ -1,6 +1,6 @@
 import type { Reg, Row, Selector } from '@muster/codegen';
 import { byOpcode, Op, type Value } from '@muster/core-ir';
-import type { DataProcessing } from '../encoding/integer.js';
+import { ASR, type DataProcessing, LSL, LSR, MOV, ROR } from '../encoding/integer.js';
 import { isModifiedImmediate, type ShiftName, shiftOperand } from '../encoding/operands.js';
 
 const SHIFT_NAMES = byOpcode<ShiftName>({ SHL: 'lsl', LSHR: 'lsr', ASHR: 'asr' });
@@ -34,6 +34,13 @@ export function flexible(s: Selector, rows: DataProcessing, value: Value): [Row,
   if (isImmediate(s, value)) return [rows.immediate, s.number(value)];
   if (isFoldableShift(s, value)) return [rows.shifted, s.use(s.body.arg(value, 0)), shiftOf(s, value)];
   return [rows.register, s.use(value)];
+}
+
+/** The row and the last operands that move a value, with its shift if that is worth doing again. */
+export function moveOf(s: Selector, value: Value): [Row, ...number[]] {
+  if (!isFoldableShift(s, value)) return flexible(s, MOV, value);
+  const shift = shiftOf(s, value);
+  return [[LSL, LSR, ASR, ROR][shift & 3].immediate, s.use(s.body.arg(value, 0)), shift >> 2];
 }
 
 export function emitFlexible(s: Selector, rows: DataProcessing, leading: readonly Reg[], value: Value): void {

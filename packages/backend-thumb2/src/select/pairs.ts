@@ -1,5 +1,15 @@
 /** Arithmetic on two words. */
-import { type Match, P, type Reg, type Row, type Rule, rule, type Selector } from '@muster/codegen';
+import {
+  captures,
+  type Match,
+  P,
+  type Reg,
+  type Row,
+  type Rule,
+  rule,
+  type Selector,
+  where,
+} from '@muster/codegen';
 import { NONE, Op, Types, type Value } from '@muster/core-ir';
 import { settingFlags } from '../encoding/instruction.js';
 import {
@@ -10,6 +20,8 @@ import {
   RSB,
   SBC,
   SMLAL,
+  SMMLA,
+  SMMUL,
   SMULL,
   SUB,
   UMLAL,
@@ -18,6 +30,7 @@ import {
 import { isModifiedImmediate } from '../encoding/operands.js';
 import { commuted, flexible, isImmediate, numberIn } from './operands.js';
 
+const { x, y } = captures;
 const { i32 } = Types;
 
 function resultsOf(s: Selector, inst: Value): Reg[] {
@@ -85,22 +98,43 @@ function accumulation(productIndex: 0 | 2): Rule {
     const results = resultsOf(s, root);
     for (const [half, result] of results.entries())
       s.copyValue(result, body.arg(root, 2 - productIndex + half));
-    s.emit(
-      body.op(product) === Op.UMUL_WIDE ? UMLAL : SMLAL,
-      ...results,
-      ...body.args(product).map((factor) => s.use(factor)),
-    );
+    s.emit(body.op(product) === Op.UMUL_WIDE ? UMLAL : SMLAL, ...results, ...factorsOf(s, product));
   };
   return rule(i32, P.ADD_PAIR(), emit, (s, { root }) => productAt(s, root, productIndex) !== NONE);
 }
 
 function wideProduct(op: 'UMUL_WIDE' | 'SMUL_WIDE', row: Row): Rule {
   return rule(i32, P[op](), (s, { root }) => {
-    const factors = s.body.args(root).map((factor) => s.use(factor));
+    const factors = factorsOf(s, root);
     if (s.isDemanded(s.body.result(root, 1))) s.emit(row, ...resultsOf(s, root), ...factors);
     else s.emit(MUL, s.result(s.body.result(root, 0)), ...factors);
   });
 }
+
+/** The upper word of a signed product whose lower word nobody wants. */
+function isUpperProduct(s: Selector, value: Value): boolean {
+  const { body } = s;
+  const product = body.definition(value);
+  if (body.op(product) !== Op.SMUL_WIDE || body.hasUses(body.result(product, 0))) return false;
+  return body.hasOneUse(value) && s.canFold(product, true);
+}
+
+function factorsOf(s: Selector, product: Value): Reg[] {
+  return s.body.args(s.body.definition(product)).map((factor) => s.use(factor));
+}
+
+/** For processors with the DSP instructions. Division by a constant comes to these. */
+export const UPPER_PRODUCT_RULES: readonly Rule[] = [
+  rule(i32, P.ADD(where(x, isUpperProduct), y), (s, m) =>
+    s.emit(SMMLA, m.out, ...factorsOf(s, m.x), s.use(m.y)),
+  ),
+  rule(
+    i32,
+    P.SMUL_WIDE(),
+    (s, { root }) => s.emit(SMMUL, s.result(s.body.result(root, 1)), ...factorsOf(s, root)),
+    (s, { root }) => !s.isDemanded(s.body.result(root, 0)),
+  ),
+];
 
 export const PAIR_RULES: readonly Rule[] = [
   accumulation(2),

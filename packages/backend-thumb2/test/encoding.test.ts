@@ -1,0 +1,105 @@
+import { execFileSync } from 'node:child_process';
+import { CodeBuffer, Role } from '@muster/codegen';
+import { hasTools } from '@muster/testkit/tools';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { IT, itLength, NOP } from '../src/encoding/branches.js';
+import { ALWAYS, Cond, inverse } from '../src/encoding/conditions.js';
+import { ENCODINGS, type Encoding, encodingOf, type Form } from '../src/encoding/instruction.js';
+import '../src/instruction-set.js';
+import { D, LR, R, S, SP } from '../src/registers.js';
+
+const SAMPLES_PER_FORM = 12;
+const MAX_TRIES = 200_000;
+const seeds = fc.sample(fc.noBias(fc.nat()), { seed: 1, numRuns: 65_521 });
+let drawn = 0;
+const below = (limit: number) => seeds[drawn++ % seeds.length] % limit;
+
+/** Few or many bits, at any place, of either sign; a byte repeated; or the top of a simple double. */
+function anyImmediate() {
+  if (below(20) === 0) return Math.imul(below(256), [0x00010001, 0x01000100, 0x01010101][below(3)]);
+  if (below(20) === 0) return (0x3fc00000 + (below(128) << 16)) | (below(2) << 31);
+  const value = below(2 ** (1 + below(25))) << [0, 0, 1, 2, below(25)][below(5)];
+  return below(4) === 0 ? -value | 0 : value;
+}
+
+function registersFor(name: string, { pattern, syntax }: Form) {
+  if (pattern.includes(`${name}[4:1]`)) return S;
+  if (name.startsWith('f') || (name === 'rt' && /^v(ldr|str)/.test(syntax))) return D;
+  return below(2) === 0 ? R.slice(0, 8) : [...R.slice(0, 13), LR];
+}
+
+/** Registers differ unless the form ties them, since many equal pairs are unpredictable. */
+function anyOperands({ operands }: Encoding, form: Form) {
+  const values: number[] = [];
+  for (const { name, role } of operands) {
+    const free =
+      role === Role.IMMEDIATE
+        ? [anyImmediate()]
+        : registersFor(name, form).filter((reg) => !values.includes(reg));
+    values.push(free[below(free.length)]);
+  }
+  const indexOf = (name: string) => operands.findIndex((operand) => operand.name === name);
+  for (const [, name, other] of form.pattern.matchAll(/(\w+)=(\w+)/g)) {
+    values[indexOf(name)] = other === '13' ? SP : values[indexOf(other)];
+  }
+  return values;
+}
+
+function isDefinedBehaviour(form: Form, [first]: number[]) {
+  const holdsBothReturnRegisters = form.syntax.startsWith('pop') && (first & 0xc000) === 0xc000;
+  return !holdsBothReturnRegisters;
+}
+
+function samplesOf(encoding: Encoding, form: Form, index: number) {
+  const predicate = form.within === 'it-block' ? Cond.ge : ALWAYS;
+  const samples: number[][] = [];
+  for (let tries = 0; tries < MAX_TRIES && samples.length < SAMPLES_PER_FORM; tries++) {
+    const values = anyOperands(encoding, form);
+    if (encoding.formIndex(values, predicate) === index && isDefinedBehaviour(form, values))
+      samples.push(values);
+  }
+  expect(samples.length, `operands that fit "${form.syntax}"`).toBe(SAMPLES_PER_FORM);
+  return samples.map((values) => statement(encoding, values, predicate));
+}
+
+/** An instruction with the `it` before it, or the instructions after it, that make it legal. */
+function statement(encoding: Encoding, values: number[], predicate: number) {
+  const steps: [Encoding, number[], number][] = [[encoding, values, predicate]];
+  if (predicate !== ALWAYS) steps.unshift([encodingOf(IT), [predicate, 8], ALWAYS]);
+  if (encoding === encodingOf(IT)) {
+    const letters = `t${encoding.print(values, ALWAYS).slice(2)}`.slice(0, itLength(values[1]));
+    for (const letter of letters)
+      steps.push([encodingOf(NOP), [], letter === 't' ? values[0] : inverse(values[0])]);
+  }
+  const out = new CodeBuffer(new Int32Array());
+  for (const [each, operands, condition] of steps) each.encode(out, operands, condition);
+  const text = steps.map(([each, operands, condition]) => each.print(operands, condition)).join('\n');
+  return { text, bytes: Buffer.from(out.bytes.subarray(0, out.length)) };
+}
+
+/** llvm-mc takes a distance only as a number from the program counter. */
+function assemble(text: string) {
+  const input = text.replace(/ \.([-+]\d+)$/gm, (_, distance) => ` #${distance - 4}`);
+  const target = ['-triple=thumbv7em-none-eabihf', '-mcpu=cortex-m7', '-filetype=obj'];
+  const object = execFileSync('llvm-mc-19', target, { input });
+  return execFileSync('llvm-objcopy-19', ['-O', 'binary', '--only-section=.text', '-', '-'], {
+    input: object,
+  });
+}
+
+describe.skipIf(!hasTools('llvm-mc-19', 'llvm-objcopy-19'))('the encoding table', () => {
+  test('gives the bytes that llvm-mc gives, for every form of every row', () => {
+    const encodings = [...new Set(ENCODINGS.values())];
+    const statements = encodings.flatMap((encoding) =>
+      encoding.forms.flatMap((form, index) => samplesOf(encoding, form, index)),
+    );
+    expect(encodings.length).toBeGreaterThan(200);
+    const SLOT = 16;
+    const assembled = assemble(statements.map(({ text }) => `.balign ${SLOT}\n${text}\n`).join(''));
+    const wrong = statements.filter(
+      ({ bytes }, index) => !bytes.equals(assembled.subarray(SLOT * index, SLOT * index + bytes.length)),
+    );
+    expect(wrong.map(({ text, bytes }) => `${text}: ${bytes.toString('hex')}`)).toEqual([]);
+  });
+});
