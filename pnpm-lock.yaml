@@ -70,6 +70,9 @@ importers:
 
   packages/cli:
     dependencies:
+      '@muster/codegen':
+        specifier: workspace:^
+        version: link:../codegen
       '@muster/core-ir':
         specifier: workspace:^
         version: link:../core-ir

@@ -1,1 +1,104 @@
-export {};
+import { createRequire } from 'node:module';
+import { isCompileError } from '@muster/core-ir';
+import { Command, CommanderError } from 'commander';
+import { UsageError } from './errors.js';
+import { byteSize, repeated, seconds, wholeNumber, withPassOptions, withTargetOptions } from './options.js';
+
+const BAD_INPUT = 1;
+const BAD_USAGE = 2;
+
+type Perform = (command: Command) => Promise<number>;
+
+/** Each command's code is loaded only when it is chosen. */
+function describeCommands(onStatus: (status: number) => void): Command {
+  const action =
+    (perform: Perform) =>
+    async (...args: unknown[]): Promise<void> =>
+      onStatus(await perform(args.at(-1) as Command));
+  const program = new Command('muster')
+    .description('A compiler back end and managed runtime')
+    .version(createRequire(import.meta.url)('../package.json').version)
+    .option('--plugin <specifier>', 'add a plugin', repeated)
+    .option('--config <file>', 'a module whose default export has a list of plugins')
+    .exitOverride();
+
+  withPassOptions(program.command('run').description('compile a program and run it').argument('<file...>'))
+    .option('--entry <name>', 'the function to run', '@main')
+    .option('--arg <value>', 'an argument: a number, or the @name of a constant, cell or function', repeated)
+    .option('--engine <name>', 'native, unicorn or interp (default: native for the host, else unicorn)')
+    .option('--heap <size>', 'the limit of the collected heap', byteSize)
+    .option('--stack <size>', 'the size of each stack', byteSize)
+    .option('--timeout <seconds>', 'stop the program after this long', seconds)
+    .option('--seed <number>', "the scheduler's seed", wholeNumber)
+    .option('--trace-traps', 'print each trap as a line of JSON, and go on')
+    .option('--gc-stats', "print the collector's statistics on standard error")
+    .option('--gc-stress', 'collect at every allocation, and poison what is freed')
+    .action(
+      action(async (command) =>
+        (await import('./commands/run.js')).run(command.args, command.optsWithGlobals()),
+      ),
+    );
+
+  withPassOptions(program.command('build').description('compile a program to a file').argument('<file...>'))
+    .requiredOption('-o, --output <file>', 'where to write; - is standard output')
+    .option('--emit <format>', 'obj, exe, bin, asm, ir or mir', 'obj')
+    .option('--base <address>', "the address of an image's first byte", wholeNumber)
+    .option('--ram <address>', "where a flat image's variables live", wholeNumber)
+    .option('--function-sections', 'give each function and datum its own section')
+    .option('--pic', 'make position-independent code, whatever the source asks for')
+    .option('--no-pic', 'make code for a fixed address')
+    .action(
+      action(async (command) =>
+        (await import('./commands/build.js')).build(command.args, command.optsWithGlobals()),
+      ),
+    );
+
+  withTargetOptions(program.command('check').description('parse and verify a program').argument('<file...>'))
+    .option('--syntax-only', 'only parse')
+    .action(
+      action(async (command) =>
+        (await import('./commands/check.js')).check(command.args, command.optsWithGlobals()),
+      ),
+    );
+
+  program
+    .command('plugins')
+    .description('list what the plugins provide')
+    .action(
+      action(async (command) => (await import('./commands/inspect.js')).plugins(command.optsWithGlobals())),
+    );
+  program
+    .command('doctor')
+    .description('say which engines work here, and how to get the rest')
+    .action(
+      action(async (command) => (await import('./commands/inspect.js')).doctor(command.optsWithGlobals())),
+    );
+  return program;
+}
+
+function statusFor(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : BAD_USAGE;
+  if (error instanceof UsageError) {
+    console.error(`error: ${error.message}`);
+    return BAD_USAGE;
+  }
+  if (!isCompileError(error)) throw error;
+  console.error(error.message);
+  return BAD_INPUT;
+}
+
+/** Runs the `muster` command, and gives its exit status. */
+export async function main(args: readonly string[]): Promise<number> {
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+  });
+  let status = 0;
+  try {
+    await describeCommands((outcome) => {
+      status = outcome;
+    }).parseAsync(args, { from: 'user' });
+    return status;
+  } catch (error) {
+    return statusFor(error);
+  }
+}

@@ -1,1 +1,23 @@
-export {};
+import { API_VERSION, type Plugin } from '@muster/core-ir';
+import { BUILT_IN_ENGINES } from './engines/built-in.js';
+import { ENGINE } from './engines/engine.js';
+
+export { chooseEngine } from './engines/built-in.js';
+export { ENGINE, type Engine } from './engines/engine.js';
+export type { HeapStatistics } from './heap/heap.js';
+export { GuestException, type Import, type Trap } from './host/bridge.js';
+export type { Handle } from './host/handles.js';
+export { Instance, type InstanceOptions, type InstanceParts } from './host/instance.js';
+export type { HostValue } from './host/marshal.js';
+export { type FaultKind, GuestFault, ProgramExit } from './vm/fault.js';
+
+/** The engines `native`, `unicorn` and `interp`. */
+export function runtime(): Plugin {
+  return {
+    name: 'runtime',
+    apiVersion: API_VERSION,
+    register(registry) {
+      for (const engine of BUILT_IN_ENGINES) registry.add(ENGINE, engine);
+    },
+  };
+}

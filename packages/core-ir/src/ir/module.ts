@@ -55,6 +55,15 @@ export class Module {
     return this.symbolsByName.get(name);
   }
 
+  /** The named constant, or else the address of the symbol. */
+  constantNamed(name: string): Constant | undefined {
+    const symbol = this.find(name);
+    return (
+      this.constants.get(name) ??
+      (symbol && { kind: 'symbol', type: this.addressType(symbol), symbol, offset: 0 })
+    );
+  }
+
   has(symbol: ModuleSymbol): boolean {
     return this.symbolsByName.get(symbol.name) === symbol;
   }

@@ -13,9 +13,8 @@ function addressFit(types: TypeTable, expected: Type, actual: Type): TypeFit {
   const wanted = types.info(expected);
   const given = types.info(actual);
   const isUntyped = types.kind(wanted.element) === 'void' || types.kind(given.element) === 'void';
-  if (wanted.kind !== given.kind) {
-    return isUntyped && isPointerKind(wanted.kind) && isPointerKind(given.kind) ? 'exact' : 'wrong';
-  }
+  if (wanted.kind !== given.kind && !(isPointerKind(wanted.kind) && isPointerKind(given.kind)))
+    return 'wrong';
   return isUntyped || types.equivalent(expected, actual) ? 'exact' : 'loose';
 }
 

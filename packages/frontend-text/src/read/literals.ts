@@ -71,14 +71,6 @@ export function findSymbol(reading: Reading, name: string, position: Position): 
   return symbol;
 }
 
-/** The constant, global cell or function of that name. */
-export function namedConstant({ module }: Reading, name: string): Constant | undefined {
-  const constant = module.constants.get(name);
-  if (constant) return constant;
-  const symbol = module.find(name);
-  return symbol && { kind: 'symbol', type: module.addressType(symbol), symbol, offset: 0 };
-}
-
 /** Reports a value of the wrong type. `need` opens the message, as in "ADD needs". */
 export function checkFit(
   reading: Reading,
@@ -128,7 +120,7 @@ export function constantFrom(reading: Reading, literal: Literal, type: Type): Co
   const broken: Constant = { kind: 'undefined', type };
   if (literal.kind === 'undefined' || type === Types.void) return broken;
   if (literal.kind === 'name') {
-    const constant = namedConstant(reading, literal.name);
+    const constant = reading.module.constantNamed(literal.name);
     if (type === Types.i1 && constant?.type === Types.i64 && constant.kind === 'bits')
       return asTruthValue(reading, position, constant.bits);
     if (constant) checkFit(reading, position, 'this place needs', `@${literal.name}`, type, constant.type);

@@ -13,14 +13,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
-import {
-  asTruthValue,
-  checkFit,
-  constantFrom,
-  type Literal,
-  namedConstant,
-  readLiteral,
-} from './literals.js';
+import { asTruthValue, checkFit, constantFrom, type Literal, readLiteral } from './literals.js';
 import type { Reading } from './reading.js';
 import { Token } from './scanner.js';
 import type { TypeReader } from './types.js';
@@ -68,7 +61,7 @@ export class Scope {
     const { scanner } = this.reading;
     if (!scanner.at(Token.Global)) return `%${scanner.name(Token.Local, 'a name')}`;
     const name = scanner.name(Token.Global, 'a name');
-    const isLocal = name.startsWith(`${prefix}.`) && !namedConstant(this.reading, name);
+    const isLocal = name.startsWith(`${prefix}.`) && !this.reading.module.constantNamed(name);
     return isLocal ? `%${name.slice(prefix.length + 1)}` : `@${name}`;
   }
 
@@ -182,7 +175,7 @@ export class Scope {
         hint: 'check the number of values, or write it as <int<32>> 1',
       });
     if (name === '') return NONE;
-    const constant = name[0] === '@' ? namedConstant(reading, name.slice(1)) : undefined;
+    const constant = name[0] === '@' ? reading.module.constantNamed(name.slice(1)) : undefined;
     const value = constant ? constantValue(body, constant) : this.functionValues.get(name);
     if (value === undefined) reading.error(position, `${name} is not defined`);
     else if (value === AMBIGUOUS)

@@ -1,0 +1,99 @@
+import { realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  type CompileOptions,
+  type Compiler,
+  type Machine,
+  OUTPUT_FORMAT,
+  type OutputOptions,
+  PRINTER,
+  readSources,
+  type SourceModule,
+} from '@muster/core-ir';
+import { fileError, UsageError } from '../errors.js';
+import { compileOptions, reportOn, startJob } from '../job.js';
+import type { CommonOptions } from '../options.js';
+
+export interface BuildOptions extends CommonOptions, OutputOptions {
+  readonly output: string;
+  readonly emit: string;
+  readonly pic?: boolean;
+}
+
+type Listing = (
+  compiler: Compiler,
+  machine: Machine,
+  source: SourceModule,
+  options: CompileOptions,
+) => string;
+
+/** What `--emit` offers besides the plugins' formats. These are for reading, so they accept managed code too. */
+const LISTINGS: Readonly<Record<string, Listing>> = {
+  ir(compiler, machine, { module, diagnostics }, options) {
+    compiler.transform(module, machine, options, diagnostics);
+    return compiler.services.get(PRINTER).printModule(module);
+  },
+  mir(compiler, machine, { module, diagnostics }, options) {
+    const functions: string[] = [];
+    const print = (text: string): unknown =>
+      text.startsWith('// after order') ? functions.push(text) : options.print?.(text);
+    compiler.compile(
+      module,
+      machine,
+      { ...options, printAfter: [...(options.printAfter ?? []), 'order'], print },
+      diagnostics,
+    );
+    return `${functions.join('\n')}\n`;
+  },
+};
+
+/** Writes a file whole or not at all. A device or a pipe cannot be replaced, so it is written directly. */
+function writeOutput(path: string, contents: Uint8Array | string, isExecutable: boolean): void {
+  let temporary: string | undefined;
+  try {
+    const existing = statSync(path, { throwIfNoEntry: false });
+    if (existing && !existing.isFile()) {
+      writeFileSync(path, contents);
+      return;
+    }
+    const destination = existing ? realpathSync(path) : path;
+    temporary = `${destination}.${process.pid}.tmp`;
+    writeFileSync(temporary, contents, { mode: isExecutable ? 0o777 : 0o666 });
+    renameSync(temporary, destination);
+  } catch (error) {
+    if (temporary) rmSync(temporary, { force: true });
+    throw fileError('write', path, error);
+  }
+}
+
+export async function build(files: readonly string[], options: BuildOptions): Promise<number> {
+  const job = await startJob(files, options, { compiles: true, runs: false });
+  const { compiler } = job;
+  const machine = job.machine();
+  const formats = compiler.services.all(OUTPUT_FORMAT);
+  const format = formats.findLast(({ name }) => name === options.emit);
+  if (!format && !Object.hasOwn(LISTINGS, options.emit)) {
+    const known = [...formats.map(({ name }) => name), ...Object.keys(LISTINGS)];
+    throw new UsageError(`there is no output format "${options.emit}"\n  choose from ${known.join(', ')}`);
+  }
+  const settings = await compileOptions(compiler, options);
+  const source = readSources(compiler, machine, job.sources);
+  const produce = (): Uint8Array | string => {
+    if (!format) return LISTINGS[options.emit](compiler, machine, source, settings);
+    format.prepare?.(source.module, machine);
+    const specific = {
+      destination: format.destination,
+      listing: format.needsListing,
+      positionIndependent: options.pic,
+    };
+    return format.write(
+      compiler.compile(source.module, machine, { ...settings, ...specific }, source.diagnostics),
+      machine,
+      options,
+    );
+  };
+  const contents = produce();
+  reportOn(source.diagnostics, settings);
+  if (options.output === '-') process.stdout.write(contents);
+  else writeOutput(options.output, contents, format?.executable ?? false);
+  return 0;
+}

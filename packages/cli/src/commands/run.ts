@@ -1,0 +1,107 @@
+import { CompileError, type FunctionSymbol, type Module, readSources, Types } from '@muster/core-ir';
+import {
+  chooseEngine,
+  GuestFault,
+  type HeapStatistics,
+  Instance,
+  ProgramExit,
+  type Trap,
+} from '@muster/runtime';
+import { asUsage } from '../errors.js';
+import { compileOptions, reportOn, startJob } from '../job.js';
+import type { CommonOptions } from '../options.js';
+
+export interface RunOptions extends CommonOptions {
+  readonly entry: string;
+  readonly arg?: readonly string[];
+  readonly engine?: string;
+  readonly heap?: number;
+  readonly stack?: number;
+  readonly timeout?: number;
+  readonly seed?: number;
+  readonly traceTraps?: boolean;
+  readonly gcStats?: boolean;
+  readonly gcStress?: boolean;
+}
+
+function findEntry(module: Module, name: string): FunctionSymbol {
+  const entry = module.find(name.replace(/^@/, ''));
+  if (entry?.kind === 'function' && entry.body) return entry;
+  throw new CompileError(`the program defines no function ${name}`, 'name the function to run with --entry');
+}
+
+function traceTrap(trap: Trap): undefined {
+  process.stdout.write(`${JSON.stringify({ trap: trap.name, values: trap.texts() })}\n`);
+}
+
+function printStatistics(statistics: HeapStatistics): void {
+  const mebibytes = (bytes: number): string => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+  const { collections, milliseconds, longestPauseMilliseconds, allocatedBytes, peakLiveBytes } = statistics;
+  const pauses = `${collections} collections in ${milliseconds.toFixed(1)} ms, the longest ${longestPauseMilliseconds.toFixed(1)} ms`;
+  console.error(
+    `gc: ${pauses}; ${mebibytes(allocatedBytes)} allocated, at most ${mebibytes(peakLiveBytes)} alive`,
+  );
+}
+
+/** C's `main` gets the arguments as strings, and its result is the exit status. */
+function runCMain(instance: Instance, takesArguments: boolean, argv: readonly string[]): number {
+  const pointers = takesArguments ? instance.cStrings(argv) : 0;
+  const { fields } = instance.signatureOf('main');
+  const environment = pointers + argv.length * instance.memory.wordSize;
+  const status = instance.call('main', [argv.length, pointers, environment].slice(0, fields.length));
+  instance.finishThreads();
+  return Number(status ?? 0) & 0xff;
+}
+
+function runEntry(
+  instance: Instance,
+  entry: FunctionSymbol,
+  files: readonly string[],
+  args: readonly string[],
+): number {
+  const { fields, results } = instance.signatureOf(entry.name);
+  if (
+    entry.name === 'main' &&
+    entry.convention === 'c' &&
+    (fields.length === 0 || fields[0] === Types.i32) &&
+    results.length < 2
+  ) {
+    return runCMain(instance, fields.length > 1, [files[0], ...args]);
+  }
+  const lines = instance.callWithText(entry.name, args);
+  instance.finishThreads();
+  process.stdout.write(lines.map((line) => `${line}\n`).join(''));
+  return 0;
+}
+
+export async function run(files: readonly string[], options: RunOptions): Promise<number> {
+  const job = await startJob(files, options, { compiles: options.engine !== 'interp', runs: true });
+  const { compiler } = job;
+  const engine = asUsage(() => chooseEngine(compiler, job.machine(), options.engine));
+  const machine = job.machine(job.target.cpuFor(engine.cpuKind));
+  const settings = await compileOptions(compiler, options);
+  const { module, diagnostics } = readSources(compiler, machine, job.sources);
+  const entry = findEntry(module, options.entry);
+  const args = options.arg ?? [];
+  const named = args.filter((arg) => arg.startsWith('@')).map((arg) => arg.slice(1));
+  const instance = new Instance(
+    { compiler, machine, module, engine, diagnostics },
+    {
+      ...options,
+      ...settings,
+      exports: [entry.name, ...named],
+      onTrap: options.traceTraps ? traceTrap : undefined,
+    },
+  );
+  reportOn(diagnostics, settings);
+  try {
+    return runEntry(instance, entry, files, args);
+  } catch (error) {
+    if (error instanceof ProgramExit) return error.status & 0xff;
+    if (!(error instanceof GuestFault)) throw error;
+    console.error(error.report());
+    return 1;
+  } finally {
+    if (options.gcStats) printStatistics(instance.heapStatistics());
+  }
+}

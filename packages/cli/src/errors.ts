@@ -1,0 +1,19 @@
+import { CompileError } from '@muster/core-ir';
+
+/** The command line itself is wrong. */
+export class UsageError extends Error {}
+
+/** Runs something whose only possible complaint is about an option. */
+export function asUsage<Result>(choose: () => Result): Result {
+  try {
+    return choose();
+  } catch (error) {
+    throw error instanceof CompileError ? new UsageError(error.message.replace(/^error: /, '')) : error;
+  }
+}
+
+/** Node's message without the system call and path that it appends. */
+export function fileError(action: string, path: string, error: unknown): CompileError {
+  const cause = (error as Error).message.replace(/^[A-Z]+: /, '').replace(/, \w+( '.*)?$/s, '');
+  return new CompileError(`cannot ${action} ${path}: ${cause}`);
+}

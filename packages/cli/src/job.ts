@@ -1,0 +1,121 @@
+import { readFileSync } from 'node:fs';
+import {
+  type CompileOptions,
+  Compiler,
+  type Diagnostics,
+  formatDiagnostic,
+  type Machine,
+  PASS,
+  type Source,
+  TARGET,
+  type Target,
+} from '@muster/core-ir';
+import { loadDefaultPlugins } from '@muster/preset/lazy';
+import { asUsage, fileError, UsageError } from './errors.js';
+import type { CommonOptions } from './options.js';
+import { loadUserPlugins } from './user-plugins.js';
+
+const DEFAULT_TARGET = 'x86_64';
+
+/** What every command that reads a program starts from. */
+export interface Job {
+  readonly compiler: Compiler;
+  readonly sources: readonly Source[];
+  readonly target: Target;
+  machine(defaultCpu?: string): Machine;
+}
+
+function readSource(name: string): Source & { contents: Uint8Array } {
+  try {
+    return { name, contents: readFileSync(name) };
+  } catch (error) {
+    throw fileError('read', name, error);
+  }
+}
+
+export async function startJob(
+  files: readonly string[],
+  options: CommonOptions,
+  work: { compiles: boolean; runs: boolean },
+): Promise<Job> {
+  const sources = files.map(readSource);
+  const userPlugins = await loadUserPlugins(options);
+  const namesPasses = Boolean(options.passes ?? options.disablePass ?? options.printAfter);
+  const compiles = work.compiles || namesPasses;
+  const needs = {
+    files,
+    compiles,
+    runs: work.runs,
+    optimises: namesPasses || (compiles && options.O !== '0'),
+  };
+  const compilerFor = async (target: string): Promise<Compiler> =>
+    new Compiler([...(await loadDefaultPlugins({ ...needs, target })), ...userPlugins]);
+
+  let compiler = await compilerFor(options.target ?? DEFAULT_TARGET);
+  const triple = sources
+    .map(({ name, contents }) => compiler.frontendFor(name).tripleOf?.(contents))
+    .find(Boolean);
+  const ownTarget = (): Target | undefined =>
+    options.target === undefined && triple !== undefined
+      ? compiler.services.all(TARGET).findLast((each) => each.triple.test(triple))
+      : undefined;
+  if (options.target === undefined && triple !== undefined && !ownTarget())
+    compiler = await compilerFor(triple);
+  const target = ownTarget() ?? asUsage(() => compiler.target(options.target ?? DEFAULT_TARGET));
+  const floatAbi = options.floatAbi ?? floatAbiOf(triple);
+  const machine = (defaultCpu?: string): Machine =>
+    asUsage(() => compiler.machine(target.name, { cpu: options.cpu ?? defaultCpu, floatAbi }));
+  return { compiler, sources, target, machine };
+}
+
+function floatAbiOf(triple: string | undefined): CommonOptions['floatAbi'] {
+  if (triple?.endsWith('eabihf')) return 'hard';
+  return triple?.endsWith('eabi') ? 'soft' : undefined;
+}
+
+async function checkPassNames({ services }: Compiler, options: CommonOptions): Promise<void> {
+  const { passes = [], disablePass = [], printAfter = [] } = options;
+  if (passes.length + disablePass.length + printAfter.length === 0) return;
+  const { BACK_END_STEPS, MACHINE_PASS } = await import('@muster/codegen');
+  const all = [...services.all(PASS), ...services.all(MACHINE_PASS)];
+  const check = (names: readonly string[], known: readonly string[], what: string): void => {
+    const unknown = names.find((name) => !known.includes(name));
+    if (unknown !== undefined)
+      throw new UsageError(
+        `there is no ${what} "${unknown}"\n  choose from ${[...new Set(known)].join(', ')}`,
+      );
+  };
+  check(
+    passes,
+    services.all(PASS).map(({ name }) => name),
+    'IR pass',
+  );
+  check(
+    disablePass,
+    all.filter((pass) => !pass.required).map(({ name }) => name),
+    'optional pass',
+  );
+  check(printAfter, [...all.map(({ name }) => name), ...BACK_END_STEPS], 'pass');
+}
+
+export async function compileOptions(compiler: Compiler, options: CommonOptions): Promise<CompileOptions> {
+  await checkPassNames(compiler, options);
+  return {
+    level: options.O,
+    passes: options.passes,
+    disablePasses: options.disablePass,
+    printAfter: options.printAfter,
+    print: (text) => console.error(text),
+    verify: options.verifyEach,
+    times: options.timePasses ? new Map() : undefined,
+  };
+}
+
+/** Prints the warnings and pass times of a compilation that went well. */
+export function reportOn(diagnostics: Diagnostics, { times }: CompileOptions = {}): void {
+  for (const diagnostic of diagnostics.all) console.error(formatDiagnostic(diagnostic));
+  if (!times) return;
+  const total = [...times.values()].reduce((sum, time) => sum + time, 0);
+  for (const [name, time] of [...times, ['total', total] as const])
+    console.error(`${time.toFixed(1).padStart(9)} ms  ${name}`);
+}

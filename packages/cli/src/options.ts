@@ -1,0 +1,65 @@
+import type { Level } from '@muster/core-ir';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+
+export interface PluginOptions {
+  readonly plugin?: readonly string[];
+  readonly config?: string;
+}
+
+export interface CommonOptions extends PluginOptions {
+  readonly target?: string;
+  readonly cpu?: string;
+  readonly floatAbi?: 'hard' | 'soft';
+  readonly O: Level;
+  readonly passes?: readonly string[];
+  readonly disablePass?: readonly string[];
+  readonly printAfter?: readonly string[];
+  readonly verifyEach?: boolean;
+  readonly timePasses?: boolean;
+}
+
+export function repeated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function commaList(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...value.split(',').filter(Boolean)];
+}
+
+export function byteSize(text: string): number {
+  const match = /^(\d+)(?:([KMG])(?:i?B)?)?$/i.exec(text);
+  if (!match || Number(match[1]) === 0)
+    throw new InvalidArgumentError('Give a size such as 65536, 512K, 4M or 1G.');
+  return Number(match[1]) * 1024 ** ' KMG'.indexOf(match[2]?.toUpperCase() ?? ' ');
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^(\d+|0x[\da-f]+)$/i.test(text) || !Number.isSafeInteger(Number(text)))
+    throw new InvalidArgumentError('Give a whole number, in decimal or after 0x.');
+  return Number(text);
+}
+
+export function seconds(text: string): number {
+  if (!(Number(text) > 0 && Number(text) < 1e6))
+    throw new InvalidArgumentError('Give a positive number of seconds.');
+  return Number(text);
+}
+
+export function withTargetOptions(command: Command): Command {
+  return command
+    .option('--target <name>', "x86_64, i386 or thumb2 (default: a .ll file's own, else x86_64)")
+    .option('--cpu <name>', "one of the target's CPUs; `muster plugins` lists them")
+    .addOption(
+      new Option('--float-abi <abi>', 'how C functions pass floats on thumb2').choices(['hard', 'soft']),
+    )
+    .addOption(new Option('-O <level>', 'optimisation level').choices(['0', '1', '2', 's']).default('2'));
+}
+
+export function withPassOptions(command: Command): Command {
+  return withTargetOptions(command)
+    .option('--passes <list>', "run these optional passes, in order, instead of the level's", commaList)
+    .option('--disable-pass <name>', 'leave out a pass', commaList)
+    .option('--print-after <name>', 'print the code after a pass, on standard error', commaList)
+    .option('--verify-each', 'verify the IR after each pass, and check each register allocation')
+    .option('--time-passes', 'print the time of each pass on standard error');
+}

@@ -1,0 +1,131 @@
+/**
+ * What lowered code and a runtime agree on. Code reaches the runtime in two ways only: it reads and
+ * writes a few words of global state, and it calls services. Both are undefined symbols whose names
+ * start with `muster.`, which the runtime defines when it loads the program.
+ */
+import type { Type } from '../ir/ids.js';
+import type { Module } from '../ir/module.js';
+import type { Convention, DataSymbol, FunctionSymbol, ModuleSymbol } from '../ir/symbols.js';
+import type { TypeTable } from '../types/type-table.js';
+
+const PREFIX = 'muster.';
+
+export const STATE_WORDS = [
+  /** Where the next object's fields will start, and how far that may advance. */
+  'cursor',
+  'cursorLimit',
+  /** The running stack's record, and the lowest address that its frames may use. */
+  'stack',
+  'stackLimit',
+  /** What a handler is about to receive. */
+  'exception',
+  'threadLocal',
+  /** An `int<32>`: how many atomic operations the thread may do before it yields. */
+  'fuel',
+  /** An `int<64>`: the cookie of the exposed function that was last entered. */
+  'cookie',
+] as const;
+export type StateWord = (typeof STATE_WORDS)[number];
+
+/** Values go between stacks, and to and from the host, through `transfer`, laid out as a struct. */
+export type StateName = StateWord | 'transfer' | 'host' | 'unwindCache' | `watchpoint.${number}`;
+
+/** A service that cannot do its work continues exceptionally at its call, with a null exception. */
+export type ServiceName =
+  /** (tag, length) gives a zeroed object. */
+  | 'allocate'
+  | 'throw'
+  | 'trap'
+  /** Lets other threads run, and gives back its arguments. */
+  | 'yield'
+  /** The instruction's flags, and then its operands. */
+  | 'swap_stack'
+  | 'new_thread'
+  /** (stack) reports why an inline swap could not go ahead. */
+  | 'bad_swap'
+  | 'stack_overflow'
+  /** Receives the results of a stack's bottom frame. */
+  | 'finish'
+  | `fault.${string}`
+  /** A common instruction, with its own operands and results. */
+  | `uvm.${string}`;
+
+/** An object's fields follow two 32-bit words: its tag, and a hybrid's length. */
+export const OBJECT_HEADER_BYTES = 8;
+export const OBJECT_ALIGN = 8;
+/** With the header. Larger objects are never allocated inline. */
+export const MAX_SMALL_OBJECT_BYTES = 8192;
+
+/** Tag 0 marks unused memory. */
+export const STACK_RECORD_TAG = 1;
+export const FIRST_TYPE_TAG = 2;
+
+/** An `iref` below this address is null, or a part of null. */
+export const NULL_PAGE_BYTES = 4096;
+
+/** The words of the object that a `stackref` refers to. `SWITCHSTACK` works on the first two. */
+export const StackField = { SP: 0, PC: 1, LIMIT: 2, STATE: 3, FUNCTION: 4, COUNT: 5 } as const;
+
+/** Any other state is a `readyState`. */
+export const StackState = { DEAD: 0, RUNNING: 1 } as const;
+
+/** What the runtime knows about a place where a compiled frame waits. */
+export interface ManagedSite {
+  /** The whole name of the instruction, if it has one. */
+  readonly name: string | undefined;
+  /** The type of what lies at each of the site's kept places. */
+  readonly types: readonly Type[];
+  /** The first so many are the program's own keep-alives; the rest are only roots. */
+  readonly keepAliveCount: number;
+}
+
+function shapeText(types: TypeTable, type: Type): string {
+  const { kind, bits, length, fields, element } = types.info(type);
+  const members = kind === 'struct' ? fields : length > 0 ? [element] : [];
+  return `${kind}${bits},${length}(${members.map((member) => shapeText(types, member))})`;
+}
+
+/** The state of a stack that waits for values of these types: a hash that ignores what references refer to. */
+export function readyState(types: TypeTable, awaited: readonly Type[]): number {
+  let hash = 0x811c9dc5;
+  for (const character of awaited.map((type) => shapeText(types, type)).join()) {
+    hash = Math.imul(hash ^ character.charCodeAt(0), 0x01000193);
+  }
+  return (hash >>> 1) | 2;
+}
+
+export function stateSymbolName(name: StateName): string {
+  return PREFIX + name;
+}
+
+/** Declares a piece of state if need be, and makes it at least `size` bytes long. */
+export function stateSymbol(module: Module, name: StateName, size: number = 8): DataSymbol {
+  const known = module.find(stateSymbolName(name)) as DataSymbol | undefined;
+  const symbol = known ?? module.addData(stateSymbolName(name), size, undefined, { local: true, align: 16 });
+  symbol.size = Math.max(symbol.size, size);
+  return symbol;
+}
+
+/** Declares a service if need be. It has one symbol for each signature with which it is called. */
+export function serviceSymbol(
+  module: Module,
+  service: ServiceName,
+  signature: Type,
+  convention: Convention = 'managed',
+): FunctionSymbol {
+  const name = `${PREFIX}${service}$${convention[0]}${signature}`;
+  return (
+    (module.find(name) as FunctionSymbol | undefined) ??
+    module.addFunction(name, signature, convention, { local: true })
+  );
+}
+
+export function isRuntimeSymbol({ name }: Pick<ModuleSymbol, 'name'>): boolean {
+  return name.startsWith(PREFIX);
+}
+
+export function serviceOf(symbol: FunctionSymbol): ServiceName | undefined {
+  return isRuntimeSymbol(symbol)
+    ? (symbol.name.slice(PREFIX.length).split('$')[0] as ServiceName)
+    : undefined;
+}

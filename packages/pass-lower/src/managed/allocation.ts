@@ -1,0 +1,77 @@
+import {
+  alignUp,
+  type Block,
+  FIRST_TYPE_TAG,
+  Flag,
+  type Instruction,
+  MAX_SMALL_OBJECT_BYTES,
+  OBJECT_ALIGN,
+  OBJECT_HEADER_BYTES,
+  Op,
+  Types,
+  type Value,
+} from '@muster/core-ir';
+import type { Lowering } from './lowering.js';
+
+/** The bytes that the object takes with its header. If it is too large for the inline path, this branches to `slow`. */
+function smallSize({ body, emit, word }: Lowering, inst: Instruction, length: Value, slow: Block): Value {
+  const { layout, types } = body.module;
+  const type = body.typeArgument(inst);
+  const fixed = OBJECT_HEADER_BYTES + layout.size(type);
+  if (body.argCount(inst) === 0) return emit.word(alignUp(fixed, OBJECT_ALIGN));
+  const stride = layout.size(types.info(type).element);
+  const longest = Math.floor((MAX_SMALL_OBJECT_BYTES - fixed) / Math.max(stride, 1));
+  const small = body.addBlock();
+  emit.branchRarely(emit.compare(Op.UGT, length, emit.like(length, longest)), slow, small);
+  emit.atEnd(small);
+  const elements = emit.withConstant(Op.MUL, emit.resize(length, word), stride);
+  return emit.withConstant(
+    Op.AND,
+    emit.withConstant(Op.ADD, elements, fixed + OBJECT_ALIGN - 1),
+    -OBJECT_ALIGN,
+  );
+}
+
+/** Bumps the cursor through memory that the collector has already zeroed. */
+function allocateInline(lowering: Lowering, tag: Value, length: Value, bytes: Value, slow: Block): Value {
+  const { body, emit, word } = lowering;
+  // Volatile, or the optimiser could derive this object from the previous one and keep only that alive.
+  const object = lowering.readState('cursor', Types.ref, Flag.VOLATILE);
+  const next = emit.add(emit.convert(Op.PTRCAST, word, object), bytes);
+  const fits = body.addBlock();
+  emit.branchRarely(emit.compare(Op.UGT, next, lowering.readState('cursorLimit', word)), slow, fits);
+  emit.atEnd(fits);
+  lowering.writeState('cursor', next);
+  emit.store(emit.ptrAdd(object, emit.word(-OBJECT_HEADER_BYTES)), tag);
+  if (!body.isConstantEqual(length, 0)) {
+    emit.store(emit.ptrAdd(object, emit.word(4 - OBJECT_HEADER_BYTES)), emit.resize(length, Types.i32));
+  }
+  return object;
+}
+
+function lengthOf({ body, emit, word }: Lowering, inst: Instruction): Value {
+  if (body.argCount(inst) === 0) return emit.word(0);
+  const length = body.arg(inst, 0);
+  return body.types.bits(body.type(length)) < body.types.bits(word) ? emit.resize(length, word) : length;
+}
+
+/** Puts what `NEW`, `NEWHYBRID` or one of the `ALLOCA`s asks for on the heap. */
+export function lowerHeapAllocation(lowering: Lowering, inst: Instruction): void {
+  const { body, emit } = lowering;
+  lowering.requireRuntime(inst);
+  const type = body.typeArgument(inst);
+  const failure = lowering.detachFailure(inst);
+  const tag = body.constant(Types.i32, FIRST_TYPE_TAG + type);
+  const length = lengthOf(lowering, inst);
+  const done = emit.split();
+  const object = body.addParam(done, Types.ref);
+  const slow = body.addBlock();
+  if (OBJECT_HEADER_BYTES + body.module.layout.size(type) > MAX_SMALL_OBJECT_BYTES) emit.jump(slow);
+  else emit.jump(done, allocateInline(lowering, tag, length, smallSize(lowering, inst, length, slow), slow));
+  emit.atEnd(slow);
+  const call = lowering.callService('allocate', [tag, length], [Types.ref]);
+  lowering.continueAfter(call, failure);
+  emit.jump(done, call);
+  const wantsInterior = body.types.kind(body.type(inst)) === 'iref';
+  body.replace(inst, [wantsInterior ? emit.at(inst).offset(object, 0) : object]);
+}

@@ -1,0 +1,35 @@
+import { type Body, type Instruction, Op, serviceSymbol, stateSymbol, Types } from '@muster/core-ir';
+import type { Lowering } from './lowering.js';
+
+/** A C frame with more bytes of slots could reach past the guard pages under an entry stack. */
+const LARGEST_UNCHECKED_FRAME = 64 * 1024;
+
+export function lowerFault(lowering: Lowering, inst: Instruction): void {
+  const { definition, flags } = lowering.body.intrinsic(inst);
+  if (definition.name === 'muster.fault') lowering.becomeService(inst, `fault.${flags[0]}`);
+}
+
+export function checkStackGrowth(lowering: Lowering, inst: Instruction): void {
+  const { body, emit, word } = lowering;
+  const top = emit.convert(Op.PTRCAST, word, emit.instruction(Op.STACKSAVE, Types.ptr));
+  const limit = lowering.readState('stackLimit', word);
+  const isShort = emit.compare(Op.UGT, body.arg(inst, 0), emit.sub(top, limit));
+  lowering.guard(emit.or(isShort, emit.compare(Op.ULT, top, limit)), () => {
+    lowering.callService('fault.STACK_OVERFLOW', [], []);
+    emit.unreachable();
+  });
+}
+
+/** C functions rely on guard pages, unless the program makes stacks of its own, which have none. */
+export function addStackCheck(body: Body, instructions: readonly Instruction[]): void {
+  const { module, owner } = body;
+  const slotBytes = instructions.reduce(
+    (sum, inst) => sum + (body.op(inst) === Op.SLOT ? body.immediate(inst) : 0),
+    0,
+  );
+  const makesStacks = module.intrinsics.some(({ definition }) => definition.name === 'uvm.new_stack');
+  if (owner.convention === 'c' && !makesStacks && slotBytes <= LARGEST_UNCHECKED_FRAME) return;
+  // With the function's own signature, the service's frame unwinds as the function's would have.
+  const overflow = serviceSymbol(module, 'stack_overflow', owner.signature, owner.convention);
+  owner.stackCheck = { limit: stateSymbol(module, 'stackLimit'), overflow };
+}

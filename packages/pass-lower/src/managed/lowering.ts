@@ -1,0 +1,133 @@
+import {
+  type Block,
+  type Body,
+  Emitter,
+  endsBlock,
+  type Instruction,
+  NONE,
+  OPCODES,
+  Op,
+  type PassContext,
+  type ServiceName,
+  type StateName,
+  serviceSymbol,
+  stateAddress,
+  type Type,
+  type Value,
+} from '@muster/core-ir';
+
+/** A place to go on, with the arguments for it. */
+export type Continuation = readonly [Block, ...Value[]];
+
+/** The lowering of one function's managed operations. Its emitter stands before the one in hand. */
+export class Lowering {
+  readonly emit: Emitter;
+  readonly word: Type;
+  private isRefused = false;
+
+  constructor(
+    readonly body: Body,
+    private readonly context: PassContext,
+    /** Whether the runtime's services are there. */
+    readonly isHosted: boolean,
+    /** Whether the program can start a second thread. */
+    readonly hasThreads: boolean,
+  ) {
+    this.emit = new Emitter(body);
+    this.word = body.module.layout.word;
+  }
+
+  /** Refuses, once for each function, code that cannot stand alone in an object or an image. */
+  requireRuntime(inst: Instruction, what: string = this.describe(inst)): void {
+    const { body, context } = this;
+    if (this.isHosted || this.isRefused) return;
+    this.isRefused = true;
+    const message = `${what} needs the runtime, so @${body.owner.name} cannot go into an object or an executable`;
+    context.diagnostics.error(body.position(inst), message, { hint: 'use `muster run` or jit()' });
+  }
+
+  readState(name: StateName, type: Type, flags: number = 0): Value {
+    return this.emit.load(type, stateAddress(this.body, name), flags);
+  }
+
+  writeState(name: StateName, value: Value): void {
+    this.emit.store(stateAddress(this.body, name), value);
+  }
+
+  callService(service: ServiceName, args: readonly Value[], results: readonly Type[]): Instruction {
+    const { body } = this;
+    const signature = body.types.signature(
+      args.map((arg) => body.type(arg)),
+      results,
+    );
+    return this.emit.call(serviceSymbol(body.module, service, signature), args);
+  }
+
+  /** Turns an instruction into a call that has its results, edges, keep-alives and name. */
+  becomeService(inst: Instruction, service: ServiceName, leading: readonly Value[] = []): void {
+    const { body } = this;
+    this.requireRuntime(inst);
+    const neverReturns = body.edgeCount(inst) === 0 && endsBlock(body, inst);
+    const args = [...leading, ...body.args(inst, 0, body.operandCount(inst))];
+    const call = this.callService(service, args, this.resultTypes(inst));
+    this.takeOverSite(inst, call);
+    if (body.edgeCount(inst) > 0)
+      this.emit.leadTo(call, [this.continuation(inst, 0), this.continuation(inst, 1)]);
+    if (neverReturns) this.emit.unreachable();
+    body.replace(inst, body.results(call));
+  }
+
+  resultTypes(inst: Instruction): Type[] {
+    return this.body.results(inst).map((result) => this.body.type(result));
+  }
+
+  /** Gives `site` the keep-alives and the name of `inst`. */
+  takeOverSite(inst: Instruction, site: Instruction): void {
+    const { body } = this;
+    for (const value of body.args(inst, body.operandCount(inst))) body.keepAlive(site, value);
+    const name = body.instructionNames.get(inst);
+    if (name !== undefined) body.instructionNames.set(site, name);
+  }
+
+  continuation(inst: Instruction, index: number): Continuation {
+    const edge = this.body.edge(inst, index);
+    return [this.body.target(edge), ...this.body.args(edge)];
+  }
+
+  /** Makes an instruction with an `EXC` clause an ordinary one followed by a jump. Gives where its failure led. */
+  detachFailure(inst: Instruction): Continuation | undefined {
+    const { body } = this;
+    if (body.edgeCount(inst) === 0) return undefined;
+    const [normal, failure] = [this.continuation(inst, 0), this.continuation(inst, 1)];
+    body.setEdges(inst, []);
+    this.emit.atEnd(body.block(inst)).jump(...normal);
+    this.emit.at(inst);
+    return failure;
+  }
+
+  /** Ends a block with a call that may fail, and goes on in a new block if need be. */
+  continueAfter(call: Instruction, failure: Continuation | undefined): void {
+    if (!failure) return;
+    const next = this.body.addBlock();
+    this.emit.leadTo(call, [next, failure]);
+    this.emit.atEnd(next);
+  }
+
+  /** Runs `rarely`, which must end its block, if the condition holds. It is given the block of the rest. */
+  guard(condition: Value, rarely: (rest: Block) => void): void {
+    const { body, emit } = this;
+    const isAtEnd = emit.before === NONE;
+    const rest = emit.split();
+    const rare = body.addBlock();
+    emit.branchRarely(condition, rare, rest);
+    emit.atEnd(rare);
+    rarely(rest);
+    if (isAtEnd) emit.atEnd(rest);
+    else emit.atStart(rest);
+  }
+
+  private describe(inst: Instruction): string {
+    const op = this.body.op(inst);
+    return op === Op.COMMINST ? `@${this.body.intrinsic(inst).definition.name}` : OPCODES[op].name;
+  }
+}

@@ -1,0 +1,77 @@
+import {
+  type Body,
+  Emitter,
+  type Instruction,
+  Op,
+  type Opcode,
+  TAGREF,
+  type TagrefField,
+  Types,
+  type Value,
+} from '@muster/core-ir';
+
+const { i64, f64 } = Types;
+
+function withBits(emit: Emitter, op: Opcode, value: Value, bits: bigint): Value {
+  return emit.binary(op, value, emit.body.bigConstant(i64, bits));
+}
+
+function matches(emit: Emitter, bits: Value, mask: bigint, pattern: bigint): Value {
+  return emit.compare(Op.EQ, withBits(emit, Op.AND, bits, mask), emit.body.bigConstant(i64, pattern));
+}
+
+function pack(emit: Emitter, { bits, shift }: TagrefField, narrow: Value): Value {
+  const value = emit.resize(narrow, i64);
+  const low = emit.withConstant(Op.SHL, emit.withConstant(Op.AND, value, 2 ** (bits - 1) - 1), shift);
+  return emit.or(low, emit.withConstant(Op.SHL, emit.withConstant(Op.LSHR, value, bits - 1), 63));
+}
+
+function unpack(emit: Emitter, { bits, shift }: TagrefField, tagref: Value): Value {
+  const low = emit.withConstant(Op.AND, emit.withConstant(Op.LSHR, tagref, shift), 2 ** (bits - 1) - 1);
+  const high = emit.withConstant(Op.SHL, emit.withConstant(Op.LSHR, tagref, 63), bits - 1);
+  return emit.resize(emit.or(low, high), emit.body.types.int(bits));
+}
+
+const holdsInt = (emit: Emitter, bits: Value): Value =>
+  matches(emit, bits, TAGREF.intMask, TAGREF.intPattern);
+const holdsRef = (emit: Emitter, bits: Value): Value =>
+  matches(emit, bits, TAGREF.refMask, TAGREF.refPattern);
+
+/** In these rows a `tagref64` comes and goes as an `int<64>`. */
+const OPERATIONS: Readonly<Record<string, (emit: Emitter, a: Value, b: Value) => Value>> = {
+  'uvm.tr64.is_fp': (emit, bits) => emit.not(emit.or(holdsInt(emit, bits), holdsRef(emit, bits))),
+  'uvm.tr64.is_int': holdsInt,
+  'uvm.tr64.is_ref': holdsRef,
+  'uvm.tr64.from_fp': (emit, value) =>
+    emit.select(
+      emit.compare(Op.FUNO, value, value),
+      emit.body.bigConstant(i64, TAGREF.quietNaN),
+      emit.convert(Op.BITCAST, i64, value),
+    ),
+  'uvm.tr64.from_int': (emit, value) =>
+    withBits(emit, Op.OR, pack(emit, TAGREF.int, value), TAGREF.intPattern),
+  'uvm.tr64.from_ref': (emit, reference, tag) =>
+    emit.or(
+      emit.convert(Op.PTRCAST, i64, reference),
+      withBits(emit, Op.OR, pack(emit, TAGREF.tag, tag), TAGREF.refPattern),
+    ),
+  'uvm.tr64.to_fp': (emit, bits) => emit.convert(Op.BITCAST, f64, bits),
+  'uvm.tr64.to_int': (emit, bits) => unpack(emit, TAGREF.int, bits),
+  'uvm.tr64.to_ref': (emit, bits) =>
+    emit.convert(Op.PTRCAST, Types.ref, withBits(emit, Op.AND, bits, TAGREF.addressMask)),
+  'uvm.tr64.to_tag': (emit, bits) => unpack(emit, TAGREF.tag, bits),
+};
+
+/** This hides references in integers, so no optimisation may follow it. */
+export function lowerTagref(body: Body, inst: Instruction): void {
+  const operate = OPERATIONS[body.intrinsic(inst).definition.name];
+  if (!operate) return;
+  const emit = new Emitter(body).at(inst);
+  const [a, b] = body
+    .args(inst)
+    .map((arg) => (body.type(arg) === Types.tagref64 ? emit.convert(Op.BITCAST, i64, arg) : arg));
+  const result = operate(emit, a, b);
+  body.replace(inst, [
+    body.type(inst) === Types.tagref64 ? emit.convert(Op.BITCAST, Types.tagref64, result) : result,
+  ]);
+}

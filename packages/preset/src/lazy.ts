@@ -1,0 +1,56 @@
+import type { Plugin } from '@muster/core-ir';
+
+/** What a job will do, so that it need not pay for loading the other plugins. */
+export interface Needs {
+  readonly files: readonly string[];
+  /** A target's name, or an LLVM triple. */
+  readonly target: string;
+  readonly compiles: boolean;
+  readonly optimises: boolean;
+  readonly runs: boolean;
+}
+
+interface Row {
+  isNeeded(needs: Needs): boolean;
+  load(): Promise<Plugin>;
+}
+
+const X86 = /^(x86_64|i\d86)(-|$)/;
+const THUMB = /^(thumb2$|(thumb|arm)v)/;
+
+/** In the order of `defaultPlugins`. For a target that is neither, both back ends load, so that errors can list theirs. */
+const ROWS: readonly Row[] = [
+  { isNeeded: () => true, load: async () => (await import('@muster/frontend-text')).frontendText() },
+  {
+    isNeeded: ({ files }) => files.some((file) => !file.endsWith('.uir')),
+    load: async () => (await import('@muster/frontend-llvm')).frontendLlvm(),
+  },
+  { isNeeded: () => true, load: async () => (await import('@muster/intrinsics-std')).intrinsicsStd() },
+  { isNeeded: ({ optimises }) => optimises, load: async () => (await import('@muster/pass-opt')).passOpt() },
+  {
+    isNeeded: ({ compiles }) => compiles,
+    load: async () => (await import('@muster/pass-lower')).passLower(),
+  },
+  {
+    isNeeded: ({ optimises }) => optimises,
+    load: async () => (await import('@muster/pass-scheduler')).passScheduler(),
+  },
+  {
+    isNeeded: ({ target }) => !THUMB.test(target),
+    load: async () => (await import('@muster/backend-x86')).backendX86(),
+  },
+  {
+    isNeeded: ({ target }) => !X86.test(target),
+    load: async () => (await import('@muster/backend-thumb2')).backendThumb2(),
+  },
+  {
+    isNeeded: ({ compiles, runs }) => compiles && !runs,
+    load: async () => (await import('@muster/object-elf')).objectElf(),
+  },
+  { isNeeded: ({ runs }) => runs, load: async () => (await import('@muster/runtime')).runtime() },
+];
+
+/** The default plugins that a job needs; all of them if it does not say. */
+export function loadDefaultPlugins(needs?: Needs): Promise<Plugin[]> {
+  return Promise.all(ROWS.filter((row) => !needs || row.isNeeded(needs)).map((row) => row.load()));
+}

@@ -1,0 +1,45 @@
+import type { FunctionChunk, Image, ObjectCode, Site, UnwindRow } from '@muster/core-ir';
+import { lastAtMost } from '../../memory/range-allocator.js';
+
+/** What the frame tables say about one address of code. */
+export interface CodePoint {
+  readonly chunk: FunctionChunk;
+  readonly start: number;
+  readonly row: UnwindRow;
+  readonly site: Site | undefined;
+}
+
+/** Finds functions and their frame tables by address. Addresses here have no code address bias. */
+export class CodeMap {
+  private readonly chunks: FunctionChunk[];
+  private readonly starts: number[];
+  private readonly waitingPoints = new Map<number, CodePoint | undefined>();
+
+  constructor(code: ObjectCode, { placements }: Image) {
+    const startOf = (chunk: FunctionChunk): number => placements.get(chunk) as number;
+    this.chunks = code.functions.toSorted((a, b) => startOf(a) - startOf(b));
+    this.starts = this.chunks.map(startOf);
+  }
+
+  /** For an address at which a frame waits. That is just after an instruction, perhaps its function's last. */
+  waitingAt(address: number): CodePoint | undefined {
+    const known = this.waitingPoints.get(address);
+    if (known) return known;
+    const [point] = this.from(address - 1);
+    if (!point) return undefined;
+    const site = point.chunk.frame.sites.find(({ offset }) => point.start + offset === address);
+    this.waitingPoints.set(address, { ...point, site });
+    return this.waitingPoints.get(address);
+  }
+
+  /** The instruction at an address, and then each later state of its function's frame. */
+  from(address: number): CodePoint[] {
+    const index = lastAtMost(this.starts, address);
+    const chunk = this.chunks[index];
+    const start = this.starts[index];
+    if (index < 0 || address >= start + chunk.size) return [];
+    const { unwind } = chunk.frame;
+    const current = unwind.findLastIndex((row) => start + row.start <= address);
+    return unwind.slice(current).map((row) => ({ chunk, start, row, site: undefined }));
+  }
+}

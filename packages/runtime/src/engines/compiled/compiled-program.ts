@@ -1,0 +1,156 @@
+import {
+  type FunctionChunk,
+  type Image,
+  isRuntimeSymbol,
+  type Machine,
+  type Module,
+  type ModuleSymbol,
+  STATE_WORDS,
+  StackField,
+  type StateName,
+  type StateWord,
+  stateSymbolName,
+  type Type,
+} from '@muster/core-ir';
+import { GuestMemory } from '../../memory/guest-memory.js';
+import { type GuestValue, type TypedValues, ValueMemory } from '../../memory/values.js';
+import { accessFault, type GuestFault, standardFault } from '../../vm/fault.js';
+import type { Exit, GuestStack, HostCall, LoadedProgram, LoadRequest, StackPlan } from '../engine.js';
+import { CodeMap } from './code-map.js';
+import { compileForHost } from './compile.js';
+import { CompiledStack, unwindStepOf } from './compiled-stack.js';
+import { loadImage } from './loader.js';
+import type { Crash, Processor, Registers } from './processor.js';
+import { starterName } from './stubs.js';
+import { cacheUnwindStep } from './unwind-cache.js';
+
+/** An access this near the stack pointer, and below the stack's limit, has met the guard pages. */
+const GUARD_REACH = 2 ** 20;
+
+/** Machine code in guest memory, with a processor to run it. */
+export class CompiledProgram implements LoadedProgram {
+  readonly machine: Machine;
+  readonly memory: GuestMemory;
+  readonly values: ValueMemory;
+  readonly state: Readonly<Record<StateWord, number>>;
+  readonly codeMap: CodeMap;
+  /** What each stub asks of the host, by the stub's name. */
+  readonly calls: ReadonlyMap<string, HostCall>;
+  /** The stack that crashed in the last run, whose record therefore does not say where it stopped. */
+  lastFault: { readonly record: number; readonly registers: Registers } | undefined;
+  private readonly module: Module;
+  private readonly image: Image;
+  private readonly processor: Processor;
+  private readonly host: number;
+  private readonly transfer: number;
+  private readonly transferAddresses = new WeakMap<readonly Type[], number[]>();
+
+  constructor(request: LoadRequest, makeProcessor: (request: LoadRequest) => Processor) {
+    const { code, calls } = compileForHost(request);
+    this.module = request.module;
+    this.machine = request.machine;
+    this.calls = calls;
+    this.processor = makeProcessor(request);
+    this.memory = new GuestMemory(this.processor.backing, this.module.layout.pointerBytes);
+    this.values = new ValueMemory(this.memory, this.module);
+    this.image = loadImage(code, this.machine, this.memory);
+    this.codeMap = new CodeMap(code, this.image);
+    this.state = Object.fromEntries(STATE_WORDS.map((name) => [name, this.stateAddress(name)])) as Record<
+      StateWord,
+      number
+    >;
+    this.host = this.stateAddress('host') as number;
+    this.transfer = this.stateAddress('transfer') as number;
+  }
+
+  addressOf(symbol: ModuleSymbol): number | undefined {
+    return this.image.symbols.get(symbol.name);
+  }
+
+  /** The stack pointer is set as if the starter had just been called. */
+  createStack(plan: StackPlan): GuestStack {
+    const { linkRegister, stackAlignment } = this.machine.runtime;
+    const stack = new CompiledStack(this, plan.record);
+    const sp = plan.top - stackAlignment - (linkRegister ? 0 : this.memory.wordSize);
+    stack.continueAt(sp, this.image.symbols.get(starterName(plan)) as number);
+    return stack;
+  }
+
+  setWatchpoint(id: number, isEnabled: boolean): void {
+    const address = this.stateAddress(`watchpoint.${id}`);
+    if (address !== undefined) this.memory.setUint32(address, Number(isEnabled));
+  }
+
+  dispose(): void {
+    this.processor.dispose();
+  }
+
+  /** The only functions of the runtime's that are not stubs are the starters. */
+  isBottom(chunk: FunctionChunk): boolean {
+    return isRuntimeSymbol(chunk) && !this.calls.has(chunk.name);
+  }
+
+  run(record: number, { types, values }: TypedValues, deadline: number): Exit {
+    const { memory } = this;
+    const addresses = this.addressesFor(types);
+    for (let index = 0; index < values.length; index++)
+      this.values.write(types[index], addresses[index], values[index]);
+    this.lastFault = undefined;
+    const crash = this.processor.run(this.host, record, deadline);
+    const current = memory.word(this.state.stack);
+    if (crash) {
+      this.lastFault = { record: current, registers: crash.registers };
+      throw this.faultFor(crash);
+    }
+    const pc = memory.word(current + StackField.PC * memory.wordSize) - this.machine.object.codeAddressBias;
+    const call = this.calls.get(this.codeMap.waitingAt(pc)?.chunk.name ?? '');
+    if (!call) throw standardFault('bad-jump');
+    if (call.service === 'throw') this.learnToUnwind(current);
+    return {
+      call,
+      args: this.addressesFor(call.params).map(
+        (address, index): GuestValue => this.values.read(call.params[index], address),
+      ),
+    };
+  }
+
+  private stateAddress(name: StateName): number | undefined {
+    return this.image.symbols.get(stateSymbolName(name));
+  }
+
+  private addressesFor(types: readonly Type[]): number[] {
+    const known = this.transferAddresses.get(types);
+    if (known) return known;
+    const record = this.module.types.struct(types);
+    const addresses = types.map((_, index) => this.transfer + this.module.layout.offset(record, index));
+    this.transferAddresses.set(types, addresses);
+    return addresses;
+  }
+
+  private learnToUnwind(record: number): void {
+    const cache = this.stateAddress('unwindCache') as number;
+    for (const frame of new CompiledStack(this, record).machineFrames()) {
+      const { point } = frame;
+      // The stub begins its search at another of its sites than the one at which it now waits.
+      const sites = this.calls.has(point.chunk.name) ? point.chunk.frame.sites : [];
+      for (const each of [
+        point,
+        ...sites.map(({ offset }) => this.codeMap.waitingAt(point.start + offset)),
+      ]) {
+        const step = each && unwindStepOf(this, each);
+        if (step) cacheUnwindStep(this.memory, cache, step);
+      }
+      if (frame.hasHandler) return;
+    }
+  }
+
+  private faultFor({ cause, address, registers }: Crash): GuestFault {
+    if (cause === 'timeout') return standardFault('timeout');
+    if (cause === 'division') return standardFault('division-by-zero');
+    if (cause === 'jump' || this.codeMap.from(registers.pc).length === 0) return standardFault('bad-jump');
+    if (cause === 'instruction') return standardFault('unreachable');
+    const isGuard =
+      address < this.memory.word(this.state.stackLimit) && Math.abs(address - registers.sp) < GUARD_REACH;
+    return isGuard ? standardFault('stack-overflow') : accessFault(address);
+  }
+}

@@ -1,0 +1,68 @@
+import { loadKoffi } from './koffi.js';
+
+/** The values that matter here of `uc_err`, from `unicorn.h`. */
+export enum UnicornStatus {
+  Ok = 0,
+  ReadUnmapped = 6,
+  WriteUnmapped = 7,
+  FetchUnmapped = 8,
+  InvalidInstruction = 10,
+  WriteProtected = 12,
+  ReadProtected = 13,
+  FetchProtected = 14,
+  ReadUnaligned = 16,
+  WriteUnaligned = 17,
+  FetchUnaligned = 18,
+  Exception = 21,
+}
+
+/** `UC_CTL_WRITE(UC_CTL_CPU_MODEL, 1)` */
+export const SET_CPU_MODEL: number = 7 | (1 << 26) | (1 << 30);
+/** The six `UC_HOOK_MEM_*_UNMAPPED` and `UC_HOOK_MEM_*_PROT`. */
+export const HOOK_BAD_ACCESS = 0b11_1111_0000;
+
+const PROTOTYPES = {
+  open: 'int uc_open(int, int, void *)',
+  close: 'int uc_close(intptr_t)',
+  control: 'int uc_ctl(intptr_t, int, ...)',
+  map: 'int uc_mem_map_ptr(intptr_t, uint64_t, size_t, uint32_t, intptr_t)',
+  protect: 'int uc_mem_protect(intptr_t, uint64_t, size_t, uint32_t)',
+  readRegister: 'int uc_reg_read(intptr_t, int, void *)',
+  writeRegister: 'int uc_reg_write(intptr_t, int, void *)',
+  addHook: 'int uc_hook_add(intptr_t, void *, int, intptr_t, void *, uint64_t, uint64_t, ...)',
+  start: 'int uc_emu_start(intptr_t, uint64_t, uint64_t, uint64_t, size_t)',
+} as const;
+
+type UnicornCall = (...args: unknown[]) => UnicornStatus;
+
+export interface UnicornLibrary extends Readonly<Record<keyof typeof PROTOTYPES, UnicornCall>> {
+  /** A hook for `HOOK_BAD_ACCESS`, which sets `badAddress`. */
+  readonly badAccessHook: bigint;
+  badAddress: number;
+}
+
+let bound: UnicornLibrary | undefined;
+
+/** Throws if libunicorn is not installed. */
+export function unicornLibrary(): UnicornLibrary {
+  if (bound) return bound;
+  const koffi = loadKoffi();
+  const library = koffi.load('libunicorn.so.2');
+  const calls = Object.fromEntries(
+    Object.entries(PROTOTYPES).map(([name, prototype]) => [name, library.func(prototype)]),
+  );
+  const onBadAccess = (_engine: unknown, _kind: number, address: number | bigint): boolean => {
+    unicorn.badAddress = Number(address);
+    return false;
+  };
+  const hookType = koffi.pointer(
+    koffi.proto('bool', ['void *', 'int', 'uint64_t', 'int', 'int64_t', 'void *']),
+  );
+  const unicorn = {
+    ...calls,
+    badAccessHook: koffi.register(onBadAccess, hookType),
+    badAddress: 0,
+  } as UnicornLibrary;
+  bound = unicorn;
+  return unicorn;
+}

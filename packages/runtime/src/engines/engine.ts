@@ -1,0 +1,129 @@
+import {
+  type CompileOptions,
+  type Compiler,
+  type Diagnostics,
+  type FunctionSymbol,
+  type Machine,
+  type Module,
+  type ModuleSymbol,
+  readyState,
+  type ServiceName,
+  type StateWord,
+  serviceOf,
+  type Token,
+  type Type,
+  Types,
+  type TypeTable,
+  token,
+} from '@muster/core-ir';
+import type { Tracer } from '../heap/tracer.js';
+import type { GuestMemory } from '../memory/guest-memory.js';
+import type { GuestValue, TypedValues } from '../memory/values.js';
+
+/** Something that guest code asks the host to do: a service of the runtime, or else an import. */
+export interface HostCall {
+  readonly service: ServiceName | undefined;
+  /** The symbol's name. */
+  readonly name: string;
+  /** A variadic import gets the address of a `va_list` last. */
+  readonly params: readonly Type[];
+  readonly results: readonly Type[];
+  /** The state of a stack that waits for the results. */
+  readonly readyState: number;
+}
+
+export function hostCall(
+  types: TypeTable,
+  service: ServiceName | undefined,
+  name: string,
+  params: readonly Type[],
+  results: readonly Type[],
+): HostCall {
+  return { service, name, params, results, readyState: readyState(types, results) };
+}
+
+/** What a call to a function without a body asks of the host. */
+export function hostCallFor(types: TypeTable, symbol: FunctionSymbol): HostCall {
+  const { fields, results, fixedCount } = types.info(symbol.signature);
+  const service = serviceOf(symbol);
+  if (service === 'stack_overflow') return hostCall(types, service, symbol.name, [], []);
+  return hostCall(types, service, symbol.name, fixedCount < 0 ? fields : [...fields, Types.ptr], results);
+}
+
+export interface Exit {
+  readonly call: HostCall;
+  readonly args: readonly GuestValue[];
+}
+
+/** One waiting activation of an IR function. It is good until its stack runs again. */
+export interface Frame {
+  readonly functionName: string;
+  /** The whole name of the instruction at which it waits, if that has one. */
+  readonly instructionName: string | undefined;
+  /** Whether that instruction has an `EXC` clause. */
+  readonly hasHandler: boolean;
+  keepAlives(): TypedValues;
+  traceRoots(tracer: Tracer): void;
+  /** Pops the frames above this one, and makes the stack go on at this frame's handler. */
+  unwindHere(): void;
+}
+
+/** An engine's side of a stack. */
+export interface GuestStack {
+  /** From the top down; none before the stack first runs. */
+  frames(): Iterable<Frame>;
+  /**
+   * Runs guest code until it needs the host, which may be on another stack by then. The values are what the
+   * top frame waits for. Throws a `GuestFault` if the code faults or is still running at the deadline.
+   */
+  resume(values: TypedValues, deadline: number): Exit;
+}
+
+export interface StackPlan {
+  /** The address of the stack's record. */
+  readonly record: number;
+  /** The lowest address that frames may use, and the end of the stack. */
+  readonly limit: number;
+  readonly top: number;
+  /** The function of the bottom frame. */
+  readonly entry: number;
+  readonly signature: Type;
+  readonly convention: FunctionSymbol['convention'];
+}
+
+/** A program that an engine has loaded. */
+export interface LoadedProgram {
+  readonly memory: GuestMemory;
+  /** Where the words are that guest code and the runtime share. */
+  readonly state: Readonly<Record<StateWord, number>>;
+  /** Undefined for a symbol that was optimised away. */
+  addressOf(symbol: ModuleSymbol): number | undefined;
+  createStack(plan: StackPlan): GuestStack;
+  setWatchpoint(id: number, isEnabled: boolean): void;
+  dispose(): void;
+}
+
+export interface LoadRequest {
+  readonly compiler: Compiler;
+  readonly machine: Machine;
+  /** Verified. Loading may use up its bodies. */
+  readonly module: Module;
+  readonly options: CompileOptions;
+  readonly diagnostics: Diagnostics | undefined;
+  /** The functions with which the host may start a stack. */
+  readonly entries: readonly FunctionSymbol[];
+  /** Whether the host has a function for an import. A weak one that it lacks is null. */
+  isBound(name: string): boolean;
+}
+
+/** A way of running IR. Threads, collector and traps are written once, above this interface. */
+export interface Engine {
+  readonly name: string;
+  /** Decides which of a target's CPUs is the default. */
+  readonly cpuKind: 'native' | 'emulated';
+  /** Why it cannot run this machine's code here, and what to do about that. */
+  problem(machine: Machine): string | undefined;
+  load(request: LoadRequest): LoadedProgram;
+}
+
+export const ENGINE: Token<Engine> = token('engine');

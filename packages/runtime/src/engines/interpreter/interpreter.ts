@@ -1,0 +1,144 @@
+import {
+  alignUp,
+  type Body,
+  CompileError,
+  type DataSymbol,
+  Effect,
+  effectsOf,
+  type FunctionSymbol,
+  isDefined,
+  type Machine,
+  type Module,
+  type ModuleSymbol,
+  STATE_WORDS,
+  type StateWord,
+  Types,
+} from '@muster/core-ir';
+import { GuestMemory } from '../../memory/guest-memory.js';
+import { portableBacking } from '../../memory/portable-backing.js';
+import { ValueMemory } from '../../memory/values.js';
+import { standardFault } from '../../vm/fault.js';
+import {
+  type GuestStack,
+  type HostCall,
+  hostCall,
+  hostCallFor,
+  type LoadedProgram,
+  type LoadRequest,
+  type StackPlan,
+} from '../engine.js';
+import { InterpretedStack } from './interpreted-stack.js';
+import { PreparedBody } from './prepared-body.js';
+
+/** Functions have addresses below guest memory, by symbol number. */
+const FIRST_FUNCTION = 2 ** 16;
+const FUNCTION_STRIDE = 4;
+
+const MIN_DATA_ALIGN = 16;
+
+/** Runs IR as it was written, before any pass. It needs nothing but JavaScript, and is the oracle for the other engines. */
+export class Interpreter implements LoadedProgram {
+  readonly module: Module;
+  readonly machine: Machine;
+  readonly memory: GuestMemory;
+  readonly values: ValueMemory;
+  readonly state: Readonly<Record<StateWord, number>>;
+  readonly watchpoints = new Set<number>();
+  readonly stackOverflow: HostCall;
+  steps = 0;
+  private readonly dataAddresses = new Map<ModuleSymbol, number>();
+  private readonly prepared = new Map<Body, PreparedBody>();
+  private readonly importCalls = new Map<FunctionSymbol, HostCall>();
+
+  constructor(private readonly request: LoadRequest) {
+    const { module, machine } = request;
+    this.module = module;
+    this.machine = machine;
+    this.memory = new GuestMemory(portableBacking(), module.layout.pointerBytes);
+    this.values = new ValueMemory(this.memory, module);
+    const state = this.memory.reserve(8 * STATE_WORDS.length) as number;
+    this.state = Object.fromEntries(STATE_WORDS.map((name, index) => [name, state + 8 * index])) as Record<
+      StateWord,
+      number
+    >;
+    this.stackOverflow = hostCall(module.types, 'stack_overflow', 'stack_overflow', [], []);
+    this.placeData();
+    for (const symbol of this.dataAddresses.keys()) if (symbol.kind === 'data') this.initialise(symbol);
+  }
+
+  addressOf(symbol: ModuleSymbol): number {
+    if (symbol.kind === 'alias') return this.addressOf(symbol.target) + symbol.offset;
+    if (symbol.kind === 'cell' || symbol.kind === 'data') return this.dataAddresses.get(symbol) ?? 0;
+    const isAbsent = symbol.linkage === 'weak' && !isDefined(symbol) && !this.request.isBound(symbol.name);
+    return isAbsent ? 0 : FIRST_FUNCTION + FUNCTION_STRIDE * symbol.id;
+  }
+
+  createStack(plan: StackPlan): GuestStack {
+    return new InterpretedStack(this, plan);
+  }
+
+  setWatchpoint(id: number, isEnabled: boolean): void {
+    if (isEnabled) this.watchpoints.add(id);
+    else this.watchpoints.delete(id);
+  }
+
+  dispose(): void {}
+
+  /** The function that a call to an address runs. */
+  enter(address: number): FunctionSymbol {
+    const symbol: ModuleSymbol | undefined =
+      this.module.symbols[(address - FIRST_FUNCTION) / FUNCTION_STRIDE];
+    if (symbol?.kind === 'function') return symbol;
+    if (symbol?.kind !== 'exposed') throw standardFault('bad-jump');
+    this.values.write(Types.i64, this.state.cookie, symbol.cookie);
+    return symbol.target;
+  }
+
+  prepare(body: Body): PreparedBody {
+    const known = this.prepared.get(body);
+    if (known) return known;
+    const waits = Effect.CALLS | Effect.ALLOCATES | Effect.WRITES;
+    const prepared = new PreparedBody(
+      body,
+      (symbol) => this.addressOf(symbol),
+      (inst) => (effectsOf(body, inst) & waits) !== 0,
+    );
+    this.prepared.set(body, prepared);
+    return prepared;
+  }
+
+  importCall(symbol: FunctionSymbol): HostCall {
+    const call = this.importCalls.get(symbol) ?? hostCallFor(this.module.types, symbol);
+    this.importCalls.set(symbol, call);
+    return call;
+  }
+
+  private placeData(): void {
+    const { layout } = this.module;
+    let end = 0;
+    let widest = MIN_DATA_ALIGN;
+    for (const symbol of this.module.liveSymbols()) {
+      if ((symbol.kind !== 'cell' && symbol.kind !== 'data') || !isDefined(symbol)) continue;
+      const start = alignUp(end, Math.max(symbol.align, MIN_DATA_ALIGN));
+      this.dataAddresses.set(symbol, start);
+      end = start + Math.max(1, symbol.kind === 'cell' ? layout.size(symbol.type) : symbol.size);
+      widest = Math.max(widest, symbol.align);
+    }
+    const area = this.memory.reserve(end + widest);
+    if (area === undefined) throw new CompileError("the program's variables do not fit in guest memory");
+    for (const [symbol, offset] of this.dataAddresses)
+      this.dataAddresses.set(symbol, alignUp(area, widest) + offset);
+  }
+
+  private initialise(symbol: DataSymbol): void {
+    const { memory } = this;
+    const start = this.addressOf(symbol);
+    const { bytes, addresses } = symbol.contents ?? { bytes: new Uint8Array(), addresses: [] };
+    memory.bytes(start, bytes.length).set(bytes);
+    for (const { offset, symbol: target, addend, relative } of addresses) {
+      const address = this.addressOf(target) + addend;
+      if (relative) memory.setUint32(start + offset, address - (start + offset));
+      else memory.setWord(start + offset, address);
+    }
+  }
+}

@@ -1,0 +1,84 @@
+import { type Form, OPCODES, Op, type ServiceName, type StateWord, Types } from '@muster/core-ir';
+import { GuestFault, standardFault } from '../../vm/fault.js';
+import { FIXED_STEPS, MEMORY_STEPS } from './memory-steps.js';
+import { requestWithFlags, requestWithOperands } from './requests.js';
+import { evaluateIntrinsic, type Step, VALUE_STEPS } from './value-steps.js';
+
+function readsState(name: StateWord): Step {
+  return (frame) => {
+    const { values, state } = frame.stack.interpreter;
+    return frame.give(values.read(frame.body.type(frame.inst), state[name]));
+  };
+}
+
+/** The common instructions that are not services. */
+const COMMON_STEPS: Readonly<Record<string, Step>> = {
+  'uvm.current_stack': readsState('stack'),
+  'uvm.get_threadlocal': readsState('threadLocal'),
+  'uvm.native.get_cookie': readsState('cookie'),
+  'uvm.kill_dependency': (frame) => frame.give(frame.operand(0)),
+  'uvm.set_threadlocal'(frame) {
+    const { values, state } = frame.stack.interpreter;
+    values.write(Types.ref, state.threadLocal, frame.operand(0));
+    return frame.advance();
+  },
+  'muster.fault': (frame) => requestWithOperands(frame, `fault.${frame.body.intrinsic(frame.inst).flags[0]}`),
+};
+
+const unsupported: Step = ({ body, inst }) => {
+  const name =
+    body.op(inst) === Op.COMMINST ? `@${body.intrinsic(inst).definition.name}` : OPCODES[body.op(inst)].name;
+  throw new GuestFault('abort', `the interpreter cannot run ${name}`);
+};
+
+const call: Step = (frame) => {
+  const { body, inst, stack } = frame;
+  const args = frame.operands(1);
+  if (body.op(inst) === Op.TAILCALL) stack.pop();
+  return stack.call(Number(frame.operand(0)), body.typeArgument(inst), args);
+};
+
+const CONTROL_STEPS = {
+  branch: (frame) => frame.take(0),
+  branch2: (frame) => frame.take(frame.operand(0) ? 0 : 1),
+  switch: (frame) => frame.take(frame.operands(1).indexOf(frame.operand(0)) + 1),
+  call,
+  ccall: call,
+  return(frame) {
+    frame.stack.pop();
+    return frame.stack.deliver(frame.operands());
+  },
+  nullary() {
+    throw standardFault('unreachable');
+  },
+  throw: (frame) => requestWithOperands(frame, 'throw'),
+  trap: (frame) => requestWithOperands(frame, 'trap'),
+  watchpoint: (frame) =>
+    frame.stack.interpreter.watchpoints.has(frame.body.immediate(frame.inst))
+      ? requestWithOperands(frame, 'trap')
+      : frame.take(0),
+  wpbranch: (frame) =>
+    frame.take(Number(frame.stack.interpreter.watchpoints.has(frame.body.immediate(frame.inst)))),
+  newThread: (frame) => requestWithFlags(frame, 'new_thread'),
+  swapStack: (frame) => requestWithFlags(frame, 'swap_stack'),
+  intrinsic(frame) {
+    const { name, evaluate } = frame.body.intrinsic(frame.inst).definition;
+    if (evaluate) return evaluateIntrinsic(frame);
+    if (name in COMMON_STEPS) return COMMON_STEPS[name](frame);
+    return name.startsWith('uvm.') ? requestWithOperands(frame, name as ServiceName) : unsupported(frame);
+  },
+} satisfies Partial<Record<Form, Step>>;
+
+const STEPS_BY_FORM: Readonly<Record<Form, Step>> = {
+  ...VALUE_STEPS,
+  ...MEMORY_STEPS,
+  ...CONTROL_STEPS,
+  fixed: unsupported,
+  machine: unsupported,
+  node: unsupported,
+};
+
+/** Indexed by opcode. */
+export const STEPS: readonly Step[] = OPCODES.map(
+  ({ code, form }) => FIXED_STEPS[code] ?? STEPS_BY_FORM[form],
+);

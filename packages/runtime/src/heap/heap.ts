@@ -1,0 +1,222 @@
+import {
+  alignUp,
+  CompileError,
+  MAX_SMALL_OBJECT_BYTES,
+  type Module,
+  OBJECT_HEADER_BYTES,
+  type StateWord,
+} from '@muster/core-ir';
+import { type GuestMemory, PAGE_SIZE, WINDOW_SIZE } from '../memory/guest-memory.js';
+import { LargeSpace } from './large-space.js';
+import { Marker, type Region } from './marker.js';
+import { Shapes } from './shapes.js';
+import { GRANULE_BYTES, granulesOf, LINE_BYTES, SmallSpace } from './small-space.js';
+import { Tracer } from './tracer.js';
+
+const MIB = 2 ** 20;
+
+/** Between collections a program may allocate this many times what survived, and at least the minimum. */
+const GROWTH_FACTOR = 3;
+const MIN_BUDGET = 4 * MIB;
+/** Scanning a root costs about as much as marking this many bytes. */
+const BYTES_PER_ROOT = 64;
+
+/** A hole is zeroed just before it is filled, so it should fit the cache, and yet be worth a call to the host. */
+const MAX_HOLE_LINES = 512;
+const MIN_HOLE_LINES = 8;
+
+/** Under stress, freed memory stays poisoned until allocation has come this far. */
+const STRESS_LINES = 1024;
+
+export interface HeapOptions {
+  /** The most bytes that objects may take. */
+  readonly heap?: number | undefined;
+  /** Collects at every allocation, and poisons what it frees. */
+  readonly gcStress?: boolean | undefined;
+}
+
+export interface HeapStatistics {
+  collections: number;
+  milliseconds: number;
+  longestPauseMilliseconds: number;
+  allocatedBytes: number;
+  /** After the last collection, and the most after any. */
+  liveBytes: number;
+  peakLiveBytes: number;
+}
+
+/** What the heap needs from whoever owns it. */
+export interface HeapClient {
+  traceRoots(tracer: Tracer): void;
+  traceStack(record: number, tracer: Tracer): void;
+  /** Called when marking is over, before anything is freed. */
+  forgetDead(survives: (address: number) => boolean): void;
+}
+
+function heapLimit(memory: GuestMemory, wish: number | undefined): number {
+  // Each of the two spaces has room for the whole limit, and both lie in one window.
+  const most = Math.min(WINDOW_SIZE / 2, Math.floor(memory.size / 3));
+  if (wish === undefined) return most / 2;
+  if (wish <= most) return alignUp(Math.max(wish, 1), PAGE_SIZE);
+  throw new CompileError(`this engine's heap can have at most ${most / MIB}M`);
+}
+
+/** The collected heap: precise, and non-moving. It decides when to collect and how far to grow. */
+export class Heap {
+  readonly statistics: HeapStatistics = {
+    collections: 0,
+    milliseconds: 0,
+    longestPauseMilliseconds: 0,
+    allocatedBytes: 0,
+    liveBytes: 0,
+    peakLiveBytes: 0,
+  };
+  readonly shapes: Shapes;
+  private readonly limit: number;
+  private readonly isStressed: boolean;
+  private readonly region: Region;
+  private marker: Marker | undefined;
+  /** Bytes in lines and pages that survived or have been handed out, and how many will start a collection. */
+  private used = 0;
+  private trigger = MIN_BUDGET;
+
+  constructor(
+    private readonly module: Module,
+    private readonly memory: GuestMemory,
+    private readonly state: Readonly<Record<StateWord, number>>,
+    private readonly client: HeapClient,
+    options: HeapOptions,
+  ) {
+    const limit = heapLimit(memory, options.heap);
+    const base = memory.reserve(2 * limit);
+    if (base === undefined)
+      throw new CompileError('the heap does not fit beside the program', 'choose a smaller heap');
+    const view = memory.viewOf(base, 2 * limit);
+    const words = new Int32Array(view.buffer, memory.offsetOf(base), limit / 2);
+    const shapes = new Shapes(module);
+    const small = new SmallSpace(words, shapes, limit / LINE_BYTES);
+    this.region = {
+      base,
+      words,
+      wordSize: memory.wordSize,
+      shapes,
+      small,
+      large: new LargeSpace(memory, base + limit, limit),
+    };
+    this.shapes = shapes;
+    this.limit = limit;
+    this.isStressed = options.gcStress ?? false;
+    if (limit > MIN_BUDGET) memory.backing.preferLargePages?.(base + MIB, limit - MIB);
+  }
+
+  /** The address of a new object of zeros, or undefined if the heap is full even after a collection. */
+  allocate(tag: number, length: number): number | undefined {
+    const { size, stride } = this.shapes.ofTag(tag);
+    const bytes = granulesOf(size + stride * length) * GRANULE_BYTES;
+    if (bytes > this.limit || length >= 2 ** 32) return undefined;
+    const object = this.bump(bytes) ?? this.allocateSlowly(bytes);
+    if (object === undefined) return undefined;
+    this.memory.setUint32(object - OBJECT_HEADER_BYTES, tag);
+    this.memory.setUint32(object - 4, length);
+    return object;
+  }
+
+  /** The tag and length of the object that starts at an address, if that is on the heap. */
+  headerOf(object: number): { readonly tag: number; readonly length: number } | undefined {
+    const { base, words } = this.region;
+    if (object < base || object > base + words.byteLength) return undefined;
+    return { tag: this.memory.uint32(object - OBJECT_HEADER_BYTES), length: this.memory.uint32(object - 4) };
+  }
+
+  collect(): void {
+    const started = performance.now();
+    const { region, memory, client } = this;
+    this.marker ??= new Marker(region);
+    const { marker } = this;
+    const tracer = new Tracer(marker, memory, this.module.types, this.shapes);
+    this.setHole(0, 0);
+    marker.begin();
+    client.traceRoots(tracer);
+    for (marker.drain(); marker.reachedStacks.length > 0; marker.drain()) {
+      client.traceStack(marker.reachedStacks.pop() as number, tracer);
+    }
+    for (const slot of marker.takeWeakSlots())
+      if (!marker.survives(memory.word(slot))) memory.setWord(slot, 0);
+    client.forgetDead((address) => marker.survives(address));
+    this.used = marker.sweep(this.isStressed) + region.large.size;
+    this.trigger =
+      this.used + Math.max(MIN_BUDGET, GROWTH_FACTOR * (this.used + BYTES_PER_ROOT * tracer.rootCount));
+    region.small.rewind(this.isStressed ? STRESS_LINES : 0);
+    this.recordCollection(performance.now() - started);
+  }
+
+  private bump(bytes: number): number | undefined {
+    const { memory, state } = this;
+    const cursor = memory.word(state.cursor);
+    if (bytes > MAX_SMALL_OBJECT_BYTES || cursor + bytes > memory.word(state.cursorLimit)) return undefined;
+    memory.setWord(state.cursor, cursor + bytes);
+    return cursor;
+  }
+
+  private allocateSlowly(bytes: number): number | undefined {
+    const isDue = this.isStressed || this.used + bytes > this.trigger;
+    const object = isDue ? undefined : this.claim(bytes, MIN_HOLE_LINES);
+    if (object !== undefined) return object;
+    this.collect();
+    const roomy = this.claim(bytes, MIN_HOLE_LINES);
+    if (roomy !== undefined) return roomy;
+    this.region.small.rewind();
+    return this.claim(bytes, 1);
+  }
+
+  private claim(bytes: number, leastLines: number): number | undefined {
+    return bytes > MAX_SMALL_OBJECT_BYTES ? this.claimPages(bytes) : this.claimHole(bytes, leastLines);
+  }
+
+  private claimPages(bytes: number): number | undefined {
+    const size = alignUp(bytes, PAGE_SIZE);
+    const start = this.used + size <= this.limit ? this.region.large.allocate(size) : undefined;
+    if (start === undefined) return undefined;
+    this.account(size);
+    return start + OBJECT_HEADER_BYTES;
+  }
+
+  private claimHole(bytes: number, leastLines: number): number | undefined {
+    const needed = Math.ceil(bytes / LINE_BYTES);
+    const allowed = Math.min(
+      this.isStressed ? needed : MAX_HOLE_LINES,
+      (this.limit - this.used) / LINE_BYTES,
+    );
+    const hole =
+      allowed < needed
+        ? undefined
+        : this.region.small.takeHole(Math.max(needed, Math.min(leastLines, allowed)), allowed);
+    if (!hole) return undefined;
+    const object = this.region.base + hole[0] * LINE_BYTES + OBJECT_HEADER_BYTES;
+    const size = (hole[1] - hole[0]) * LINE_BYTES;
+    this.account(size);
+    if (!this.isStressed) this.setHole(object + bytes, object + size);
+    return object;
+  }
+
+  private account(bytes: number): void {
+    this.used += bytes;
+    this.statistics.allocatedBytes += bytes;
+  }
+
+  private setHole(cursor: number, limit: number): void {
+    const { memory, state } = this;
+    this.statistics.allocatedBytes -= memory.word(state.cursorLimit) - memory.word(state.cursor);
+    memory.setWord(state.cursor, cursor);
+    memory.setWord(state.cursorLimit, limit);
+  }
+
+  private recordCollection(milliseconds: number): void {
+    const { statistics } = this;
+    statistics.collections++;
+    statistics.milliseconds += milliseconds;
+    statistics.longestPauseMilliseconds = Math.max(statistics.longestPauseMilliseconds, milliseconds);
+    statistics.liveBytes = this.used;
+    statistics.peakLiveBytes = Math.max(statistics.peakLiveBytes, this.used);
+  }
+}

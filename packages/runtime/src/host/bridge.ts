@@ -1,0 +1,175 @@
+import {
+  CompileError,
+  FIRST_TYPE_TAG,
+  isDefined,
+  isRuntimeSymbol,
+  type Machine,
+  type Module,
+  type ModuleSymbol,
+  Op,
+  type Type,
+  Types,
+  type Value,
+} from '@muster/core-ir';
+import type { HostCall, LoadedProgram } from '../engines/engine.js';
+import type { Tracer } from '../heap/tracer.js';
+import { CHeap } from '../imports/c-heap.js';
+import { type CFunction, cLibrary } from '../imports/c-library.js';
+import type { GuestValue } from '../memory/values.js';
+import { GuestFault, ProgramExit } from '../vm/fault.js';
+import { type Host, type TrapRequest, Vm, type VmOptions } from '../vm/vm.js';
+import { type Handle, Handles } from './handles.js';
+import { type HostValue, Marshal } from './marshal.js';
+import { type ValueText, valueText } from './value-text.js';
+
+/** It gives nothing, its one result, or an array of several. What it throws is thrown in guest code. */
+export type Import = (...args: never[]) => unknown;
+
+export interface Trap {
+  /** The whole name of the instruction, with its `@`; null if it has none. */
+  readonly name: string | null;
+  /** What it keeps alive. */
+  values(): HostValue[];
+  texts(): ValueText[];
+}
+
+export interface BridgeOptions extends VmOptions {
+  /** By the names of functions that the program only declares. They take precedence over the default C library. */
+  readonly imports?: Readonly<Record<string, Import>> | undefined;
+  /** Gives the trap's results as an import would. Without it, a trap is a fault. */
+  readonly onTrap?: ((trap: Trap) => unknown) | undefined;
+  /** Receives what the default C library writes, instead of the process's own streams. */
+  readonly write?: ((descriptor: 1 | 2, bytes: Uint8Array) => void) | undefined;
+}
+
+/** An exception that guest code threw and no guest frame caught. An import may throw it back in. */
+export class GuestException extends GuestFault {
+  override readonly name: string = 'GuestException';
+
+  constructor(readonly object: Handle | null) {
+    super('uncaught-exception', 'uncaught exception');
+  }
+}
+
+function usedSymbols(module: Module): Set<ModuleSymbol> {
+  const used = new Set<ModuleSymbol>();
+  for (const body of module.bodies()) {
+    for (let value = 1 as Value; value < body.nodeCount; value++) {
+      if (body.op(value) === Op.SYMBOL && body.hasUses(value)) used.add(body.symbol(value));
+    }
+  }
+  for (const symbol of module.liveSymbols()) {
+    if (symbol.kind === 'data')
+      for (const address of symbol.contents?.addresses ?? []) used.add(address.symbol);
+  }
+  return used;
+}
+
+/** A managed function may stay undefined, as in Mu; calling it is then a fault. */
+export function refuseUnboundImports(module: Module, isBound: (name: string) => boolean): void {
+  const isUnbound = (symbol: ModuleSymbol): boolean =>
+    !isDefined(symbol) &&
+    symbol.linkage !== 'weak' &&
+    !isRuntimeSymbol(symbol) &&
+    (symbol.kind !== 'function' || (symbol.convention === 'c' && !isBound(symbol.name)));
+  if (![...module.liveSymbols()].some(isUnbound)) return;
+  const diagnostics = [...usedSymbols(module)].filter(isUnbound).map(({ name, position }) => ({
+    severity: 'error' as const,
+    message: `nothing defines @${name}, and no import is bound to it`,
+    location: module.sources.locate(position),
+  }));
+  if (diagnostics.length > 0) throw new CompileError(diagnostics);
+}
+
+const writeToProcess = (descriptor: 1 | 2, bytes: Uint8Array): void =>
+  void (descriptor === 1 ? process.stdout : process.stderr).write(bytes);
+
+/** The VM's host, where that is JavaScript: it calls imports, and carries values and exceptions across. */
+export class Bridge implements Host {
+  readonly vm: Vm;
+  readonly handles: Handles;
+  readonly cHeap: CHeap;
+  readonly marshal: Marshal;
+  private readonly library: ReadonlyMap<string, CFunction>;
+  /** What JavaScript threw, by the empty object that stands for it in guest code. */
+  private readonly hostErrors = new Map<number, unknown>();
+
+  constructor(
+    module: Module,
+    machine: Machine,
+    program: LoadedProgram,
+    private readonly options: BridgeOptions,
+  ) {
+    const { memory } = program;
+    this.vm = new Vm(module, program, this, options);
+    this.handles = new Handles(module.types);
+    this.cHeap = new CHeap(memory);
+    this.marshal = new Marshal(this.vm, this.handles, this.cHeap);
+    this.library = cLibrary({
+      memory,
+      heap: this.cHeap,
+      vaList: machine.runtime.vaList,
+      write: options.write ?? writeToProcess,
+    });
+  }
+
+  callImport({ name, params, results }: HostCall, args: readonly GuestValue[]): readonly GuestValue[] {
+    const { imports = {} } = this.options;
+    const values = params.map((type, index) => this.marshal.toHost(type, args[index] ?? 0n));
+    if (Object.hasOwn(imports, name))
+      return this.resultsFrom(`the import ${name}`, results, imports[name](...(values as never[])));
+    const standard = this.library.get(name);
+    if (!standard) throw new GuestFault('import', `nothing defines @${name}, and no import is bound to it`);
+    return this.resultsFrom(`the C library's ${name}`, results, standard(...values.map(Number)) ?? 0);
+  }
+
+  trap({ name, keepAlives, results }: TrapRequest): readonly GuestValue[] {
+    const { types, values } = keepAlives;
+    const title = name === undefined ? 'a trap' : `the trap @${name}`;
+    if (!this.options.onTrap) throw new GuestFault('trap', `${title} has no handler`);
+    const given = this.options.onTrap({
+      name: name === undefined ? null : `@${name}`,
+      values: () => values.map((value, index) => this.marshal.toHost(types[index], value)),
+      texts: () => values.map((value, index) => valueText(this.vm.module.types, types[index], value)),
+    });
+    return this.resultsFrom(`the handler of ${title}`, results, given);
+  }
+
+  guestException(thrown: unknown): number | undefined {
+    if (thrown instanceof GuestException && this.handles.isUsable(thrown.object))
+      return Number(thrown.object?.root.value ?? 0n);
+    if (thrown instanceof GuestFault || thrown instanceof ProgramExit) return undefined;
+    const object = this.vm.heap.allocate(FIRST_TYPE_TAG + Types.void, 0);
+    if (object !== undefined) this.hostErrors.set(object, thrown);
+    return object;
+  }
+
+  hostException(exception: number): unknown {
+    if (this.hostErrors.has(exception)) return this.hostErrors.get(exception);
+    return new GuestException(exception === 0 ? null : this.handles.hold(Types.ref, BigInt(exception)));
+  }
+
+  traceRoots(tracer: Tracer): void {
+    this.handles.traceRoots(tracer);
+    this.marshal.traceRoots(tracer);
+  }
+
+  forgetDead(survives: (address: number) => boolean): void {
+    for (const object of this.hostErrors.keys()) if (!survives(object)) this.hostErrors.delete(object);
+    this.handles.forgetDead(survives);
+  }
+
+  betweenTurns(): void {
+    this.handles.runDueCallbacks();
+  }
+
+  private resultsFrom(giver: string, types: readonly Type[], given: unknown): GuestValue[] {
+    try {
+      return this.marshal.toGuest(types, types.length > 1 && Array.isArray(given) ? given : [given]);
+    } catch (error) {
+      throw error instanceof TypeError
+        ? new GuestFault('import', `${giver} gave the wrong result: ${error.message}`)
+        : error;
+    }
+  }
+}

@@ -1,0 +1,219 @@
+import {
+  CompileError,
+  type CompileOptions,
+  type Compiler,
+  type Diagnostics,
+  type FunctionSymbol,
+  isInternal,
+  type Machine,
+  type Module,
+  type TypeInfo,
+} from '@muster/core-ir';
+import type { Engine, LoadedProgram } from '../engines/engine.js';
+import type { HeapStatistics } from '../heap/heap.js';
+import { cLibraryNames } from '../imports/c-library.js';
+import type { GuestMemory } from '../memory/guest-memory.js';
+import { standardFault } from '../vm/fault.js';
+import { Bridge, type BridgeOptions, refuseUnboundImports } from './bridge.js';
+import type { Handle } from './handles.js';
+import type { HostValue } from './marshal.js';
+import { valueFromText, valueText } from './value-text.js';
+
+export interface InstanceParts {
+  readonly compiler: Compiler;
+  readonly machine: Machine;
+  readonly engine: Engine;
+  /** Verified, and used up by the instance. */
+  readonly module: Module;
+  readonly diagnostics?: Diagnostics | undefined;
+}
+
+export interface InstanceOptions extends BridgeOptions, CompileOptions {
+  /** The functions that the host will call; by default, all that are not internal. */
+  readonly exports?: readonly string[] | undefined;
+}
+
+export interface TypedArrayKind<Array extends ArrayBufferView> {
+  readonly BYTES_PER_ELEMENT: number;
+  new (buffer: ArrayBuffer, byteOffset: number, length: number): Array;
+}
+
+function exportedFunctions(module: Module, names: readonly string[] | undefined): FunctionSymbol[] {
+  if (!names) return [...module.bodies()].map(({ owner }) => owner).filter((symbol) => !isInternal(symbol));
+  const symbols = names
+    .map((name) => module.constantNamed(name))
+    .map((constant) => constant?.kind === 'symbol' && constant.symbol);
+  return symbols.filter((symbol) => symbol !== false && symbol.kind === 'function');
+}
+
+/** A loaded program, as JavaScript sees it. */
+export class Instance {
+  private readonly module: Module;
+  private readonly entries: ReadonlyMap<string, FunctionSymbol>;
+  private loaded: { readonly program: LoadedProgram; readonly bridge: Bridge } | undefined;
+  /** An array over an object keeps that alive. */
+  private readonly viewed = new WeakMap<ArrayBufferView, Handle>();
+
+  constructor(
+    { compiler, machine, engine, module, diagnostics }: InstanceParts,
+    options: InstanceOptions = {},
+  ) {
+    const problem = engine.problem(machine);
+    if (problem !== undefined)
+      throw new CompileError(`the ${engine.name} engine cannot run this: ${problem}`);
+    const standard = cLibraryNames();
+    const isBound = (name: string): boolean =>
+      standard.has(name) || Object.hasOwn(options.imports ?? {}, name);
+    refuseUnboundImports(module, isBound);
+    const entries = exportedFunctions(module, options.exports);
+    const program = engine.load({ compiler, machine, module, options, diagnostics, entries, isBound });
+    this.module = module;
+    this.entries = new Map(entries.map((entry) => [entry.name, entry]));
+    this.loaded = { program, bridge: new Bridge(module, machine, program, options) };
+  }
+
+  get exportNames(): string[] {
+    return [...this.entries.keys()];
+  }
+
+  get memory(): GuestMemory {
+    return this.bridge.vm.program.memory;
+  }
+
+  signatureOf(name: string): TypeInfo {
+    return this.module.types.info(this.entry(name).signature);
+  }
+
+  /** Runs a function until its thread ends. Gives nothing, its one result, or an array of several. */
+  call(name: string, args: readonly unknown[]): HostValue | undefined {
+    const { vm, marshal, cHeap } = this.bridge;
+    const { fields, results } = this.signatureOf(name);
+    if (args.length !== fields.length)
+      throw new TypeError(`${name} takes ${fields.length} argument(s), but got ${args.length}`);
+    const borrowed: number[] = [];
+    try {
+      const values = vm.call(this.entry(name), marshal.toGuest(fields, args, borrowed));
+      const converted = values?.map((value, index) => marshal.toHost(results[index], value));
+      return converted && converted.length > 1 ? converted : converted?.[0];
+    } finally {
+      for (const address of borrowed) cHeap.free(address);
+    }
+  }
+
+  /** As `call`, with arguments and results as the command line writes them. */
+  callWithText(name: string, args: readonly string[]): string[] {
+    const { module } = this;
+    const { vm } = this.bridge;
+    const { fields, results } = this.signatureOf(name);
+    if (args.length !== fields.length)
+      throw new CompileError(`@${name} takes ${fields.length} argument(s), but got ${args.length}`);
+    const values = fields.map((type, index) =>
+      valueFromText(module, type, args[index], (symbol) => vm.program.addressOf(symbol)),
+    );
+    const texts =
+      vm
+        .call(this.entry(name), values)
+        ?.map((value, index) => valueText(module.types, results[index], value)) ?? [];
+    return texts.map((text) => (typeof text === 'string' ? text : JSON.stringify(text)));
+  }
+
+  /** Runs the threads that calls have left behind, until all have ended. */
+  finishThreads(): void {
+    this.bridge.vm.finishThreads();
+  }
+
+  /** Zeroed guest memory outside the collected heap. The array stands for its address wherever a pointer is needed. */
+  allocate<Array extends ArrayBufferView>(kind: TypedArrayKind<Array>, length: number): Array {
+    const address = this.bridge.cHeap.allocateZeroed(length * kind.BYTES_PER_ELEMENT);
+    if (address === 0) throw standardFault('out-of-memory');
+    return this.arrayAt(kind, address, length);
+  }
+
+  free(array: ArrayBufferView): void {
+    const address = this.memory.addressOf(array);
+    if (address === undefined) throw new TypeError('the array is not in guest memory');
+    this.bridge.cHeap.free(address);
+  }
+
+  /** An array over the guest memory at a pointer. */
+  arrayAt<Array extends ArrayBufferView>(
+    kind: TypedArrayKind<Array>,
+    address: number,
+    length: number,
+  ): Array {
+    const { buffer } = this.memory.viewOf(address, length * kind.BYTES_PER_ELEMENT);
+    return new kind(buffer as ArrayBuffer, this.memory.offsetOf(address), length);
+  }
+
+  /** An array over a hybrid's elements, or over the whole of any other object. */
+  arrayOver<Array extends ArrayBufferView>(kind: TypedArrayKind<Array>, handle: Handle): Array {
+    const { vm, handles } = this.bridge;
+    const object = this.objectOf(handle);
+    const { tag, length } = vm.heap.headerOf(object) ?? {};
+    if (tag === undefined || length === undefined) throw new TypeError('the object is not on the heap');
+    const { size, stride, slots, elementSlots } = vm.heap.shapes.ofTag(tag);
+    if ((stride > 0 ? elementSlots : slots).length > 0)
+      throw new TypeError('an array cannot be laid over references');
+    const [start, bytes] = stride > 0 ? [object + size, stride * length] : [object, size];
+    const array = this.arrayAt(kind, start, Math.floor(bytes / kind.BYTES_PER_ELEMENT));
+    this.viewed.set(array, handles.hold(handle.root.type, handle.root.value));
+    return array;
+  }
+
+  /** The C string at a pointer. */
+  stringAt(address: number): string {
+    return Buffer.from(this.memory.cString(address)).toString();
+  }
+
+  /** Makes a null-terminated list of C strings, such as `argv`, and gives its address. */
+  cStrings(texts: readonly string[]): number {
+    const { cHeap, marshal } = this.bridge;
+    const { memory } = this;
+    const list = cHeap.allocateZeroed((texts.length + 1) * memory.wordSize);
+    for (const [index, text] of texts.entries())
+      memory.setWord(list + index * memory.wordSize, marshal.cString(text));
+    return list;
+  }
+
+  /** Calls back after the collection that finds the object unreachable. Release the handle, or it never will be. */
+  onDeath(handle: Handle, callback: () => void): void {
+    this.bridge.handles.onDeath(this.objectOf(handle), callback);
+  }
+
+  collect(): void {
+    this.bridge.vm.heap.collect();
+    this.bridge.betweenTurns();
+  }
+
+  heapStatistics(): HeapStatistics {
+    return { ...this.bridge.vm.heap.statistics };
+  }
+
+  setWatchpoint(id: number, isEnabled: boolean): void {
+    this.bridge.vm.program.setWatchpoint(id, isEnabled);
+  }
+
+  /** Frees the program's memory now, instead of when JavaScript collects the instance. */
+  dispose(): void {
+    if (this.loaded?.bridge.vm.isRunning) throw new Error('a program cannot be disposed of while it runs');
+    this.loaded?.program.dispose();
+    this.loaded = undefined;
+  }
+
+  private get bridge(): Bridge {
+    if (!this.loaded) throw new Error('the program has been disposed of');
+    return this.loaded.bridge;
+  }
+
+  private entry(name: string): FunctionSymbol {
+    const entry = this.entries.get(name);
+    if (!entry) throw new TypeError(`the program exports no function ${name}`);
+    return entry;
+  }
+
+  private objectOf(handle: Handle): number {
+    if (this.module.types.kind(handle.root.type) !== 'ref')
+      throw new TypeError('this needs a handle to a whole object');
+    return Number(this.bridge.handles.open(handle));
+  }
+}

@@ -1,0 +1,155 @@
+import {
+  alignUp,
+  type Convention,
+  readyState,
+  STACK_RECORD_TAG,
+  StackField,
+  StackState,
+  type Type,
+  type TypeTable,
+} from '@muster/core-ir';
+import type { GuestStack, LoadedProgram } from '../engines/engine.js';
+import type { Heap } from '../heap/heap.js';
+import { PAGE_SIZE, WINDOW_SIZE } from '../memory/guest-memory.js';
+import { GuestFault, standardFault } from './fault.js';
+
+/** Below the limit, for stubs and for frames that are too small to be checked exactly. */
+const SLACK_BYTES = 4096;
+/** C code checks no limit, so the stacks on which the host starts it have unmapped pages beneath. */
+const GUARD_BYTES = 256 * 1024;
+
+const DEFAULT_ENTRY_BYTES = 8 * 2 ** 20;
+const DEFAULT_BYTES = { roomy: 256 * 1024, tight: 64 * 1024 };
+
+/** Stacks are not on the heap, so their number starts collections too. */
+const MIN_STACKS_BETWEEN_COLLECTIONS = 256;
+const MAX_SPARE_STACKS = 2 * MIN_STACKS_BETWEEN_COLLECTIONS;
+
+export interface StackFunction {
+  readonly entry: number;
+  readonly signature: Type;
+  readonly convention: Convention;
+}
+
+export interface Stack {
+  /** The heap object that a `stackref` refers to. */
+  readonly record: number;
+  readonly guest: GuestStack;
+  readonly start: number;
+  readonly limit: number;
+  readonly pool: Pool;
+}
+
+/** The memory of stacks of one size. */
+interface Pool {
+  readonly size: number;
+  readonly guard: number;
+  readonly spare: number[];
+}
+
+/** The stacks that are alive. Each is reached through its record, and freed when that dies. */
+export class Stacks {
+  private readonly byRecord = new Map<number, Stack>();
+  private readonly pools: Readonly<Record<'entry' | 'guest', Pool>>;
+  private nextCollection = MIN_STACKS_BETWEEN_COLLECTIONS;
+
+  constructor(
+    private readonly program: LoadedProgram,
+    private readonly types: TypeTable,
+    private readonly heap: Heap,
+    size: number | undefined,
+  ) {
+    const usual = program.memory.size > WINDOW_SIZE ? DEFAULT_BYTES.roomy : DEFAULT_BYTES.tight;
+    const pool = (bytes: number, guard: number): Pool => ({
+      size: guard + SLACK_BYTES + alignUp(bytes, PAGE_SIZE),
+      guard,
+      spare: [],
+    });
+    this.pools = { entry: pool(size ?? DEFAULT_ENTRY_BYTES, GUARD_BYTES), guest: pool(size ?? usual, 0) };
+  }
+
+  /** A stack that waits for its function's arguments; undefined if there is no room, even after a collection. */
+  create(bottom: StackFunction, kind: 'entry' | 'guest'): Stack | undefined {
+    const pool = this.pools[kind];
+    if (this.byRecord.size >= this.nextCollection) this.heap.collect();
+    const start = this.take(pool) ?? this.takeAfterCollection(pool);
+    if (start === undefined) return undefined;
+    const record = this.heap.allocate(STACK_RECORD_TAG, 0);
+    if (record === undefined) {
+      pool.spare.push(start);
+      return undefined;
+    }
+    const limit = start + pool.guard + SLACK_BYTES;
+    const { entry, signature, convention } = bottom;
+    const guest = this.program.createStack({
+      record,
+      limit,
+      top: start + pool.size,
+      entry,
+      signature,
+      convention,
+    });
+    const stack = { record, guest, start, limit, pool };
+    this.setField(record, StackField.LIMIT, limit);
+    this.setField(record, StackField.FUNCTION, entry);
+    this.setState(stack, readyState(this.types, this.types.info(signature).fields));
+    this.byRecord.set(record, stack);
+    return stack;
+  }
+
+  find(record: number): Stack | undefined {
+    return this.byRecord.get(record);
+  }
+
+  /** The stack that a `stackref` refers to, which must be idle, and wait for `passed` if that is given. */
+  idle(record: number, verb: string, passed?: readonly Type[]): Stack {
+    if (record === 0) throw standardFault('null-access');
+    const stack = this.byRecord.get(record);
+    if (!stack) throw new GuestFault('bad-stack', `cannot ${verb} a dead stack`);
+    const state = this.program.memory.word(this.fieldAddress(record, StackField.STATE));
+    if (state === StackState.RUNNING)
+      throw new GuestFault('bad-stack', `cannot ${verb} a stack that is in use`);
+    if (passed && state !== readyState(this.types, passed)) {
+      throw new GuestFault('bad-stack', `cannot ${verb} a stack that waits for values of other types`);
+    }
+    return stack;
+  }
+
+  setState({ record }: Stack, state: number): void {
+    this.setField(record, StackField.STATE, state);
+  }
+
+  kill(stack: Stack): void {
+    if (!this.byRecord.delete(stack.record)) return;
+    this.setState(stack, StackState.DEAD);
+    const { pool, start } = stack;
+    if (pool.guard > 0 || pool.spare.length < MAX_SPARE_STACKS) pool.spare.push(start);
+    else this.program.memory.release(start, pool.size);
+  }
+
+  killUnreachable(survives: (address: number) => boolean): void {
+    for (const stack of this.byRecord.values()) if (!survives(stack.record)) this.kill(stack);
+    this.nextCollection = this.byRecord.size + Math.max(this.byRecord.size, MIN_STACKS_BETWEEN_COLLECTIONS);
+  }
+
+  private take({ size, guard, spare }: Pool): number | undefined {
+    if (spare.length > 0) return spare.pop();
+    const { memory } = this.program;
+    const start = memory.reserve(size);
+    if (start !== undefined && guard > 0) memory.backing.protect(start, guard, 'none');
+    return start;
+  }
+
+  private takeAfterCollection(pool: Pool): number | undefined {
+    this.heap.collect();
+    return this.take(pool);
+  }
+
+  private fieldAddress(record: number, field: number): number {
+    return record + field * this.program.memory.wordSize;
+  }
+
+  private setField(record: number, field: number, value: number): void {
+    this.program.memory.setWord(this.fieldAddress(record, field), value);
+  }
+}

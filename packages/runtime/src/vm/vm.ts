@@ -1,0 +1,250 @@
+import {
+  type CellSymbol,
+  type FunctionSymbol,
+  holdsReferences,
+  type Module,
+  StackState,
+  type Type,
+} from '@muster/core-ir';
+import type { Exit, HostCall, LoadedProgram } from '../engines/engine.js';
+import { Heap, type HeapClient, type HeapOptions } from '../heap/heap.js';
+import type { Tracer } from '../heap/tracer.js';
+import { type GuestValue, NO_VALUES, type TypedValues, ValueMemory } from '../memory/values.js';
+import { faultForReason, GuestFault, standardFault } from './fault.js';
+import { Scheduler } from './scheduler.js';
+import { SERVICES } from './services.js';
+import { type Stack, Stacks } from './stacks.js';
+import { Thread } from './thread.js';
+
+export interface VmOptions extends HeapOptions {
+  /** The bytes of each stack. */
+  readonly stack?: number | undefined;
+  /** The seconds for which each call from the host may run. */
+  readonly timeout?: number | undefined;
+  /** Decides the order in which threads run. */
+  readonly seed?: number | undefined;
+}
+
+export interface TrapRequest {
+  /** The whole name of the instruction. */
+  readonly name: string | undefined;
+  readonly keepAlives: TypedValues;
+  readonly results: readonly Type[];
+}
+
+/** The program that embeds a VM. */
+export interface Host {
+  callImport(call: HostCall, args: readonly GuestValue[]): readonly GuestValue[];
+  trap(request: TrapRequest): readonly GuestValue[];
+  /** The object to throw in guest code for what an import or trap handler threw; undefined to end the run. */
+  guestException(thrown: unknown): number | undefined;
+  /** What to throw on the host for an exception that no frame catches. */
+  hostException(exception: number): unknown;
+  traceRoots(tracer: Tracer): void;
+  forgetDead(survives: (address: number) => boolean): void;
+  /** Called when no guest code is running and every reference is a root, so it may call in. */
+  betweenTurns(): void;
+}
+
+/** Runs threads on an engine, and serves what they ask for. Nothing here depends on which engine it is. */
+export class Vm implements HeapClient {
+  readonly values: ValueMemory;
+  readonly heap: Heap;
+  readonly stacks: Stacks;
+  readonly scheduler: Scheduler;
+  private readonly threads = new Set<Thread>();
+  private readonly cells: [Type, number][] = [];
+  private deadline = Number.POSITIVE_INFINITY;
+  private depth = 0;
+
+  constructor(
+    readonly module: Module,
+    readonly program: LoadedProgram,
+    readonly host: Host,
+    private readonly options: VmOptions,
+  ) {
+    this.values = new ValueMemory(program.memory, module);
+    this.heap = new Heap(module, program.memory, program.state, this, options);
+    this.stacks = new Stacks(program, module.types, this.heap, options.stack);
+    this.scheduler = new Scheduler(options.seed ?? 0);
+    for (const symbol of module.liveSymbols()) if (symbol.kind === 'cell') this.addCell(symbol);
+  }
+
+  get isRunning(): boolean {
+    return this.depth > 0;
+  }
+
+  /** Runs a function on a new thread until that ends. Gives its results, or null if the thread exited. */
+  call(callee: FunctionSymbol, args: readonly GuestValue[]): readonly GuestValue[] | null {
+    const { signature, convention } = callee;
+    const thread = this.newThread();
+    try {
+      thread.pending = { types: this.module.types.info(signature).fields, values: args };
+      thread.stack = this.stacks.create(
+        { entry: this.program.addressOf(callee) as number, signature, convention },
+        'entry',
+      );
+      if (!thread.stack) throw new GuestFault('out-of-memory', 'out of memory: there is no room for a stack');
+      this.stacks.setState(thread.stack, StackState.RUNNING);
+      this.scheduler.add(thread);
+      this.runUntil(() => thread.outcome !== undefined, thread);
+      return thread.outcome ?? null;
+    } finally {
+      this.abandon(thread);
+    }
+  }
+
+  /** Runs the threads that are left until all have ended. */
+  finishThreads(): void {
+    this.runUntil(() => this.threads.size === 0);
+  }
+
+  newThread(): Thread {
+    const thread = new Thread();
+    this.threads.add(thread);
+    return thread;
+  }
+
+  resumeWith(thread: Thread, types: readonly Type[], values: readonly GuestValue[]): void {
+    thread.pending = { types, values };
+    this.scheduler.add(thread);
+  }
+
+  /** Unwinds a thread to its nearest handler. */
+  raise(thread: Thread, exception: number): void {
+    for (const frame of (thread.stack as Stack).guest.frames()) {
+      if (!frame.hasHandler) continue;
+      frame.unwindHere();
+      thread.exception = exception;
+      this.resumeWith(thread, NO_VALUES.types, NO_VALUES.values);
+      return;
+    }
+    throw this.host.hostException(exception);
+  }
+
+  /** Continues exceptionally at the instruction that a thread waits on, or faults if that has no `EXC` clause. */
+  fail(thread: Thread, fault: GuestFault): void {
+    const [frame] = (thread.stack as Stack).guest.frames();
+    if (!frame?.hasHandler) throw fault;
+    this.raise(thread, 0);
+  }
+
+  /** Resumes a thread with what the host's code gives, or throws. */
+  askHost(thread: Thread, call: HostCall, ask: () => readonly GuestValue[]): void {
+    let results: readonly GuestValue[];
+    try {
+      results = ask();
+    } catch (thrown) {
+      const exception = this.host.guestException(thrown);
+      if (exception === undefined) throw thrown;
+      this.raise(thread, exception);
+      return;
+    }
+    this.resumeWith(thread, call.results, results);
+  }
+
+  /** Ends the thread if `act` throws, and adds its frames to the backtrace of a fault. */
+  guarded(thread: Thread, act: () => void): void {
+    try {
+      act();
+    } catch (thrown) {
+      if (thrown instanceof GuestFault) this.addBacktrace(thrown, thread);
+      this.abandon(thread);
+      throw thrown;
+    }
+  }
+
+  end(thread: Thread, outcome: readonly GuestValue[] | null): void {
+    thread.outcome = outcome;
+    this.threads.delete(thread);
+    if (thread.stack) this.stacks.kill(thread.stack);
+  }
+
+  traceRoots(tracer: Tracer): void {
+    for (const [type, address] of this.cells) tracer.location(type, address);
+    for (const thread of this.threads) thread.traceRoots(tracer);
+    this.host.traceRoots(tracer);
+  }
+
+  traceStack(record: number, tracer: Tracer): void {
+    for (const frame of this.stacks.find(record)?.guest.frames() ?? []) frame.traceRoots(tracer);
+  }
+
+  forgetDead(survives: (address: number) => boolean): void {
+    this.stacks.killUnreachable(survives);
+    this.host.forgetDead(survives);
+  }
+
+  private addCell(cell: CellSymbol): void {
+    const address = this.program.addressOf(cell);
+    if (address !== undefined && holdsReferences(this.module.types, cell.type))
+      this.cells.push([cell.type, address]);
+  }
+
+  private abandon(thread: Thread): void {
+    if (thread.outcome !== undefined) return;
+    this.scheduler.remove(thread);
+    this.end(thread, null);
+  }
+
+  private addBacktrace(fault: GuestFault, thread: Thread): void {
+    const names = [...fault.backtrace];
+    try {
+      for (const frame of thread.stack?.guest.frames() ?? []) names.push(frame.functionName);
+    } catch {
+      // Code that has faulted may have left its stack in any state, so the walk can fault too.
+    }
+    fault.backtrace = names;
+  }
+
+  /** `awaited` is the thread to blame for a deadlock. */
+  private runUntil(isDone: () => boolean, awaited?: Thread): void {
+    const { timeout } = this.options;
+    if (this.depth++ === 0 && timeout !== undefined) this.deadline = performance.now() + 1000 * timeout;
+    try {
+      while (!isDone()) {
+        this.host.betweenTurns();
+        const thread = this.scheduler.next(this.deadline);
+        if (thread) this.guarded(thread, () => this.serve(thread, this.runTurn(thread)));
+        else if (!isDone()) this.reportDeadlock(awaited ?? [...this.threads][0]);
+      }
+    } finally {
+      this.depth--;
+    }
+  }
+
+  private reportDeadlock(thread: Thread): void {
+    this.guarded(thread, () => {
+      throw standardFault('deadlock');
+    });
+  }
+
+  private runTurn(thread: Thread): Exit {
+    const { memory, state } = this.program;
+    const stack = thread.stack as Stack;
+    if (this.deadline !== Number.POSITIVE_INFINITY && performance.now() > this.deadline)
+      throw standardFault('timeout');
+    memory.setWord(state.stack, stack.record);
+    memory.setWord(state.stackLimit, stack.limit);
+    memory.setWord(state.threadLocal, thread.local);
+    memory.setWord(state.exception, thread.exception);
+    memory.setUint32(state.fuel, this.scheduler.fuel());
+    try {
+      return stack.guest.resume(thread.pending, this.deadline);
+    } finally {
+      thread.stack = this.stacks.find(memory.word(state.stack));
+      thread.local = memory.word(state.threadLocal);
+      thread.pending = NO_VALUES;
+      thread.exception = 0;
+    }
+  }
+
+  private serve(thread: Thread, exit: Exit): void {
+    const { call, args } = exit;
+    thread.held = { types: call.params, values: args };
+    const service = call.service && SERVICES[call.service];
+    if (service) service(this, thread, exit);
+    else if (call.service) throw faultForReason(call.service.replace('fault.', ''));
+    else this.askHost(thread, call, () => this.host.callImport(call, args));
+  }
+}
