@@ -85,7 +85,11 @@ function arithmeticRules(operands: Operands, type: Type, sse: ScalarInstructions
     rule(
       type === Types.f32 ? Types.f64 : Types.f32,
       (type === Types.f32 ? P.FPEXT : P.FPTRUNC)(typed(type, x)),
-      inPlace(sse.toOther),
+      // Not in place: a copy of the operand would be spilt with the result's width.
+      (s, m) => {
+        s.emit(t.zeroFloat, m.out);
+        operands.from(s, sse.toOther, [m.out], m.x);
+      },
     ),
     // Every other select of floats has been made a branch.
     rule(type, P.SELECT(z, x, y), (s, m) =>
