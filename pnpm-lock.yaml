@@ -115,6 +115,9 @@ importers:
       '@muster/frontend-text':
         specifier: workspace:^
         version: link:../frontend-text
+      '@muster/intrinsics-std':
+        specifier: workspace:^
+        version: link:../intrinsics-std
       '@muster/testkit':
         specifier: workspace:^
         version: link:../testkit

@@ -47,9 +47,9 @@ export function instructionSetFor(cpu: Cpu, isHardFloat: boolean): InstructionSe
     ]),
     passes: [
       SINK_INCREMENTS,
+      FAVOUR_LOW_REGISTERS,
       ...REUSE_FLAGS,
       FOLD_INCREMENTS,
-      FAVOUR_LOW_REGISTERS,
       MERGE_TAILS,
       PREDICATE,
       PAIR_ACCESSES,

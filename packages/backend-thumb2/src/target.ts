@@ -101,7 +101,13 @@ function configure(options: TargetOptions): Machine {
     },
     object: objectDescriptor(cpu, isHardFloat),
     runtime: runtimeDescriptor(cpu),
-    compile: (module, context) => compileModule(module, isa, context),
+    compile(module, context) {
+      const { destination = 'object', positionIndependent = module.positionIndependent } = context.options;
+      if (positionIndependent && destination === 'object') {
+        context.diagnostics.warning(0, 'thumb2 code is not position-independent: link it at a fixed address');
+      }
+      return compileModule(module, isa, context);
+    },
   };
 }
 

@@ -111,6 +111,8 @@ function reuseFlags(code: MachineCode): void {
 export const REUSE_FLAGS: readonly MachinePass[] = (['selected', 'allocated'] as const).map((stage) => ({
   name: 'reuse-flags',
   stage,
+  // `muls` exists only for some registers, so these must have their final names.
+  after: ['favour-low-registers'],
   levels: ['1', '2', 's'],
   run: reuseFlags,
 }));

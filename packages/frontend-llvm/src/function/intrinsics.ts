@@ -84,7 +84,10 @@ export function callIntrinsic(
 ): Value {
   if (isDebugIntrinsic(name)) return NONE;
   const { module } = reader.body;
-  const call = { ...args, result, stem: name.slice('llvm.'.length).replace(TYPE_SUFFIXES, '') };
+  const { intrinsicStems } = reader.unit;
+  const stem = intrinsicStems.get(name) ?? name.slice('llvm.'.length).replace(TYPE_SUFFIXES, '');
+  intrinsicStems.set(name, stem);
+  const call = { values: args.values, attributes: args.attributes, result, stem };
   const translation = TRANSLATIONS.get(call.stem);
   if (translation) {
     if (args.values.length < translation.operands) reader.fail(`@${name} needs more operands`);

@@ -11,6 +11,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { checkedAlignment } from '../module/attributes.js';
 import { hasPackedLanes, type LlvmType, memberOffset, memberType } from '../module/types.js';
 import { Char, type Scanner } from '../syntax/scanner.js';
 import { extractMember, insertMembers } from './aggregates.js';
@@ -131,7 +132,11 @@ function readAlloca(reader: FunctionReader): Value {
     body.module.layout.word,
   );
   reader.readTrailers();
-  const align = reader.align || type.align;
+  const align = checkedAlignment(
+    reader.scanner,
+    reader.align || type.align,
+    emit.position - reader.unit.base,
+  );
   if (emit.block === ENTRY && body.op(count) === Op.CONST) {
     const size = body.isSmallConstant(count) ? body.lowHalf(count) * type.size : -1;
     if (size < 0 || size > MAX_SLOT_SIZE) reader.fail(`a local variable has at most ${MAX_SLOT_SIZE} bytes`);

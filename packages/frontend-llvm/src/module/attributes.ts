@@ -39,13 +39,17 @@ const VALUE_ATTRIBUTES = new Map<string, Role>([
 const NO_ATTRIBUTES: Readonly<ValueAttributes> = {};
 const MAX_ALIGNMENT = 2 ** 28;
 
+/** What is known of an address. Clang gives a null pointer the greatest there is, and less is just as true. */
 export function readAlignment(scanner: Scanner): number {
   const start = scanner.position;
   const align = scanner.count();
-  if (align < 1 || align > MAX_ALIGNMENT || (align & (align - 1)) !== 0) {
-    scanner.fail(`an alignment is a power of two, at most ${MAX_ALIGNMENT}`, start);
-  }
-  return align;
+  if (!Number.isInteger(Math.log2(align))) scanner.fail('an alignment is a power of two', start);
+  return Math.min(align, MAX_ALIGNMENT);
+}
+
+/** What a definition asks for, which cannot be made less. */
+export function checkedAlignment(scanner: Scanner, align: number, start: number): number {
+  return align < MAX_ALIGNMENT ? align : scanner.fail(`an alignment must be below ${MAX_ALIGNMENT}`, start);
 }
 
 function readByValue(into: ValueAttributes, scanner: Scanner, types: TypeReader): void {

@@ -4,6 +4,7 @@ import type { Entity, Name } from '../syntax/outline.js';
 import { Char } from '../syntax/scanner.js';
 import {
   type AttributeWords,
+  checkedAlignment,
   functionAttributesOf,
   passingOf,
   readAlignment,
@@ -93,7 +94,7 @@ function readProperties(unit: Unit, entity: Entity): Properties {
   let sectionName: string | undefined;
   while (entity.kind === 'define' || scanner.onSameLine()) {
     const start = scanner.position;
-    if (scanner.acceptWord('align')) align = readAlignment(scanner);
+    if (scanner.acceptWord('align')) align = checkedAlignment(scanner, readAlignment(scanner), start);
     else if (scanner.acceptWord('section')) sectionName = scanner.string();
     else if (!skipAttachment(unit) && !unit.attributes.readOne(words)) break;
     for (const [word, what] of REFUSED_ATTRIBUTES)

@@ -34,6 +34,7 @@ export class Metadata {
   }
 
   branchWeights(node: Name | undefined): number[] {
+    if (node === undefined) return [];
     const [kind, ...rest] = this.fields(node);
     if (kind !== 'branch_weights') return [];
     return rest.filter((field) => typeof field === 'number').map((weight) => Math.max(1, weight >>> 0));

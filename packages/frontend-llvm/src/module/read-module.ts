@@ -15,7 +15,6 @@ export function readModule(file: SourceFile, module: Module, { diagnostics, targ
       return undefined;
     }
   };
-  const errorsBefore = diagnostics.errorCount;
   const unit = attempt(() => new Unit(new Scanner(file.bytes), module, target, file.base));
   if (unit === undefined) return;
 
@@ -31,7 +30,9 @@ export function readModule(file: SourceFile, module: Module, { diagnostics, targ
   }
   for (const define of aliases) attempt(define);
   // Every use of a symbol that could not be declared would be one more error.
-  if (diagnostics.errorCount > errorsBefore) return;
+  diagnostics.throwIfErrors();
   for (const define of definitions) if (define) attempt(define);
   module.positionIndependent ||= attempt(() => unit.metadata.hasModuleFlag('PIC Level')) === true;
+  // A half-read function would give the verifier errors that are not in the file.
+  diagnostics.throwIfErrors();
 }

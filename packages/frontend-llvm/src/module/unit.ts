@@ -15,6 +15,8 @@ export class Unit {
   /** By the file's names, which an internal symbol may not keep. */
   readonly symbols = new Map<Name, ModuleSymbol>();
   readonly definitions = new Map<Name, Entity>();
+  /** Intrinsics' names without `llvm.` and the types, as calls have met them. */
+  readonly intrinsicStems = new Map<string, string>();
 
   constructor(
     readonly scanner: Scanner,

@@ -1,7 +1,7 @@
 import { type DataSymbol, type ModuleSymbol, Types } from '@muster/core-ir';
 import { Char } from '../syntax/scanner.js';
 import { readLinkTimeValue } from './addresses.js';
-import { readAlignment } from './attributes.js';
+import { checkedAlignment, readAlignment } from './attributes.js';
 import { readInitialiser } from './initialiser.js';
 import { type Declaration, linkSymbol, readPrefix } from './linking.js';
 import { type LlvmType, memberOffset } from './types.js';
@@ -57,9 +57,10 @@ export function declareVariable(unit: Unit): { isAlias: boolean; define: Deferre
 
 function readTrailers({ scanner }: Unit, symbol: DataSymbol): void {
   while (scanner.accept(Char.comma) && scanner.atWord()) {
+    const start = scanner.position;
     const word = scanner.word();
     if (word === 'section') symbol.sectionName = scanner.string();
-    else if (word === 'align') symbol.align = readAlignment(scanner);
+    else if (word === 'align') symbol.align = checkedAlignment(scanner, readAlignment(scanner), start);
     else if (scanner.peek() === Char.openParen) scanner.skipGroup(Char.closeParen);
     else if (scanner.peek() === Char.quote) scanner.skipString();
   }

@@ -38,6 +38,8 @@ export function addStartup(module: Module, machine: Machine): void {
   const { systemCallNumbers } = linuxOf(machine);
   const main = module.find('main');
   if (main?.kind !== 'function' || !main.body) throw new CompileError('an executable needs a function @main');
+  // A backtrace should end in `main`, not in a copy of it within the start-up code.
+  main.attributes.inline = 'never';
   const { word } = module.layout;
   const signature = module.types.signature(new Array(SYSTEM_CALL_OPERANDS).fill(word), [word]);
   const system = module.addFunction(SYSTEM_CALL, signature, 'c', { local: true });

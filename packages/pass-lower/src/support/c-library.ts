@@ -144,8 +144,8 @@ const C_LIBRARY = new Map<string, LibraryFunction>([
   ...atBothPrecisions('fmod', 2, remainder),
 ]);
 
-/** JavaScript has no fused multiply-add for the runtime to bind. */
-const NEEDED_IN_MEMORY = ['fma', 'fmaf'];
+/** JavaScript has no fused multiply-add for the runtime to bind, and a root is quicker than a way out to it. */
+const NEEDED_IN_MEMORY = ['fma', 'fmaf', 'sqrt', 'sqrtf'];
 
 function supply(module: Module, name: string, { types, text, implied, needs }: LibraryFunction): void {
   const isImplied =

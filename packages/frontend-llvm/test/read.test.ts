@@ -1,0 +1,189 @@
+import {
+  API_VERSION,
+  Compiler,
+  isCompileError,
+  type Machine,
+  readSources,
+  TARGET,
+  type Target,
+} from '@muster/core-ir';
+import { frontendText, printModule } from '@muster/frontend-text';
+import { intrinsicsStd } from '@muster/intrinsics-std';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { frontendLlvm } from '../src/index.js';
+
+const machine = {
+  target: 'plain',
+  layout: { pointerBytes: 8, maxScalarAlign: 16, maxVectorAlign: 16 },
+} as Machine;
+const target: Target = {
+  name: 'plain',
+  cpus: ['any'],
+  triple: /^x86_64-/,
+  cpuFor: () => 'any',
+  configure: () => machine,
+};
+const compiler = new Compiler([
+  frontendText(),
+  frontendLlvm(),
+  intrinsicsStd(),
+  { name: 'plain', apiVersion: API_VERSION, register: (registry) => registry.add(TARGET, target) },
+]);
+
+const read = (...texts: string[]) =>
+  readSources(
+    compiler,
+    machine,
+    texts.map((contents, index) => ({ name: `${'abc'[index]}.ll`, contents })),
+  ).module;
+const printed = (...texts: string[]) => printModule(read(...texts));
+const inFunction = (lines: string) => `define void @f(ptr %p, i32 %x) {\n  ${lines}\n  ret void\n}`;
+
+const SAMPLE = `target triple = "x86_64-pc-linux-gnu"
+%pair = type { i8, %inner }
+%inner = type <{ i8, [4 x i32] }>
+@text = private constant [3 x i8] c"a\\0A\\00"
+@table = global { ptr, float } { ptr getelementptr (i8, ptr @text, i64 1), float 0x7FF4000000000000 }, align 16
+
+define i32 @sum(ptr noalias %p, i64 %n) #0 {
+entry:
+  br label %test
+body: ; uses values from a block that comes later
+  %at = getelementptr inbounds %pair, ptr %p, i64 %i, i32 1, i32 1, i64 2
+  %item = load i32, ptr %at, align 2, !tbaa !0
+  %least = call i32 @llvm.smin.i32(i32 %item, i32 9)
+  %more = add nsw i32 %total, %least
+  %next = add nuw i64 %i, 1
+  br label %test
+test:
+  %i = phi i64 [ 0, %entry ], [ %next, %body ], [ 5, %dead ]
+  %total = phi i32 [ 0, %entry ], [ %more, %body ], [ poison, %dead ]
+  %again = icmp ult i64 %i, %n
+  br i1 %again, label %body, label %done, !prof !4
+dead:
+  br label %test
+done:
+  ret i32 %total
+}
+declare i32 @llvm.smin.i32(i32, i32)
+attributes #0 = { noinline optsize willreturn memory(argmem: read) "key"="value" }
+!0 = !{!1, !1, i64 0}
+!1 = !{!"int", !2, i64 0}
+!2 = !{!"omnipotent char", !3, i64 0}
+!3 = !{!"Simple C/C++ TBAA"}
+!4 = !{!"branch_weights", i32 90, i32 7}
+`;
+
+describe('reading', () => {
+  test('keeps what the optimiser needs', () => {
+    const module = read(SAMPLE);
+    const [body] = module.bodies();
+    expect(body.owner.attributes).toEqual({ inline: 'never', optimiseSize: true, memory: 'read' });
+    expect(module.aliasTags.map(({ name }) => name)).toEqual(['any', 'int']);
+    expect(
+      body.blocks().flatMap((block) => body.edges(body.last(block)).map((edge) => body.weight(edge))),
+    ).toEqual([0, 0, 90, 7]);
+    for (const pattern of [/NOALIAS/, /ADD NSW/, /ADD NUW/, /@muster\.smin/])
+      expect(printModule(module)).toMatch(pattern);
+  });
+
+  test('puts the variable part of an address first, by the layout of packed structs', () => {
+    expect(printed(SAMPLE)).toMatch(/MUL NSW \S+ \S+ 18\n.*PTRADD INBOUNDS.*\n.*PTRADD INBOUNDS.* 10\n/);
+  });
+
+  test('gives initial values as bytes and addresses, with the payload of a NaN', () => {
+    const table = read(SAMPLE).find('table');
+    expect(table).toMatchObject({
+      size: 16,
+      align: 16,
+      contents: { addresses: [{ offset: 0, addend: 1, symbol: { name: 'text' } }] },
+    });
+    expect(table?.kind === 'data' && Buffer.from(table.contents?.bytes ?? []).readUInt32LE(8)).toBe(
+      0x7fa00000,
+    );
+  });
+
+  test('is the same with CRLF, a byte order mark, tabs and no last newline', () => {
+    expect(printed(`\uFEFF${SAMPLE.trimEnd().replaceAll('\n', '\r\n').replaceAll('  ', '\t')}`)).toBe(
+      printed(SAMPLE),
+    );
+  });
+
+  test('takes the alignment that clang gives a null pointer', () => {
+    expect(printed(inFunction('store volatile i32 0, ptr null, align 4294967296'))).toContain('STORE');
+  });
+
+  test('links files: a strong definition replaces a weak one, and internal names stay apart', () => {
+    const module = read(
+      '@v = weak global i8 1\n@own = internal global i8 2',
+      '@v = global i8 3\n@own = internal global i8 4',
+    );
+    const values = [...module.liveSymbols()].map(
+      (symbol) => symbol.kind === 'data' && [symbol.linkage, symbol.contents?.bytes[0]],
+    );
+    expect(values).toEqual([
+      ['external', 3],
+      ['internal', 2],
+      ['internal', 4],
+    ]);
+    expect(() => read('@v = global i8 1', '@v = global i8 1')).toThrow(
+      'b.ll:1:1: error: @v is already defined in another file',
+    );
+  });
+});
+
+describe('errors', () => {
+  test.each([
+    [
+      'target triple = "riscv64-linux"',
+      '1:17: error: this module is for riscv64-linux, but the target is plain',
+    ],
+    ['module asm "nop"', '1:1: error: inline assembly is not supported'],
+    ['@t = thread_local global i32 0', '1:6: error: thread_local is not supported'],
+    [
+      'define void @f() personality ptr null {\n ret void\n}',
+      '1:18: error: C++ exceptions are not supported',
+    ],
+    [inFunction('call void asm "nop", ""()'), '2:3: error: inline assembly is not supported'],
+    [inFunction('%v = load x86_fp80, ptr %p'), '2:13: error: the type x86_fp80 is not supported'],
+    [
+      inFunction('call void @llvm.unheard.of()'),
+      '2:3: error: the intrinsic @llvm.unheard.of is not supported',
+    ],
+    [inFunction('%v = add i64 %x, 1'), '2:16: error: %x is int<32>, not int<64>'],
+    [inFunction('%v = add i32 %y, 1'), '2:16: error: %y is not defined on the way to here'],
+    [inFunction('%v = frobnicate i32 %x'), "2:8: error: expected an instruction, but found 'frobnicate'"],
+    [inFunction('br label %nowhere'), '2:12: error: there is no block %nowhere'],
+    ['%t = type { %t }\n@v = external global %t', 'types nest at most 200 deep'],
+    ['int main(void);', "1:1: error: expected a function, a variable, a type or metadata, but found 'int'"],
+  ])('%j', (text, message) => {
+    expect(() => read(text)).toThrow(message);
+  });
+
+  test('each function reports its own', () => {
+    const text = `${inFunction('bad')}\n${inFunction('worse').replace('@f', '@g')}`;
+    expect(() => read(text)).toThrow(
+      expect.objectContaining({ diagnostics: [expect.anything(), expect.anything()] }),
+    );
+  });
+
+  test('a damaged file is read or refused, and never crashes the reader', () => {
+    const tokens = SAMPLE.split(/(\s+|[,()[\]{}<>])/).filter(Boolean);
+    const place = fc.nat(tokens.length - 1);
+    const damage = fc.oneof(
+      place.map((end) => tokens.slice(0, end)),
+      place.map((at) => tokens.toSpliced(at, 1)),
+      fc.tuple(place, place).map(([at, from]) => tokens.with(at, tokens[from])),
+    );
+    const outcomes = fc.sample(fc.noBias(damage), { seed: 7, numRuns: 4000 }).flatMap((damaged) => {
+      try {
+        read(damaged.join(''));
+        return [];
+      } catch (error) {
+        return isCompileError(error) ? [] : [(error as Error).stack];
+      }
+    });
+    expect(outcomes.slice(0, 3)).toEqual([]);
+  });
+});
