@@ -3,6 +3,7 @@ import {
   type ByteRange,
   type FunctionChunk,
   NO_BLOCK,
+  type PositionRun,
   type Site,
   type UnwindRow,
 } from '@muster/core-ir';
@@ -90,6 +91,8 @@ class Relaxer implements Offsets {
 class Encoder {
   readonly unwind: UnwindRow[] = [];
   readonly sites: Site[] = [];
+  readonly positions: PositionRun[] = [];
+  private position = 0;
   readonly dataRanges: ByteRange[] = [];
   private unwindState = -1;
 
@@ -108,12 +111,19 @@ class Encoder {
     for (let inst = block.first; inst !== NO_INST; inst = code.next(inst)) {
       const row = code.row(inst);
       const start = out.length;
+      this.enterPosition(code.position(inst));
       row.encode(out, code, inst);
       if (row === UNWIND) this.enterState(code.operand(inst, 0));
       if (row.isData) this.markData(start);
       const call = row.control === 'call' ? code.calls.get(inst) : undefined;
       if (call) this.sites.push(this.siteOf(inst, call));
     }
+  }
+
+  private enterPosition(position: number): void {
+    if (position === this.position || position === 0) return;
+    this.position = position;
+    this.positions.push({ start: this.out.length, position });
   }
 
   private enterState(state: number): void {
@@ -170,7 +180,12 @@ export function assemble(code: MachineCode): FunctionChunk {
     size: out.length,
     bytes: out.bytes.slice(0, out.length),
     relocations: out.relocations,
-    frame: { unwind: encoder.unwind, poppedBytes: code.frame.poppedBytes, sites: encoder.sites },
+    frame: {
+      unwind: encoder.unwind,
+      poppedBytes: code.frame.poppedBytes,
+      sites: encoder.sites,
+      positions: encoder.positions,
+    },
     dataRanges: encoder.dataRanges,
     listing: code.context.options.listing ? listingOf(code) : undefined,
   };

@@ -15,12 +15,21 @@ export interface SourceLocation {
   readonly lineText: string;
 }
 
+/** Code that was copied from one function into another. */
+interface Inlining {
+  readonly callee: string;
+  /** Where it stood in the callee, and where the call stood. */
+  readonly inner: Position;
+  readonly call: Position;
+}
+
 const NEWLINE = 10;
 
 /** Gives every byte of every file of a module a number, so that a position is one integer. */
 export class SourceMap {
   private readonly files: SourceFile[] = [];
   private readonly lineStarts = new Map<SourceFile, number[]>();
+  private readonly inlinings: Inlining[] = [];
   private nextBase = 1;
 
   add(name: string, bytes: Uint8Array): SourceFile {
@@ -30,7 +39,20 @@ export class SourceMap {
     return file;
   }
 
+  /** A position, which is negative, for code at `inner` in `callee` that now stands in place of a call. */
+  inlined(callee: string, inner: Position, call: Position): Position {
+    return -this.inlinings.push({ callee, inner, call });
+  }
+
+  /** The functions that the code at a position was inlined from, innermost first. */
+  inlinedFrom(position: Position): string[] {
+    if (position >= 0) return [];
+    const { callee, inner, call } = this.inlinings[~position];
+    return [...this.inlinedFrom(inner), callee, ...this.inlinedFrom(call)];
+  }
+
   locate(position: Position): SourceLocation | undefined {
+    if (position < 0) return this.locate(this.inlinings[~position].inner);
     const file = this.files.findLast((each) => each.base <= position);
     if (!file) return undefined;
     const offset = position - file.base;

@@ -10,6 +10,8 @@ import type { CompileOptions, FunctionPass, Level, Pass, PassContext } from './p
 /** Runs passes over one module, timing, printing and verifying as the options ask. */
 export class PassManager implements PassContext {
   readonly level: Level;
+  /** All the time that has been put down to passes, so that one is not charged for those that it runs. */
+  private timed = 0;
 
   constructor(
     private readonly module: Module,
@@ -42,20 +44,27 @@ export class PassManager implements PassContext {
   step<Result>(name: string, run: () => Result, print: () => string): Result {
     const { times, printAfter } = this.options;
     const start = times ? performance.now() : 0;
+    const timedBefore = this.timed;
     const result = run();
-    times?.set(name, (times.get(name) ?? 0) + performance.now() - start);
+    if (times) {
+      const own = performance.now() - start - (this.timed - timedBefore);
+      times.set(name, (times.get(name) ?? 0) + own);
+      this.timed += own;
+    }
     if (printAfter?.includes(name)) this.options.print?.(`// after ${name}\n${print()}`);
     return result;
+  }
+
+  runOnFunction(pass: FunctionPass, body: Body): void {
+    const print = (): string => this.services.get(PRINTER).printFunction(body);
+    this.step(pass.name, () => pass.runOnFunction(body, this), print);
+    if (this.options.verify) this.verifyAfter(pass, body);
   }
 
   private runOnFunctions(passes: readonly FunctionPass[]): void {
     if (passes.length === 0) return;
     for (const body of this.module.bodies()) {
-      const print = (): string => this.services.get(PRINTER).printFunction(body);
-      for (const pass of passes) {
-        this.step(pass.name, () => pass.runOnFunction(body, this), print);
-        if (this.options.verify) this.verifyAfter(pass, body);
-      }
+      for (const pass of passes) this.runOnFunction(pass, body);
     }
     this.diagnostics.throwIfErrors();
   }

@@ -63,6 +63,8 @@ export interface PassContext {
   readonly machine: Machine;
   readonly diagnostics: Diagnostics;
   readonly services: Services;
+  /** For a module pass that works on functions in an order of its own. */
+  runOnFunction(pass: FunctionPass, body: Body): void;
   /** Runs one step of a back end as a pass: timed, and printed afterwards on request. */
   step<Result>(name: string, run: () => Result, print: () => string): Result;
 }

@@ -1,4 +1,5 @@
 import type { SiteInfo } from '../ir/body.js';
+import type { Position } from '../ir/ids.js';
 
 export interface SavedRegister {
   /** The register's DWARF number. */
@@ -42,7 +43,15 @@ export interface Site {
   readonly info: SiteInfo | undefined;
 }
 
+/** From `start` until the next run, the code has this source position. `SourceMap.inlinedFrom` reads it. */
+export interface PositionRun {
+  readonly start: number;
+  readonly position: Position;
+}
+
 export interface FrameTable {
+  /** Sorted by `start`. For a return address, look up the byte before it. */
+  readonly positions?: readonly PositionRun[];
   /** Sorted by `start`; the first starts at 0. */
   readonly unwind: readonly UnwindRow[];
   /** Bytes of stack arguments that this function pops when it returns. */

@@ -36,7 +36,7 @@ export const expandFloatComparison: Expansion = ({ body, emit, legality }, inst)
   const type = body.type(left);
   if (op === Op.FTRUE || op === Op.FFALSE) return body.constant(Types.i1, Number(op === Op.FTRUE));
   if (legality.covers(op, type)) return undefined;
-  if (!legality.isLegal(type))
+  if (!legality.covers(Op.FOEQ, type))
     return emit.resize(legality.callSupport(emit, op, Types.i32, [left, right]), Types.i1);
   if (legality.covers(swappedComparison(op), type))
     return emit.instruction(swappedComparison(op), Types.i1, right, left);

@@ -1,0 +1,62 @@
+import { type Body, byOpcode, type Instruction, NO_USE, Op, type Value } from '@muster/core-ir';
+
+/** The bytes that an instruction adds to its first operand; NaN if that is known only at run time. */
+type Step = (body: Body, inst: Instruction) => number;
+
+function constantIndex(body: Body, inst: Instruction): number {
+  const index = body.arg(inst, 1);
+  return body.isSmallConstant(index) ? body.lowHalf(index) : Number.NaN;
+}
+
+const STEPS = byOpcode<Step>({
+  PTRADD: constantIndex,
+  GETIREF: () => 0,
+  REFCAST: () => 0,
+  GETFIELDIREF: (body, inst) => body.module.layout.offset(body.typeArgument(inst), body.immediate(inst)),
+  GETELEMIREF: (body, inst) => body.module.layout.offset(body.typeArgument(inst), constantIndex(body, inst)),
+  SHIFTIREF: (body, inst) => body.module.layout.size(body.typeArgument(inst)) * constantIndex(body, inst),
+  GETVARPARTIREF: (body, inst) => body.module.layout.variablePartOffset(body.typeArgument(inst)),
+});
+
+/** Whether an instruction gives an address within the object that its first operand points into. */
+export function isAddressStep(body: Body, inst: Instruction): boolean {
+  return STEPS[body.op(inst)] !== undefined;
+}
+
+export function stepOffset(body: Body, inst: Instruction): number {
+  return (STEPS[body.op(inst)] as Step)(body, inst);
+}
+
+export function isAllocation(body: Body, value: Value): boolean {
+  const op = body.op(value);
+  return op === Op.SLOT || op === Op.STACKALLOC || (op >= Op.NEW && op <= Op.ALLOCAHYBRID);
+}
+
+export type Transfer = 'copy' | 'set';
+const TRANSFERS: Readonly<Record<string, Transfer>> = {
+  'muster.memcpy': 'copy',
+  'muster.memmove': 'copy',
+  'muster.memset': 'set',
+};
+
+/** Which kind of `(destination, source or byte, length)` intrinsic an instruction is, unless it is volatile. */
+export function transferKind(body: Body, inst: Instruction): Transfer | undefined {
+  if (body.op(inst) !== Op.COMMINST) return undefined;
+  const { definition, flags } = body.intrinsic(inst);
+  return flags.includes('VOLATILE') ? undefined : TRANSFERS[definition.name];
+}
+
+/** Whether anything but loads, stores and copies gets to see an address in an object. */
+export function escapes(body: Body, object: Value): boolean {
+  const pending = [object];
+  while (pending.length > 0) {
+    for (let use = body.firstUse(pending.pop() as Value); use !== NO_USE; use = body.nextUse(use)) {
+      const user = body.user(use);
+      const op = body.op(user);
+      const isAddress = body.useIndex(use) === 0;
+      if (isAddress && isAddressStep(body, user)) pending.push(user);
+      else if (!(isAddress && (op === Op.LOAD || op === Op.STORE)) && !transferKind(body, user)) return true;
+    }
+  }
+  return false;
+}

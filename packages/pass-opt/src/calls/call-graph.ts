@@ -1,0 +1,54 @@
+import { type Body, type Module, type ModuleSymbol, Op, type Value } from '@muster/core-ir';
+
+function namedIn(body: Body): ModuleSymbol[] {
+  const symbols: ModuleSymbol[] = [];
+  for (let value = 1 as Value; value < body.nodeCount; value++) {
+    if (body.op(value) === Op.SYMBOL && body.hasUses(value)) symbols.push(body.symbol(value));
+  }
+  return symbols;
+}
+
+/** The symbols whose addresses a symbol's definition holds. */
+export function referencesOf(symbol: ModuleSymbol): ModuleSymbol[] {
+  if (symbol.kind === 'alias' || symbol.kind === 'exposed') return [symbol.target];
+  if (symbol.kind === 'data') return symbol.contents?.addresses.map((address) => address.symbol) ?? [];
+  if (symbol.kind !== 'function' || !symbol.body) return [];
+  return [
+    ...namedIn(symbol.body),
+    ...(symbol.stackCheck ? [symbol.stackCheck.limit, symbol.stackCheck.overflow] : []),
+  ];
+}
+
+/** All that some symbols lead to, each after what it refers to, but for cycles. */
+export function postOrder(roots: Iterable<ModuleSymbol>): ModuleSymbol[] {
+  const order: ModuleSymbol[] = [];
+  const seen = new Set<ModuleSymbol>();
+  const path: { symbol: ModuleSymbol | undefined; left: ModuleSymbol[] }[] = [
+    { symbol: undefined, left: [...roots].reverse() },
+  ];
+  while (path.length > 0) {
+    const top = path[path.length - 1];
+    const next = top.left.pop();
+    if (!next) {
+      path.pop();
+      if (top.symbol) order.push(top.symbol);
+    } else if (!seen.has(next)) {
+      seen.add(next);
+      path.push({ symbol: next, left: referencesOf(next) });
+    }
+  }
+  return order;
+}
+
+export function isRoot(symbol: ModuleSymbol): boolean {
+  if (symbol.linkage !== 'internal' && symbol.linkage !== 'private') return true;
+  if (symbol.kind === 'function') return symbol.attributes.used === true;
+  return symbol.kind !== 'data' || symbol.used === true || symbol.sectionName !== undefined;
+}
+
+/** Removes the internal functions and data that nothing refers to. */
+export function removeDeadSymbols(module: Module): void {
+  const all = [...module.liveSymbols()];
+  const needed = new Set(postOrder(all.filter(isRoot)));
+  for (const symbol of all) if (!needed.has(symbol)) module.remove(symbol);
+}

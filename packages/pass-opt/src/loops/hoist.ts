@@ -1,0 +1,183 @@
+import {
+  type Block,
+  type Body,
+  type Edge,
+  Effect,
+  Emitter,
+  effectsOf,
+  type Instruction,
+  isDivision,
+  isSpeculatable,
+  Op,
+  ORDERED_FLAGS,
+  splitEdge,
+} from '@muster/core-ir';
+import { Aliases, type Place } from '../analysis/aliases.js';
+import { promoteSlots } from '../memory/promote-slots.js';
+import { isTraced, type LoopShape, shapedLoops } from './loop-shape.js';
+
+/** With more instructions that touch memory than this, a loop's loads are left where they are. */
+const MAX_ACCESSES = 200;
+
+/** Moves out of one loop what is the same in every turn. */
+class Hoisting {
+  changed = false;
+  private readonly body: Body;
+  private readonly exits: Edge[];
+  private readonly accesses: Instruction[];
+  private readonly writers: Instruction[];
+  private readonly makesCalls: boolean;
+
+  constructor(
+    private readonly shape: LoopShape,
+    private readonly aliases: Aliases,
+  ) {
+    const { body } = shape;
+    this.body = body;
+    this.exits = shape.exits();
+    this.accesses = shape.instructions().filter((inst) => effectsOf(body, inst) & Effect.ANY);
+    this.writers = this.accesses.filter((inst) => effectsOf(body, inst) & Effect.WRITES);
+    this.makesCalls = this.accesses.some((inst) => effectsOf(body, inst) & (Effect.CALLS | Effect.FAULTS));
+  }
+
+  hoistInvariants(): void {
+    const { body, shape } = this;
+    for (const block of shape.loop.blocks) {
+      // What inner loops did not lift to their preheaders cannot be lifted further.
+      if (shape.forest.loopOf(block) !== shape.loop) continue;
+      for (const inst of body.instructions(block)) {
+        if (!this.hasInvariantOperands(inst) || !this.canHoist(inst, block)) continue;
+        body.insert(inst, shape.preheader, body.last(shape.preheader));
+        this.changed = true;
+      }
+    }
+  }
+
+  /** The groups of loads and stores whose place can live in a register while the loop runs. */
+  promotable(): Instruction[][] {
+    const { body, aliases, shape } = this;
+    if (this.makesCalls || this.accesses.length > MAX_ACCESSES) return [];
+    const accesses = this.accesses.filter((inst) => shape.has(body.block(inst)));
+    const groups: Instruction[][] = [];
+    for (const store of this.writers) {
+      if (
+        !this.isPlain(store) ||
+        !shape.isInvariant(body.arg(store, 0)) ||
+        groups.some((group) => group.includes(store))
+      )
+        continue;
+      const place = aliases.placeOf(store);
+      if (!this.alwaysRuns(body.block(store)) && !(aliases.isPrivate(place) && aliases.isAlwaysValid(place)))
+        continue;
+      const group = accesses.filter((inst) => aliases.mayRead(inst, place) || aliases.mayWrite(inst, place));
+      if (group.every((inst) => this.isSamePlace(inst, store, place)))
+        groups.push([store, ...group.filter((inst) => inst !== store)]);
+    }
+    return groups;
+  }
+
+  private isPlain(inst: Instruction): boolean {
+    const { body } = this;
+    const op = body.op(inst);
+    return (
+      (op === Op.LOAD || op === Op.STORE) &&
+      !body.hasFlag(inst, ORDERED_FLAGS) &&
+      body.types.kind(body.typeArgument(inst)) !== 'weakref'
+    );
+  }
+
+  private isSamePlace(inst: Instruction, store: Instruction, place: Place): boolean {
+    if (!this.isPlain(inst) || this.body.typeArgument(inst) !== this.body.typeArgument(store)) return false;
+    const own = this.aliases.placeOf(inst);
+    return own.anchor === place.anchor && own.offset === place.offset;
+  }
+
+  private hasInvariantOperands(inst: Instruction): boolean {
+    for (let index = this.body.argCount(inst) - 1; index >= 0; index--)
+      if (!this.shape.isInvariant(this.body.arg(inst, index))) return false;
+    return true;
+  }
+
+  /** Whether a block is sure to run once the loop is entered. */
+  private alwaysRuns(block: Block): boolean {
+    const { body, shape } = this;
+    const { dominators } = shape.forest;
+    return (
+      !this.makesCalls &&
+      shape.runsEachTurn(block) &&
+      this.exits.every((edge) => dominators.dominates(block, body.block(edge)))
+    );
+  }
+
+  private canHoist(inst: Instruction, block: Block): boolean {
+    const { body, aliases } = this;
+    const op = body.op(inst);
+    if (op !== Op.LOAD) {
+      // Out of the loop it might point outside its object, or hide one, across the loop's calls.
+      if (this.makesCalls && (isTraced(body, inst) || body.args(inst).some((arg) => isTraced(body, arg))))
+        return false;
+      return (
+        isSpeculatable(body, inst) ||
+        (isDivision(op) && effectsOf(body, inst) === Effect.NONE && this.alwaysRuns(block))
+      );
+    }
+    if (!this.isPlain(inst) || effectsOf(body, inst) !== Effect.READS || this.writers.length > MAX_ACCESSES)
+      return false;
+    const place = aliases.placeOf(inst);
+    const isSafe = this.alwaysRuns(block) || aliases.isAlwaysValid(place);
+    return isSafe && !this.writers.some((writer) => aliases.mayWrite(writer, place));
+  }
+}
+
+/** Lets the accesses use a slot, which is filled before the loop and written back on each way out. */
+function keepInSlot(shape: LoopShape, group: readonly Instruction[], landings: readonly Block[]): void {
+  const { body } = shape;
+  const emit = new Emitter(body);
+  const [store] = group;
+  const address = body.arg(store, 0);
+  const type = body.typeArgument(store);
+  const slot = emit.slot(body.module.layout.size(type), body.module.layout.align(type));
+  const flags = body.flags(store);
+  const tag = group.every((inst) => body.immediate(inst) === body.immediate(store))
+    ? body.immediate(store)
+    : 0;
+  const initial = emit.at(body.last(shape.preheader)).load(type, address, flags);
+  body.setImmediate(initial, tag);
+  emit.store(slot, initial);
+  for (const landing of landings)
+    body.setImmediate(emit.at(body.last(landing)).store(address, emit.load(type, slot), flags), tag);
+  for (const access of group) body.setArg(access, 0, slot);
+}
+
+/** Promoting adds blocks, so each round takes loops that are not nested in one another. */
+function hoistRound(body: Body): { hoisted: boolean; promoted: boolean } {
+  const aliases = new Aliases(body);
+  const promotions: [LoopShape, Instruction[][], Edge[]][] = [];
+  let hoisted = false;
+  for (const shape of shapedLoops(body)) {
+    const hoisting = new Hoisting(shape, aliases);
+    hoisting.hoistInvariants();
+    hoisted ||= hoisting.changed;
+    const groups = promotions.some(([inner]) => shape.has(inner.loop.header)) ? [] : hoisting.promotable();
+    if (groups.length > 0) promotions.push([shape, groups, shape.exits()]);
+  }
+  for (const [shape, groups, exits] of promotions) {
+    const landings = exits.map((edge) => splitEdge(body, edge));
+    for (const group of groups) keepInSlot(shape, group, landings);
+  }
+  if (promotions.length > 0) promoteSlots(body);
+  return { hoisted, promoted: promotions.length > 0 };
+}
+
+const MAX_ROUNDS = 3;
+
+/** Loop-invariant code motion, and promotion of memory to registers across loops. */
+export function hoistInvariants(body: Body): boolean {
+  let changed = false;
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const { hoisted, promoted } = hoistRound(body);
+    changed ||= hoisted || promoted;
+    if (!promoted) break;
+  }
+  return changed;
+}

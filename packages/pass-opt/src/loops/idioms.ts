@@ -1,0 +1,119 @@
+import {
+  type Body,
+  Effect,
+  Emitter,
+  effectsOf,
+  type Instruction,
+  keepOnlyEdge,
+  Op,
+  ORDERED_FLAGS,
+  type PassContext,
+  Types,
+  type Value,
+} from '@muster/core-ir';
+import { Aliases } from '../analysis/aliases.js';
+import { AffineAddress } from './affine.js';
+import { constantBackEdges, counterOf, emitBackEdges, isCountable } from './induction.js';
+import { isTraced, type LoopShape, shapedLoops } from './loop-shape.js';
+
+/** Fewer bytes than this are not worth a call. */
+const MIN_BYTES = 128;
+
+/** The address of an access that moves forward by its own size in each turn. */
+function denseAddress(shape: LoopShape, access: Instruction): AffineAddress | undefined {
+  const { body } = shape;
+  const type = body.typeArgument(access);
+  const isPlain =
+    body.types.bits(type) % 8 === 0 &&
+    !body.types.isAggregate(type) &&
+    (body.types.bits(type) > 0 || type === Types.ptr);
+  if (!isPlain || body.hasFlag(access, ORDERED_FLAGS) || isTraced(body, body.arg(access, 0)))
+    return undefined;
+  const address = AffineAddress.of(shape, body.arg(access, 0));
+  return address?.stride === body.module.layout.accessSize(type) ? address : undefined;
+}
+
+/** The byte that a value consists of, if it is all one byte and the same in every turn. */
+function fillByte(shape: LoopShape, value: Value): Value | undefined {
+  const { body } = shape;
+  if (body.type(value) === Types.i8) return shape.isInvariant(value) ? value : undefined;
+  const isUniform = body.isConstantEqual(value, 0) || body.isConstantEqual(value, -1);
+  return isUniform ? body.constant(Types.i8, body.lowHalf(value)) : undefined;
+}
+
+function recognise(emit: Emitter, shape: LoopShape, aliases: Aliases): boolean {
+  const { body, loop } = shape;
+  const counter = loop.blocks.length === 1 ? counterOf(shape) : undefined;
+  if (!counter || !isCountable(shape, counter)) return false;
+  const [first, store = first, ...more] = shape
+    .instructions()
+    .filter((inst) => effectsOf(body, inst) & Effect.ANY);
+  const to =
+    more.length === 0 && store !== undefined && body.op(store) === Op.STORE
+      ? denseAddress(shape, store)
+      : undefined;
+  if (!to || ((constantBackEdges(shape, counter) ?? MIN_BYTES) + 1) * (to.stride as number) < MIN_BYTES)
+    return false;
+  const isCopy =
+    body.op(first) === Op.LOAD &&
+    body.arg(store, 1) === first &&
+    !aliases.mayShareObject(aliases.placeOf(first), aliases.placeOf(store));
+  const from = isCopy ? denseAddress(shape, first) : undefined;
+  const byte = first === store ? fillByte(shape, body.arg(store, 1)) : undefined;
+  if (!from && byte === undefined) return false;
+  emit.at(body.last(shape.preheader));
+  const turns = emit.withConstant(
+    Op.ADD,
+    emit.resize(emitBackEdges(emit, shape, counter), body.module.layout.word),
+    1,
+  );
+  const operands = [
+    to.emitStart(emit, to.offset),
+    byte ?? from?.emitStart(emit, from.offset),
+    emit.withConstant(Op.MUL, turns, to.stride as number),
+  ];
+  emit.callIntrinsic(body.module.intrinsic(from ? 'muster.memcpy' : 'muster.memset'), operands as Value[]);
+  body.remove(store);
+  return true;
+}
+
+/** A counted loop with no effects, whose values nothing after it uses, need not run. */
+function skipIfIdle(shape: LoopShape): boolean {
+  const { body, loop } = shape;
+  const counter = loop.children.length === 0 && loop.blocks.length === 1 ? counterOf(shape) : undefined;
+  if (
+    !counter ||
+    !isCountable(shape, counter) ||
+    (counter.op === Op.NE && Math.abs(counter.stride) > 1 && !body.isConstant(counter.bound))
+  )
+    return false;
+  const instructions = shape.instructions();
+  if (instructions.some((inst) => effectsOf(body, inst) & (Effect.WRITES | Effect.FAULTS | Effect.CALLS)))
+    return false;
+  const values = [...body.params(loop.header), ...instructions.flatMap((inst) => body.results(inst))];
+  const staysInside = (value: Value): boolean =>
+    body
+      .uses(value)
+      .every((use) => shape.has(body.block(body.user(use))) && (body.user(use) as number) !== counter.exit);
+  if (!values.every(staysInside)) return false;
+  keepOnlyEdge(body, counter.exit);
+  return true;
+}
+
+/** Replaces loops that fill or copy memory by `memset` and `memcpy`, and removes loops that do nothing. */
+export function recogniseIdioms(body: Body, { options }: PassContext): boolean {
+  const emit = new Emitter(body);
+  const aliases = new Aliases(body);
+  // Only an object has a tuned C library to call, and that library's own functions must not call themselves.
+  const hasLibrary =
+    (options.destination ?? 'object') === 'object' &&
+    body.owner.convention === 'c' &&
+    !/mem(cpy|set|move|clr)|bzero|bcopy/.test(body.owner.name);
+  const mayCall = hasLibrary && body.module.intrinsicDefinitions.has('muster.memset');
+  let changed = false;
+  for (const shape of shapedLoops(body)) {
+    changed = (mayCall && recognise(emit, shape, aliases)) || changed;
+    changed = skipIfIdle(shape) || changed;
+  }
+  return changed;
+}

@@ -1,0 +1,97 @@
+import {
+  appendJump,
+  type Block,
+  type Body,
+  type Edge,
+  Effect,
+  effectsOf,
+  type Instruction,
+  type Loop,
+  type LoopForest,
+  loopsOf,
+  Op,
+  removeUnreachableBlocks,
+  type Value,
+} from '@muster/core-ir';
+
+/** A loop that is entered by one plain jump. */
+export class LoopShape {
+  readonly entry: Edge;
+  readonly preheader: Block;
+
+  constructor(
+    readonly body: Body,
+    readonly forest: LoopForest,
+    readonly loop: Loop,
+  ) {
+    [this.entry] = entriesOf(body, forest, loop);
+    this.preheader = body.block(this.entry);
+  }
+
+  /** The edge back to the header, if there is only one. */
+  get backEdge(): Edge | undefined {
+    const edges = this.body.incoming(this.loop.header).filter((edge) => edge !== this.entry);
+    return edges.length === 1 ? edges[0] : undefined;
+  }
+
+  has(block: Block): boolean {
+    return this.forest.contains(this.loop, block);
+  }
+
+  isInvariant(value: Value): boolean {
+    return !this.has(this.body.block(value));
+  }
+
+  exits(): Edge[] {
+    const { body } = this;
+    return this.loop.blocks.flatMap((block) =>
+      body.edges(body.last(block)).filter((edge) => !this.has(body.target(edge))),
+    );
+  }
+
+  instructions(): Instruction[] {
+    return this.loop.blocks.flatMap((block) => this.body.instructions(block));
+  }
+
+  makesCalls(): boolean {
+    return this.instructions().some((inst) => effectsOf(this.body, inst) & Effect.CALLS);
+  }
+
+  /** Whether a block runs in every turn that reaches the end of the loop. */
+  runsEachTurn(block: Block): boolean {
+    return this.loop.latches.every((latch) => this.forest.dominators.dominates(block, latch));
+  }
+}
+
+function entriesOf(body: Body, forest: LoopForest, loop: Loop): Edge[] {
+  return body.incoming(loop.header).filter((edge) => !forest.contains(loop, body.block(edge)));
+}
+
+function addPreheader(body: Body, forest: LoopForest, loop: Loop): void {
+  const entries = entriesOf(body, forest, loop);
+  if (entries.length === 1 && body.op(body.last(body.block(entries[0]))) === Op.BRANCH) return;
+  const preheader = body.addBlock();
+  const args =
+    entries.length === 1
+      ? body.args(entries[0])
+      : body.params(loop.header).map((param) => body.addParam(preheader, body.type(param)));
+  if (entries.length === 1) body.truncateArgs(entries[0], 0);
+  for (const edge of entries) body.setTarget(edge, preheader);
+  appendJump(body, preheader, loop.header, args);
+}
+
+/** The loops of a lowered function, inner ones first, each given a preheader. */
+export function shapedLoops(body: Body): LoopShape[] {
+  const before = loopsOf(body);
+  if (before.loops.length === 0) return [];
+  removeUnreachableBlocks(body);
+  for (const loop of before.loops) addPreheader(body, before, loop);
+  const forest = loopsOf(body);
+  return forest.loops.map((loop) => new LoopShape(body, forest, loop));
+}
+
+/** A reference, as opposed to a pointer: the collector may look at it wherever there is a call. */
+export function isTraced(body: Body, value: Value): boolean {
+  const kind = body.types.kind(body.type(value));
+  return kind === 'ref' || kind === 'iref' || kind === 'tagref64';
+}

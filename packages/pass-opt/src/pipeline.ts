@@ -1,0 +1,162 @@
+import {
+  type Body,
+  type FunctionPass,
+  type Level,
+  type Pass,
+  type PassContext,
+  passesOfStage,
+  removeDeadCode,
+  type Stage,
+} from '@muster/core-ir';
+import { removeDeadSymbols } from './calls/call-graph.js';
+import { inlineCalls } from './calls/inline.js';
+import { cleanFlow } from './flow/clean-flow.js';
+import { propagateConstants } from './flow/constants.js';
+import { formSelects } from './flow/form-selects.js';
+import { formTailCalls, removeTailRecursion } from './flow/tail-recursion.js';
+import { threadJumps } from './flow/thread-jumps.js';
+import { hoistInvariants } from './loops/hoist.js';
+import { recogniseIdioms } from './loops/idioms.js';
+import { rotateLoops } from './loops/rotate.js';
+import { reduceStrength } from './loops/strength-reduce.js';
+import { unrollFully, unrollPartly } from './loops/unroll.js';
+import { widenInductions } from './loops/widen.js';
+import { removeDeadStores } from './memory/dead-stores.js';
+import { promoteSlots } from './memory/promote-slots.js';
+import { splitObjects } from './memory/split-objects.js';
+import { numberValues } from './memory/value-numbering.js';
+import { simplify } from './simplify/simplify.js';
+
+interface Transform {
+  /** Gives whether it changed anything that another pass could profit from. */
+  run(body: Body, context: PassContext): boolean;
+  readonly levels: readonly Level[];
+}
+
+const ALL: readonly Level[] = ['1', '2', 's'];
+const THOROUGH: readonly Level[] = ['2', 's'];
+
+function sweepDeadCode(body: Body): boolean {
+  removeDeadCode(body);
+  return false;
+}
+
+const TRANSFORMS = {
+  'promote-slots': { run: promoteSlots, levels: ALL },
+  'split-objects': { run: splitObjects, levels: ALL },
+  simplify: { run: simplify, levels: ALL },
+  'clean-flow': { run: cleanFlow, levels: ALL },
+  'dead-code': { run: sweepDeadCode, levels: ALL },
+  gvn: { run: numberValues, levels: ALL },
+  constants: { run: propagateConstants, levels: THOROUGH },
+  'dead-stores': { run: removeDeadStores, levels: THOROUGH },
+  'thread-jumps': { run: threadJumps, levels: THOROUGH },
+  selects: { run: formSelects, levels: THOROUGH },
+  'tail-recursion': { run: removeTailRecursion, levels: THOROUGH },
+  'tail-calls': { run: formTailCalls, levels: THOROUGH },
+  rotate: { run: rotateLoops, levels: ALL },
+  hoist: { run: hoistInvariants, levels: ALL },
+  idioms: { run: recogniseIdioms, levels: THOROUGH },
+  'unroll-fully': { run: unrollFully, levels: THOROUGH },
+  widen: { run: widenInductions, levels: THOROUGH },
+  unroll: { run: unrollPartly, levels: ['2'] },
+  'strength-reduce': { run: reduceStrength, levels: ['2'] },
+} as const satisfies Record<string, Transform>;
+
+type Name = keyof typeof TRANSFORMS;
+
+const TIDY: readonly Name[] = ['simplify', 'clean-flow'];
+const TO_SSA: readonly Name[] = ['split-objects', 'promote-slots', ...TIDY];
+
+/** What the inliner runs on each function before it weighs that as a callee. */
+const AFTER_INLINING: readonly Name[] = [
+  'clean-flow',
+  ...TO_SSA,
+  'thread-jumps',
+  ...TIDY,
+  'selects',
+  'tail-recursion',
+  'gvn',
+  ...TIDY,
+];
+
+const BEFORE_INLINING: readonly Name[] = ['promote-slots', 'clean-flow', ...TO_SSA];
+const BEFORE_LOWERING: readonly Name[] = [...TO_SSA, 'constants', ...TIDY, 'selects', 'dead-code'];
+
+/** Loops are left until after lowering, when every address is plain arithmetic. */
+const AFTER_LOWERING: readonly Name[] = [
+  ...TIDY,
+  'rotate',
+  ...TIDY,
+  'hoist',
+  'unroll-fully',
+  'clean-flow',
+  ...TIDY,
+  'unroll-fully',
+  'clean-flow',
+  ...TO_SSA,
+  'gvn',
+  ...TIDY,
+  'selects',
+  'dead-stores',
+  'dead-code',
+  'widen',
+  'dead-code',
+  'idioms',
+  'unroll',
+  'clean-flow',
+  'simplify',
+  'hoist',
+  'strength-reduce',
+  'simplify',
+  'gvn',
+  'dead-code',
+  'clean-flow',
+  'tail-calls',
+];
+
+/** For each function, the transforms that have found nothing to do since it last changed. */
+class Idleness {
+  private readonly states = new WeakMap<Body, { nodeCount: number; idle: Set<Name> }>();
+
+  /** Another plugin's changes are noticed by the nodes that they add. Missing one only costs an optimisation. */
+  run(name: Name, body: Body, context: PassContext): void {
+    const known = this.states.get(body);
+    const idle = known?.nodeCount === body.nodeCount ? known.idle : new Set<Name>();
+    if (idle.has(name)) return;
+    const changed = TRANSFORMS[name].run(body, context);
+    if (changed) idle.clear();
+    if (!changed || name === 'simplify') idle.add(name);
+    this.states.set(body, { nodeCount: body.nodeCount, idle });
+  }
+}
+
+export function optimisationPasses(): Pass[] {
+  const idleness = new Idleness();
+  const passesOf = (stage: Stage, names: readonly Name[]): FunctionPass[] =>
+    names.map((name) => ({
+      name,
+      stage,
+      levels: TRANSFORMS[name].levels,
+      runOnFunction: (body, context) => idleness.run(name, body, context),
+    }));
+  const afterInlining = passesOf('optimise', AFTER_INLINING);
+  const optimiseCallee = (body: Body, context: PassContext): void => {
+    for (const pass of passesOfStage(afterInlining, 'optimise', context.options))
+      context.runOnFunction(pass, body);
+  };
+  return [
+    ...passesOf('optimise', BEFORE_INLINING),
+    {
+      name: 'inline',
+      stage: 'optimise',
+      levels: ALL,
+      runOnModule: (module, context) => inlineCalls(module, context, (body) => optimiseCallee(body, context)),
+    },
+    { name: 'dead-symbols', stage: 'optimise', levels: ALL, runOnModule: removeDeadSymbols },
+    ...passesOf('optimise', BEFORE_LOWERING),
+    ...passesOf('refine', AFTER_LOWERING),
+    // These run only within the inliner, but can still be asked for by name.
+    ...afterInlining.map((pass) => ({ ...pass, levels: [] })),
+  ];
+}

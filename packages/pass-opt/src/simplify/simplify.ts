@@ -1,0 +1,103 @@
+import {
+  type Body,
+  Emitter,
+  foldOperation,
+  type Instruction,
+  isComparison,
+  isRemovable,
+  NO_BLOCK,
+  NO_USE,
+  NONE,
+  OPCODES,
+  Op,
+  reversePostOrder,
+  swappedComparison,
+  type Value,
+} from '@muster/core-ir';
+import { allRules, Rewriter, RuleTable } from './rewriter.js';
+import { SPECIAL_CASES } from './special-cases.js';
+
+let sharedTable: RuleTable | undefined;
+
+/** Folds and rewrites until nothing applies. An instruction is looked at again whenever an operand of it changes. */
+class Simplifier {
+  changed = false;
+  private readonly emit: Emitter;
+  private readonly rewriter: Rewriter;
+  private readonly pending: Instruction[] = [];
+
+  constructor(private readonly body: Body) {
+    sharedTable ??= new RuleTable(allRules());
+    this.emit = new Emitter(body);
+    this.rewriter = new Rewriter(sharedTable, this.emit);
+  }
+
+  run(): void {
+    const { body, pending } = this;
+    const blocks = reversePostOrder(body);
+    for (let index = blocks.length - 1; index >= 0; index--) {
+      for (let inst = body.last(blocks[index]); inst !== NONE; inst = body.previous(inst)) pending.push(inst);
+    }
+    while (pending.length > 0) this.visit(pending.pop() as Instruction);
+  }
+
+  private visit(inst: Instruction): void {
+    const { body, pending } = this;
+    if (body.op(inst) <= Op.EDGE || body.block(inst) === NO_BLOCK || body.edgeCount(inst) > 0) return;
+    if (!body.isUsed(inst) && isRemovable(body, inst)) {
+      this.remove(inst);
+      return;
+    }
+    const firstNew = body.nodeCount;
+    const replacement = this.replacementFor(inst);
+    if (replacement === NONE) return;
+    for (let use = body.firstUse(inst); use !== NO_USE; use = body.nextUse(use)) pending.push(body.user(use));
+    for (let added = body.nodeCount - 1; added >= firstNew; added--) pending.push(added as Instruction);
+    body.replaceUses(inst, replacement);
+    this.remove(inst);
+  }
+
+  /** Also removes what only it used, so that rules see which values have one user. */
+  private remove(first: Instruction): void {
+    const { body } = this;
+    const doomed = [first];
+    this.changed = true;
+    while (doomed.length > 0) {
+      const inst = doomed.pop() as Instruction;
+      if (body.op(inst) === Op.DELETED) continue;
+      const operands = body.args(inst);
+      body.remove(inst);
+      for (const operand of operands) {
+        if (body.op(operand) > Op.EDGE && !body.hasUses(operand) && isRemovable(body, operand))
+          doomed.push(operand);
+      }
+    }
+  }
+
+  private replacementFor(inst: Instruction): Value {
+    const { body, emit } = this;
+    const folded = OPCODES[body.op(inst)].evaluate ? this.fold(inst) : NONE;
+    if (folded !== NONE) return folded;
+    const special = SPECIAL_CASES[body.op(inst)]?.(emit.at(inst), inst, body) ?? NONE;
+    return special === NONE ? this.rewriter.rewrite(inst) : special;
+  }
+
+  /** Puts a constant on the right first. */
+  private fold(inst: Instruction): Value {
+    const { body } = this;
+    const op = body.op(inst);
+    const [a, b] = [body.arg(inst, 0), body.arg(inst, body.argCount(inst) - 1)];
+    if (body.isConstant(a) && !body.isConstant(b) && (OPCODES[op].commutative || isComparison(op))) {
+      body.setArgs(inst, [b, a]);
+      body.setOp(inst, swappedComparison(op));
+      return foldOperation(body, body.op(inst), body.type(inst), b, a);
+    }
+    return foldOperation(body, op, body.type(inst), a, b);
+  }
+}
+
+export function simplify(body: Body): boolean {
+  const simplifier = new Simplifier(body);
+  simplifier.run();
+  return simplifier.changed;
+}
