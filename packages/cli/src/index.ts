@@ -31,6 +31,7 @@ function describeCommands(onStatus: (status: number) => void): Command {
     .option('--timeout <seconds>', 'stop the program after this long', seconds)
     .option('--seed <number>', "the scheduler's seed", wholeNumber)
     .option('--trace-traps', 'print each trap as a line of JSON, and go on')
+    .option('--profile', "print each function's executed instructions on standard error, under unicorn")
     .option('--gc-stats', "print the collector's statistics on standard error")
     .option('--gc-stress', 'collect at every allocation, and poison what is freed')
     .action(
@@ -45,6 +46,7 @@ function describeCommands(onStatus: (status: number) => void): Command {
     .option('--base <address>', "the address of an image's first byte", wholeNumber)
     .option('--ram <address>', "where a flat image's variables live", wholeNumber)
     .option('--function-sections', 'give each function and datum its own section')
+    .option('--size', 'print the bytes of each function and datum on standard error')
     .option('--pic', 'make position-independent code, whatever the source asks for')
     .option('--no-pic', 'make code for a fixed address')
     .action(

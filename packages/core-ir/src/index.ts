@@ -49,6 +49,7 @@ export type * from './target/frame-table.js';
 export * from './target/link.js';
 export type * from './target/object-code.js';
 export type * from './target/target.js';
+export { withoutUnusedDefaults } from './target/unused-defaults.js';
 export { alignUp, type DataLayout, type Layout, nextPowerOfTwo } from './types/data-layout.js';
 export {
   MAX_INT_BITS,

@@ -10,6 +10,7 @@ import {
 import { asUsage } from '../errors.js';
 import { compileOptions, reportOn, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
+import { printTally } from '../tally.js';
 
 export interface RunOptions extends CommonOptions {
   readonly entry: string;
@@ -20,6 +21,7 @@ export interface RunOptions extends CommonOptions {
   readonly timeout?: number;
   readonly seed?: number;
   readonly traceTraps?: boolean;
+  readonly profile?: boolean;
   readonly gcStats?: boolean;
   readonly gcStress?: boolean;
 }
@@ -77,7 +79,9 @@ function runEntry(
 export async function run(files: readonly string[], options: RunOptions): Promise<number> {
   const job = await startJob(files, options, { compiles: options.engine !== 'interp', runs: true });
   const { compiler } = job;
-  const engine = asUsage(() => chooseEngine(compiler, job.machine(), options.engine));
+  const engine = asUsage(() =>
+    chooseEngine(compiler, job.machine(), options.engine ?? (options.profile ? 'unicorn' : undefined)),
+  );
   const machine = job.machine(job.target.cpuFor(engine.cpuKind));
   const settings = await compileOptions(compiler, options);
   const { module, diagnostics } = readSources(compiler, machine, job.sources);
@@ -94,6 +98,7 @@ export async function run(files: readonly string[], options: RunOptions): Promis
     },
   );
   reportOn(diagnostics, settings);
+  const profile = options.profile ? asUsage(() => instance.startProfile()) : undefined;
   try {
     return runEntry(instance, entry, files, args);
   } catch (error) {
@@ -102,6 +107,7 @@ export async function run(files: readonly string[], options: RunOptions): Promis
     console.error(error.report());
     return 1;
   } finally {
+    if (profile) printTally('instructions', profile());
     if (options.gcStats) printStatistics(instance.heapStatistics());
   }
 }

@@ -9,6 +9,7 @@ import {
   type OutputOptions,
   type Segment,
   type SegmentKind,
+  withoutUnusedDefaults,
 } from '@muster/core-ir';
 import { callFrames } from '../elf/call-frames.js';
 import {
@@ -21,7 +22,6 @@ import {
   SegmentType,
 } from '../elf/elf-file.js';
 import { addSymbolTable, definedSymbols, mappingSymbols, type Place } from '../elf/symbol-table.js';
-import { withoutUnusedDefaults } from '../unused.js';
 import { linuxOf, START, SYSTEM_CALL } from './linux-startup.js';
 
 const DEFAULT_BASE = 0x400000;

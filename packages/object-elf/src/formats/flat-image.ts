@@ -6,8 +6,8 @@ import {
   type Machine,
   type ObjectCode,
   type OutputOptions,
+  withoutUnusedDefaults,
 } from '@muster/core-ir';
-import { withoutUnusedDefaults } from '../unused.js';
 
 const MAX_IMAGE_SIZE = 2 ** 30;
 /** Start-up code copies and clears whole words. */

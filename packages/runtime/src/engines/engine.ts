@@ -91,6 +91,9 @@ export interface StackPlan {
   readonly convention: FunctionSymbol['convention'];
 }
 
+/** How many machine instructions each function has executed. */
+export type Profile = ReadonlyMap<string, number>;
+
 /** A program that an engine has loaded. */
 export interface LoadedProgram {
   readonly memory: GuestMemory;
@@ -100,6 +103,8 @@ export interface LoadedProgram {
   addressOf(symbol: ModuleSymbol): number | undefined;
   createStack(plan: StackPlan): GuestStack;
   setWatchpoint(id: number, isEnabled: boolean): void;
+  /** Before any code runs, starts to count instructions. Gives what reads the counts, if the engine can. */
+  startProfile?(): (() => Profile) | undefined;
   dispose(): void;
 }
 

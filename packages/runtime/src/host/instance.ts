@@ -9,7 +9,7 @@ import {
   type Module,
   type TypeInfo,
 } from '@muster/core-ir';
-import type { Engine, LoadedProgram } from '../engines/engine.js';
+import type { Engine, LoadedProgram, Profile } from '../engines/engine.js';
 import type { HeapStatistics } from '../heap/heap.js';
 import { cLibraryNames } from '../imports/c-library.js';
 import type { GuestMemory } from '../memory/guest-memory.js';
@@ -115,6 +115,13 @@ export class Instance {
         .call(this.entry(name), values)
         ?.map((value, index) => valueText(module.types, results[index], value)) ?? [];
     return texts.map((text) => (typeof text === 'string' ? text : JSON.stringify(text)));
+  }
+
+  /** Starts to count each function's instructions, before the first call. Gives what reads the counts. */
+  startProfile(): () => Profile {
+    const read = this.bridge.vm.program.startProfile?.();
+    if (!read) throw new CompileError('this engine cannot count instructions', 'use the unicorn engine');
+    return read;
   }
 
   /** Runs the threads that calls have left behind, until all have ended. */

@@ -1,4 +1,5 @@
 import {
+  type Chunk,
   type FunctionChunk,
   type Image,
   isRuntimeSymbol,
@@ -15,7 +16,15 @@ import {
 import { GuestMemory } from '../../memory/guest-memory.js';
 import { type GuestValue, type TypedValues, ValueMemory } from '../../memory/values.js';
 import { accessFault, type GuestFault, standardFault } from '../../vm/fault.js';
-import type { Exit, GuestStack, HostCall, LoadedProgram, LoadRequest, StackPlan } from '../engine.js';
+import type {
+  Exit,
+  GuestStack,
+  HostCall,
+  LoadedProgram,
+  LoadRequest,
+  Profile,
+  StackPlan,
+} from '../engine.js';
 import { CodeMap } from './code-map.js';
 import { compileForHost } from './compile.js';
 import { CompiledStack, unwindStepOf } from './compiled-stack.js';
@@ -79,6 +88,19 @@ export class CompiledProgram implements LoadedProgram {
   setWatchpoint(id: number, isEnabled: boolean): void {
     const address = this.stateAddress(`watchpoint.${id}`);
     if (address !== undefined) this.memory.setUint32(address, Number(isEnabled));
+  }
+
+  startProfile(): (() => Profile) | undefined {
+    if (!this.processor.watchInstructions) return undefined;
+    const { address: start, size } = this.image.segments.code;
+    const counts = new Float64Array(size);
+    this.processor.watchInstructions((address) => counts[address - start]++);
+    const countOf = (chunk: Chunk, address: number): number =>
+      counts.subarray(address - start, address - start + chunk.size).reduce((sum, count) => sum + count, 0);
+    const functions = [...this.image.placements].filter(
+      ([chunk]) => chunk.section === 'text' && !isRuntimeSymbol(chunk),
+    );
+    return () => new Map(functions.map(([chunk, address]) => [chunk.name, countOf(chunk, address)]));
   }
 
   dispose(): void {

@@ -24,5 +24,7 @@ export interface Processor {
    * back. `deadline` is by `performance.now()`, and may be infinite.
    */
   run(host: number, target: number, deadline: number): Crash | undefined;
+  /** Calls `watcher` before each instruction. It can be asked for once, before the first run. */
+  watchInstructions?(watcher: (address: number) => void): void;
   dispose(): void;
 }

@@ -21,6 +21,9 @@ export const SET_CPU_MODEL: number = 7 | (1 << 26) | (1 << 30);
 /** The six `UC_HOOK_MEM_*_UNMAPPED` and `UC_HOOK_MEM_*_PROT`. */
 export const HOOK_BAD_ACCESS = 0b11_1111_0000;
 
+/** `UC_HOOK_CODE` */
+export const HOOK_INSTRUCTION = 0b100;
+
 const PROTOTYPES = {
   open: 'int uc_open(int, int, void *)',
   close: 'int uc_close(intptr_t)',
@@ -39,6 +42,9 @@ export interface UnicornLibrary extends Readonly<Record<keyof typeof PROTOTYPES,
   /** A hook for `HOOK_BAD_ACCESS`, which sets `badAddress`. */
   readonly badAccessHook: bigint;
   badAddress: number;
+  /** A hook for `HOOK_INSTRUCTION`, which calls `onInstruction`. */
+  readonly instructionHook: bigint;
+  onInstruction: ((address: number) => void) | undefined;
 }
 
 let bound: UnicornLibrary | undefined;
@@ -58,10 +64,17 @@ export function unicornLibrary(): UnicornLibrary {
   const hookType = koffi.pointer(
     koffi.proto('bool', ['void *', 'int', 'uint64_t', 'int', 'int64_t', 'void *']),
   );
+  const onInstruction = (_engine: unknown, address: number | bigint): void =>
+    unicorn.onInstruction?.(Number(address));
+  const instructionHookType = koffi.pointer(
+    koffi.proto('void', ['intptr_t', 'uint64_t', 'uint32_t', 'intptr_t']),
+  );
   const unicorn = {
     ...calls,
     badAccessHook: koffi.register(onBadAccess, hookType),
     badAddress: 0,
+    instructionHook: koffi.register(onInstruction, instructionHookType),
+    onInstruction: undefined,
   } as UnicornLibrary;
   bound = unicorn;
   return unicorn;

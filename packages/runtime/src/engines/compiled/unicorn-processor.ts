@@ -4,7 +4,13 @@ import { portableBacking } from '../../memory/portable-backing.js';
 import { loadKoffi } from './koffi.js';
 import { PROTECTION_BITS } from './libc.js';
 import type { Crash, Processor } from './processor.js';
-import { HOOK_BAD_ACCESS, SET_CPU_MODEL, UnicornStatus, unicornLibrary } from './unicorn-library.js';
+import {
+  HOOK_BAD_ACCESS,
+  HOOK_INSTRUCTION,
+  SET_CPU_MODEL,
+  UnicornStatus,
+  unicornLibrary,
+} from './unicorn-library.js';
 
 const CAUSES: Partial<Record<UnicornStatus, Crash['cause']>> = {
   [UnicornStatus.Ok]: 'timeout',
@@ -37,6 +43,8 @@ export class UnicornProcessor implements Processor {
   /** Changing a mapping is slow, so protections are gathered until the first run. */
   private plannedProtections: [address: number, size: number, Protection][] | undefined = [];
 
+  private watcher: ((address: number) => void) | undefined;
+
   constructor(private readonly machine: Machine) {
     const { unicorn, scratch } = this;
     const { arch, mode, cpuModel, setup } = machine.runtime.unicorn;
@@ -68,6 +76,7 @@ export class UnicornProcessor implements Processor {
     const microseconds = Number.isFinite(deadline)
       ? Math.max(1, Math.ceil(1000 * (deadline - performance.now())))
       : 0;
+    unicorn.onInstruction = this.watcher;
     const status = unicorn.start(
       this.handle,
       memory.word(target + StackField.PC * memory.wordSize),
@@ -85,6 +94,15 @@ export class UnicornProcessor implements Processor {
       link,
     };
     return { cause: this.causeOf(status, pc), address: unicorn.badAddress, registers };
+  }
+
+  watchInstructions(watcher: (address: number) => void): void {
+    const { unicorn } = this;
+    check(
+      unicorn.addHook(this.handle, this.scratch, HOOK_INSTRUCTION, unicorn.instructionHook, null, 1, 0),
+      'add a hook',
+    );
+    this.watcher = watcher;
   }
 
   dispose(): void {

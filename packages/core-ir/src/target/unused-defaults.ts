@@ -1,11 +1,12 @@
-import type { Chunk, ObjectCode } from '@muster/core-ir';
+import type { Chunk, ObjectCode } from './object-code.js';
 
 /**
- * Drops the weak functions that nothing reaches. The C library routines that an image may need are
+ * Drops the weak and internal functions that nothing reaches. The C library routines that an image may need are
  * added as such before anyone knows whether it does.
  */
 export function withoutUnusedDefaults(code: ObjectCode): ObjectCode {
-  const isOptional = (chunk: Chunk): boolean => chunk.linkage === 'weak' && chunk.sectionName === undefined;
+  const isOptional = (chunk: Chunk): boolean =>
+    chunk.linkage !== 'external' && chunk.sectionName === undefined;
   const unused = new Map<string, Chunk>(
     code.functions.filter(isOptional).map((chunk) => [chunk.name, chunk]),
   );
