@@ -10,6 +10,7 @@ import { MOVES } from './moves.js';
 import { FAVOUR_LOW_REGISTERS } from './passes/favour-low-registers.js';
 import { FINISH } from './passes/finish.js';
 import { FOLD_INCREMENTS } from './passes/fold-increments.js';
+import { FORWARD_ACCESSES } from './passes/forward-accesses.js';
 import { PAIR_ACCESSES } from './passes/pair-accesses.js';
 import { PREDICATE } from './passes/predicate.js';
 import { REUSE_FLAGS } from './passes/reuse-flags.js';
@@ -48,6 +49,7 @@ export function instructionSetFor(cpu: Cpu, isHardFloat: boolean): InstructionSe
     passes: [
       SINK_INCREMENTS,
       FAVOUR_LOW_REGISTERS,
+      FORWARD_ACCESSES,
       ...REUSE_FLAGS,
       FOLD_INCREMENTS,
       MERGE_TAILS,

@@ -101,6 +101,7 @@ function configure(options: TargetOptions): Machine {
     },
     object: objectDescriptor(cpu, isHardFloat),
     runtime: runtimeDescriptor(cpu),
+    passes: isa.passes,
     compile(module, context) {
       const { destination = 'object', positionIndependent = module.positionIndependent } = context.options;
       if (positionIndependent && destination === 'object') {

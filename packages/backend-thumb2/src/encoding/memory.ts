@@ -131,6 +131,20 @@ export const POP_RETURN = instruction(
   ...POP_FORMS,
 );
 
+/** Consecutive words from `rn` up, to or from registers in the order of their numbers. */
+function multiple(name: 'ldm' | 'stm'): Row {
+  const pattern = `11101000100 ${Number(name === 'ldm')} rn:4 0 list[14] 0 list[12:0]`;
+  return instruction(
+    name,
+    'rn #list',
+    { barrier: true },
+    form(`${name}.w {rn}, {list}`, pattern, { list: registerList(2) }),
+  );
+}
+
+export const LDM = multiple('ldm');
+export const STM = multiple('stm');
+
 export interface Exclusive {
   readonly load: Row;
   readonly store: Row;

@@ -1,4 +1,4 @@
-/** Joins two word loads or stores at neighbouring addresses into `ldrd` or `strd`. */
+/** Joins word loads or stores at neighbouring addresses into `ldrd` and `strd`, or `ldm` and `stm`. */
 import {
   accessOf,
   type Inst,
@@ -7,10 +7,12 @@ import {
   type MachinePass,
   mayConflict,
   NO_INST,
+  NO_REG,
 } from '@muster/codegen';
 import { alignOf, type Instruction, ORDERED_FLAGS } from '@muster/core-ir';
 import { encodingOf } from '../encoding/instruction.js';
-import { LDR, LDRD, STR, STRD } from '../encoding/memory.js';
+import { LDM, LDR, LDRD, STM, STR, STRD } from '../encoding/memory.js';
+import { maskOf } from '../registers.js';
 import { changes, forEachInstruction, touches } from './effects.js';
 
 /** The scheduler has placed each access, so one is moved only a little. */
@@ -52,10 +54,35 @@ function partnerOf(code: MachineCode, first: Inst): Inst {
   return NO_INST;
 }
 
+/** Joins accesses that follow each other, from offset 0 up and with rising registers, if there are more than a pair. */
+function joinRun(code: MachineCode, first: Inst): boolean {
+  const [row, base] = [code.row(first), code.operand(first, 1)];
+  const run: Inst[] = [];
+  for (
+    let inst = first, highest = NO_REG;
+    code.row(inst) === row && isPairable(code, inst);
+    inst = code.next(inst)
+  ) {
+    const [rt, rn, offset] = code.operands(inst);
+    if (rn !== base || offset !== 4 * run.length || rt <= highest || (highest === base && row === LDR.offset))
+      break;
+    run.push(inst);
+    highest = rt;
+  }
+  if (run.length <= 2) return false;
+  code.rewrite(first, row === LDR.offset ? LDM : STM, [
+    base,
+    maskOf(run.map((inst) => code.operand(inst, 0))),
+  ]);
+  for (const inst of run.slice(1)) code.remove(inst);
+  return true;
+}
+
 function pairAccesses(code: MachineCode): void {
   forEachInstruction(code, (first) => {
     const row = code.row(first);
     if ((row !== LDR.offset && row !== STR.offset) || !isPairable(code, first)) return;
+    if (joinRun(code, first)) return;
     const second = partnerOf(code, first);
     if (second === NO_INST) return;
     const [low, high] = [first, second].map((inst) => code.operands(inst)).sort((a, b) => a[2] - b[2]);

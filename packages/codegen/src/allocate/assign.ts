@@ -7,6 +7,7 @@ import { loopRanges } from './loop-split.js';
 import { IN_MEMORY } from './occurrences.js';
 import { type Piece, PieceQueue } from './piece.js';
 import { RegionSplitter } from './region-split.js';
+import { Rotation } from './rotation.js';
 import { firstEndingAfter, lengthOf } from './segments.js';
 
 /** Each band of priority is above all of the one below. */
@@ -28,9 +29,11 @@ export class Assigner {
   private readonly votes = new Float64Array(256);
   private readonly voted: Reg[] = [];
   private readonly isThorough: boolean;
+  private readonly rotation: Rotation | undefined;
 
   constructor(private readonly allocation: Allocation) {
     this.spiller = new Spiller(allocation);
+    this.rotation = Rotation.of(allocation.code);
     this.isThorough = allocation.code.context.level !== '0';
   }
 
@@ -70,6 +73,7 @@ export class Assigner {
     if (register !== NO_REG) {
       piece.register = register;
       variable.lastRegister = register;
+      this.rotation?.note(piece);
       choices.bank.take(piece.segments, this.allocation.code.isa.registers.get(register).units, piece.id);
     } else if (piece.weight === Number.POSITIVE_INFINITY) {
       throw new Error(
@@ -91,9 +95,13 @@ export class Assigner {
     return frequency <= 1 || (frequency <= 2 && (all.kinds[occurrences[1]] & IN_MEMORY) !== 0);
   }
 
-  private freeRegister(piece: Piece, { registers, units, bank }: Choices): Reg {
+  private freeRegister(piece: Piece, choices: Choices): Reg {
+    const { registers, units, bank } = choices;
     const taken = bank.busy.over(piece.segments) | ~piece.allowed;
     this.collectVotes(piece);
+    const rested =
+      this.rotation && this.rotates(piece) ? this.rotation.choose(piece, choices, taken) : NO_REG;
+    if (rested !== NO_REG) return rested;
     let best = NO_REG;
     for (let index = 0; index < registers.length; index++) {
       if (units[index] & taken) continue;
@@ -102,6 +110,15 @@ export class Assigner {
     }
     while (this.voted.length > 0) this.votes[this.voted.pop() as Reg] = 0;
     return best;
+  }
+
+  /** Loops are scheduled before allocation, and measure no faster for it. */
+  private rotates(piece: Piece): boolean {
+    return (
+      this.voted.length === 0 &&
+      this.isLocal(piece) &&
+      this.allocation.numbering.frequencyAt(piece.start) <= 1
+    );
   }
 
   private vote(reg: Reg, amount: number): void {

@@ -1,5 +1,5 @@
 import type { Module } from '../ir/module.js';
-import type { PassContext } from '../passes/pass.js';
+import type { PassContext, PassSchedule } from '../passes/pass.js';
 import type { DataLayout } from '../types/data-layout.js';
 import type { Chunk, ObjectCode, RelocationKind } from './object-code.js';
 
@@ -29,6 +29,8 @@ export interface Machine {
   readonly costs: TargetCosts;
   readonly object: ObjectDescriptor;
   readonly runtime: RuntimeDescriptor;
+  /** The back end's own passes, so that options can name them. */
+  readonly passes?: readonly PassSchedule<string>[];
   /** Compiles a lowered module, which it consumes. */
   compile(module: Module, context: PassContext): ObjectCode;
 }
