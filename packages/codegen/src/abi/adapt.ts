@@ -161,10 +161,14 @@ export class SignatureAdapter {
     for (const kept of body.args(old, body.operandCount(old))) body.keepAlive(call, kept);
     this.adapted.add(call);
     if (body.edgeCount(call) > 0) emit.atStart(body.target(body.edge(call, 0)));
+    const { extendsResults } = this.signatures.legality.isa.conventions.c;
+    const extension = op === Op.CCALL && extendsResults ? body.types.info(signature).resultExtend : undefined;
     const results = body.results(old).map((result, index) => {
       if (resultArea)
         return emit.load(body.type(result), emit.offset(args[0], layout.offset(resultArea, index)));
-      return reinterpret(emit, body.result(call, index), body.type(result));
+      const value = reinterpret(emit, body.result(call, index), body.type(result));
+      if (extension && body.op(value) === Op.TRUNC) body.setFlags(value, EXTENDED_FLAGS[extension]);
+      return value;
     });
     body.replace(old, results);
   }

@@ -1,4 +1,4 @@
-import { BlockOrder, Dominators, LoopForest } from '@muster/core-ir';
+import { BlockOrder, Dominators, type Loop, LoopForest } from '@muster/core-ir';
 import type { MachineCode } from '../machine/machine-code.js';
 import type { Reg, RegisterClass } from '../machine/registers.js';
 import { Role } from '../machine/row.js';
@@ -47,6 +47,11 @@ export class Allocation {
   get loops(): LoopForest {
     this.loopForest ??= new LoopForest(new Dominators(new BlockOrder(this.code)));
     return this.loopForest;
+  }
+
+  /** The innermost loop that a junction is in. Its number is that of its merge's start or its fork's end. */
+  loopAt(junction: number): Loop | undefined {
+    return this.loops.loopOf(this.code.order[junction >> 1]);
   }
 
   choices(registerClass: RegisterClass): Choices {

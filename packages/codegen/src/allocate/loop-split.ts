@@ -14,13 +14,10 @@ function bitCount(mask: number): number {
   return count;
 }
 
-function junctionsOf({ numbering }: Allocation, loops: readonly Loop[]): Set<number> {
-  const junctions = new Set<number>();
-  for (const id of loops.flatMap((loop) => loop.blocks)) {
-    junctions.add(numbering.entryJunction(numbering.placeOf[id]));
-    junctions.add(numbering.exitJunction(numbering.placeOf[id]));
-  }
-  return junctions;
+/** Whether a junction has an end of a block of one of these loops. */
+function touches(allocation: Allocation, junction: number, loops: ReadonlySet<Loop>): boolean {
+  for (let loop = allocation.loopAt(junction); loop; loop = loop.parent) if (loops.has(loop)) return true;
+  return false;
 }
 
 function loopsWithOccurrences({ loops, numbering, occurrences, code }: Allocation, piece: Piece): Set<Loop> {
@@ -69,14 +66,11 @@ function setAsideIfIdle(allocation: Allocation, piece: Piece, crowded: readonly 
   );
   if (crossed.length === 0) return;
   const used = loopsWithOccurrences(allocation, piece);
-  const idle = junctionsOf(
-    allocation,
-    crossed.filter((loop) => !used.has(loop)),
-  );
+  const idle = new Set(crossed.filter((loop) => !used.has(loop)));
   if (idle.size === 0) return;
   const { busy } = allocation.choices(piece.variable.registerClass).bank;
   const shape = {
-    isInside: (junction: number): boolean => !idle.has(junction),
+    isInside: (junction: number): boolean => !touches(allocation, junction, idle),
     busy,
     units: 0,
     takesIslands: true,
@@ -104,24 +98,31 @@ export function setAsideIdlePieces(allocation: Allocation): void {
   }
 }
 
-/** The ranges of the outermost loops that a piece both crosses and is used in, one list for each loop. */
+/** The ranges of the outermost loops that a piece crosses and is used both in and outside of, one list for each. */
 export function loopRanges(allocation: Allocation, piece: Piece, spans: readonly BlockSpan[]): Segments[] {
   const { numbering, loops, code } = allocation;
+  const usedSpans = spans.filter((span) => span.endIndex > span.firstIndex);
   const reachesOutside = (loop: Loop): boolean =>
-    spans.some((span) => span.endIndex > span.firstIndex && !loops.contains(loop, code.order[span.block]));
+    usedSpans.some((span) => !loops.contains(loop, code.order[span.block]));
   const candidates = new Set([...loopsWithOccurrences(allocation, piece)].filter(reachesOutside));
-  const { busy } = allocation.choices(piece.variable.registerClass).bank;
-  const taken = new Set<number>();
-  const all: Segments[] = [];
-  for (const loop of candidates) {
-    const header = numbering.placeOf[loop.header];
-    if ((loop.parent && candidates.has(loop.parent)) || !covers(piece.segments, numbering.starts[header]))
-      continue;
-    const junctions = junctionsOf(allocation, [loop]);
-    if ([...junctions].some((junction) => taken.has(junction))) continue;
-    for (const junction of junctions) taken.add(junction);
-    const isInside = (junction: number): boolean => junctions.has(junction);
-    all.push(regionRanges(allocation, piece, spans, { isInside, busy, units: 0, takesIslands: false }));
+  const isChosen = (loop: Loop): boolean =>
+    !(loop.parent && candidates.has(loop.parent)) &&
+    covers(piece.segments, numbering.starts[numbering.placeOf[loop.header]]);
+  const nearby = new Map([...candidates].filter(isChosen).map((loop): [Loop, BlockSpan[]] => [loop, []]));
+  const ownerOf = (junction: number): Loop | undefined => {
+    let loop = allocation.loopAt(junction);
+    while (loop && !nearby.has(loop)) loop = loop.parent;
+    return loop;
+  };
+  for (const span of nearby.size > 0 ? spans : []) {
+    const entered = ownerOf(numbering.entryJunction(span.block));
+    const left = ownerOf(numbering.exitJunction(span.block));
+    if (entered) nearby.get(entered)?.push(span);
+    if (left && left !== entered) nearby.get(left)?.push(span);
   }
-  return all;
+  const { busy } = allocation.choices(piece.variable.registerClass).bank;
+  return [...nearby].map(([loop, own]) => {
+    const isInside = (junction: number): boolean => ownerOf(junction) === loop;
+    return regionRanges(allocation, piece, own, { isInside, busy, units: 0, takesIslands: false });
+  });
 }

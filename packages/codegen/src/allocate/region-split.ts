@@ -5,6 +5,8 @@ import type { Piece } from './piece.js';
 import type { Segments } from './segments.js';
 
 const FORBIDDEN = -1e30;
+const MAX_CANDIDATES = 2;
+const LAST_REGISTER_BONUS = 1.01;
 const QUEUED = 1;
 const FIRST_LOOK = 2;
 const MAX_UPDATES_PER_JUNCTION = 8;
@@ -42,7 +44,8 @@ export interface RegionPlan {
  */
 export class RegionSplitter {
   private readonly stretches: Stretch[] = [];
-  private readonly junctions = new Map<number, number>();
+  /** By junction: its number for this piece, plus 1. */
+  private readonly junctions: Int32Array;
   /** By junction: the stretches without occurrences that touch it. */
   private readonly ties: Stretch[][] = [];
   private readonly biases: Float64Array;
@@ -58,33 +61,54 @@ export class RegionSplitter {
     const { rematerialisable, home, writeCount, registerClass } = piece.variable;
     this.choices = allocation.choices(registerClass);
     this.storeCost = rematerialisable || home ? 0 : writeCount === 1 ? CLEAN_STORE_COST : 1;
+    this.junctions = new Int32Array(allocation.numbering.blockCount * 2);
     for (const span of spans) this.addStretch(span);
     this.biases = new Float64Array(this.ties.length);
     this.states = new Int8Array(this.ties.length);
   }
 
   plan(): RegionPlan | undefined {
-    const { registers, units, bank } = this.choices;
+    const { registers, units } = this.choices;
     const spilled = this.cost(0);
     let best = { register: NO_REG, units: 0, cost: spilled, states: this.states };
-    for (const [index, register] of registers.entries()) {
-      if (units[index] & ~this.piece.allowed || !this.settle(units[index])) continue;
-      const cost = this.cost(units[index]);
-      const isBetter =
-        cost < best.cost ||
-        (cost === best.cost && best.register && register === this.piece.variable.lastRegister);
-      if (isBetter) best = { register, units: units[index], cost, states: this.states.slice() };
+    for (const index of this.promising()) {
+      const cost = this.settle(units[index]) ? this.cost(units[index]) : spilled;
+      if (cost >= best.cost) continue;
+      best = { register: registers[index], units: units[index], cost, states: this.states.slice() };
     }
     if (best.register === NO_REG) return undefined;
-    const isInside = (junction: number): boolean => best.states[this.junctions.get(junction) as number] > 0;
-    const shape = { isInside, busy: bank.busy, units: best.units, takesIslands: false };
+    const isInside = (junction: number): boolean => best.states[this.junctions[junction] - 1] > 0;
+    const shape = { isInside, busy: this.choices.bank.busy, units: best.units, takesIslands: false };
     const ranges = regionRanges(this.allocation, this.piece, this.spans, shape);
     return { register: best.register, costShare: best.cost / spilled, ranges };
   }
 
+  /** The few registers that are free at the most uses, and in the way in the fewest other blocks. */
+  private promising(): number[] {
+    const { registers, units } = this.choices;
+    const gains = new Float64Array(units.length);
+    const losses = new Float64Array(units.length);
+    for (const { span, frequency, entry, exit, before, after } of this.stretches) {
+      const isUsed = span.endIndex > span.firstIndex;
+      for (let index = 0; index < units.length; index++) {
+        if (!isUsed && before & units[index]) losses[index] += frequency;
+        if (isUsed && entry >= 0 && !(before & units[index])) gains[index] += frequency;
+        if (isUsed && exit >= 0 && !(after & units[index])) gains[index] += frequency;
+      }
+    }
+    const merit = (index: number): number => {
+      const bonus = registers[index] === this.piece.variable.lastRegister ? LAST_REGISTER_BONUS : 1;
+      return (bonus * gains[index] ** 2) / (gains[index] + losses[index]);
+    };
+    const usable = [...units.keys()].filter(
+      (index) => gains[index] > 0 && !(units[index] & ~this.piece.allowed),
+    );
+    return usable.sort((a, b) => merit(b) - merit(a)).slice(0, MAX_CANDIDATES);
+  }
+
   private junction(id: number): number {
-    if (!this.junctions.has(id)) this.junctions.set(id, this.ties.push([]) - 1);
-    return this.junctions.get(id) as number;
+    this.junctions[id] ||= this.ties.push([]);
+    return this.junctions[id] - 1;
   }
 
   private addStretch(span: BlockSpan): void {

@@ -1,4 +1,4 @@
-import { type Body, type Instruction, Op, ORDERED_FLAGS, type Value } from '@muster/core-ir';
+import { type Body, ENTRY, type Instruction, NO_EDGE, Op, ORDERED_FLAGS, type Value } from '@muster/core-ir';
 import type { Inst, MachineCode } from './machine-code.js';
 import { isSlot } from './registers.js';
 
@@ -11,6 +11,8 @@ export interface MemoryAccess {
   readonly object: number;
   /** The variable that is added to that, as an IR value, or 0. */
   readonly index: number;
+  /** The slot or symbol that the address lies in, even if only by way of a loop's pointer; or 0. */
+  readonly root: number;
   readonly offset: number;
   readonly size: number;
   readonly aliasTag: number;
@@ -22,6 +24,7 @@ const ANYTHING: MemoryAccess = {
   memoryClass: 'unknown',
   object: 0,
   index: 0,
+  root: 0,
   offset: 0,
   size: 0,
   aliasTag: 0,
@@ -29,6 +32,7 @@ const ANYTHING: MemoryAccess = {
 };
 
 const MAX_STEPS = 6;
+const MAX_EDGES = 12;
 
 /** An address as `base + index + offset`. With several variable parts, `index` is the sum that holds them. */
 function decompose(body: Body, address: Value): { base: Value; index: number; offset: number } {
@@ -58,13 +62,45 @@ function classify(body: Body, base: Value): [MemoryClass, number, number] {
   ];
 }
 
+/** A slot's value, a variable's id inverted, or 0 for any other address. */
+function identityOf(body: Body, base: Value): number {
+  if (body.op(base) === Op.SLOT) return base;
+  return body.op(base) === Op.SYMBOL && body.symbol(base).kind !== 'alias' ? ~body.symbol(base).id : 0;
+}
+
+/** The one object from which every value of a block parameter is derived, or 0. */
+function rootOf(body: Body, pointer: Value): number {
+  let root = 0;
+  let edgesLeft = MAX_EDGES;
+  const sources = new Set([pointer]);
+  for (const source of sources) {
+    if (body.op(source) !== Op.PARAM || body.block(source) === ENTRY) {
+      const identity = identityOf(body, source);
+      if (identity === 0 || (root !== 0 && identity !== root)) return 0;
+      root = identity;
+      continue;
+    }
+    for (
+      let edge = body.firstIncoming(body.block(source));
+      edge !== NO_EDGE;
+      edge = body.nextIncoming(edge)
+    ) {
+      if (edgesLeft-- === 0) return 0;
+      sources.add(decompose(body, body.arg(edge, body.immediate(source))).base);
+    }
+  }
+  return root;
+}
+
 function irAccess(body: Body, access: Instruction): MemoryAccess {
   const { base, index, offset } = decompose(body, body.arg(access, 0));
   const [memoryClass, object, start] = classify(body, base);
   const size = body.module.layout.accessSize(body.typeArgument(access));
   const ordered = body.hasFlag(access, ORDERED_FLAGS);
   const aliasTag = ordered ? 0 : body.immediate(access);
-  return { memoryClass, object, index, offset: start + offset, size, aliasTag, ordered };
+  // What is added to a loop's pointer may be the distance to another object.
+  const root = body.op(base) === Op.PARAM && index === 0 ? rootOf(body, base) : identityOf(body, base);
+  return { memoryClass, object, index, root, offset: start + offset, size, aliasTag, ordered };
 }
 
 /** What an instruction whose row has `memory` touches. */
@@ -89,5 +125,6 @@ export function mayConflict(code: MachineCode, a: MemoryAccess, b: MemoryAccess)
   const sameObject = a.memoryClass === b.memoryClass && a.object === b.object;
   if (sameObject && a.index === b.index) return a.offset < b.offset + b.size && b.offset < a.offset + a.size;
   if (!sameObject && a.memoryClass !== 'unknown' && b.memoryClass !== 'unknown') return false;
+  if (a.root !== 0 && b.root !== 0 && a.root !== b.root) return false;
   return code.module.tagsMayAlias(a.aliasTag, b.aliasTag);
 }

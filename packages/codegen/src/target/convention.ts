@@ -33,6 +33,8 @@ export interface CallingConvention {
   readonly maxStackAlign: number;
   /** A function that is given a pointer for its result also returns that pointer. */
   readonly returnsResultPointer?: boolean;
+  /** Every callee extends a narrow result as its signature says, so the caller need not. */
+  readonly extendsResults?: boolean;
   /** Tells a variadic callee how many float registers hold arguments. */
   readonly floatCountRegister?: Reg;
   /**

@@ -86,9 +86,9 @@ export function shiftRules(): Rule[] {
   const leftIsMore = (f: Facts): boolean => f.count(k) >= f.count(j);
   return [
     rule(SHL(SHL(x, k), j), SHL(x, ADD(k, j)), staysInside),
-    rule(SHL(SHL(x, k), j), 0),
+    rule(SHL(SHL(x, k), j), 0, (f) => !staysInside(f)),
     rule(LSHR(LSHR(x, k), j), LSHR(x, ADD(k, j)), staysInside),
-    rule(LSHR(LSHR(x, k), j), 0),
+    rule(LSHR(LSHR(x, k), j), 0, (f) => !staysInside(f)),
     rule(
       ASHR(ASHR(x, k), j),
       ASHR(

@@ -31,7 +31,7 @@ const greatest = (f: Facts): bigint => ones(f.bits(c) - 1);
 function strictnessRules(): Rule[] {
   return [
     rule(ULE(x, -1), 1),
-    rule(ULE(x, c), ULT(x, ADD(c, 1))),
+    rule(ULE(x, c), ULT(x, ADD(c, 1)), (f) => f.signed(c) !== -1n),
     rule(UGE(x, c), UGT(x, SUB(c, 1)), (f) => f.unsigned(c) > 0n),
     rule(SLE(x, c), SLT(x, ADD(c, 1)), (f) => f.signed(c) < greatest(f)),
     rule(SGE(x, c), SGT(x, SUB(c, 1)), (f) => f.signed(c) >= -greatest(f)),
