@@ -5,7 +5,7 @@ import { build, CORTEX_M7, file, linkAndRun, llvmOf, run, TOOLS } from './toolch
 const times = (count: number, text: (index: number) => string) =>
   Array.from({ length: count }, (_, index) => text(index)).join('\n');
 
-/** Each defines `unsigned f(unsigned)`, and passes some reach of Thumb-2's. */
+/** Each defines `unsigned f(unsigned)`, and meets some limit or special case of Thumb-2's. */
 const PROGRAMS = {
   'literals far from the end of a block': `volatile double d; volatile unsigned u;
     unsigned f(unsigned x) { ${times(500, (i) => `d += ${i}.37; u = (u ^ ${(i * 0x9e3779b1) >>> 0}u) + x;`)} return u + d; }`,
@@ -32,6 +32,14 @@ const PROGRAMS = {
     }`,
   'floats at odd addresses': `struct __attribute__((packed)) { char c; double d; float f; long long n; } volatile p = { 1, 2.5, 3.5f, 7 };
     unsigned f(unsigned x) { p.d += x; p.f *= x; p.n += x; return p.d + p.f + p.n; }`,
+  'loop pointers into one array and into another': `unsigned char first[300], second[300];
+    unsigned f(unsigned x) {
+      unsigned char *from = first, *same = first + x, *other = second, *either = x > 5 ? first + 2 : second + 2;
+      for (unsigned i = 0; i < 256; i++) { *same++ = *from++ * 3 + i; *other++ += *from; *either++ ^= *other; }
+      unsigned sum = 0;
+      for (unsigned i = 0; i < 300; i++) sum = sum * 31 + first[i] + 7 * second[i];
+      return sum;
+    }`,
   'computed goto': `unsigned f(unsigned x) {
       static void *const steps[] = { &&a, &&b, &&done };
       unsigned sum = 0, i = 0;

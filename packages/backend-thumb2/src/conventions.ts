@@ -51,6 +51,7 @@ export function cConvention(isHardFloat: boolean, hasFloatUnit: boolean): Callin
     calleeSaved: [...R.slice(4, 12), LR, ...(hasFloatUnit ? D.slice(8) : [])],
     tailCallRegister: IP,
     calleePops: 'nothing',
+    extendsResults: true,
     grouping: 'block',
     maxStackAlign: 8,
     coerce: (module, type, role) => travellingType(module, type, role, isHardFloat && !role.isVariadic),
