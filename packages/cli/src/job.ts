@@ -73,11 +73,11 @@ function floatAbiOf(triple: string | undefined): CommonOptions['floatAbi'] {
   return triple?.endsWith('eabi') ? 'soft' : undefined;
 }
 
-async function checkPassNames({ services }: Compiler, options: CommonOptions): Promise<void> {
+async function checkPassNames({ services }: Compiler, machine: Machine, options: CommonOptions): Promise<void> {
   const { passes = [], disablePass = [], printAfter = [] } = options;
   if (passes.length + disablePass.length + printAfter.length === 0) return;
   const { BACK_END_STEPS, MACHINE_PASS } = await import('@muster/codegen');
-  const all = [...services.all(PASS), ...services.all(MACHINE_PASS)];
+  const all = [...services.all(PASS), ...(machine.passes ?? []), ...services.all(MACHINE_PASS)];
   const check = (names: readonly string[], known: readonly string[], what: string): void => {
     const unknown = names.find((name) => !known.includes(name));
     if (unknown !== undefined)
@@ -98,8 +98,8 @@ async function checkPassNames({ services }: Compiler, options: CommonOptions): P
   check(printAfter, [...all.map(({ name }) => name), ...BACK_END_STEPS], 'pass');
 }
 
-export async function compileOptions(compiler: Compiler, options: CommonOptions): Promise<CompileOptions> {
-  await checkPassNames(compiler, options);
+export async function compileOptions(compiler: Compiler, machine: Machine, options: CommonOptions): Promise<CompileOptions> {
+  await checkPassNames(compiler, machine, options);
   return {
     level: options.O,
     passes: options.passes,

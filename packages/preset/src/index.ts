@@ -1,1 +1,14 @@
-export {};
+export { CompileError, Compiler } from '@muster/core-ir';
+export * from '@muster/core-ir/builder';
+export {
+  GuestException,
+  GuestFault,
+  type Handle,
+  type HostValue,
+  type Instance,
+  ProgramExit,
+  type Trap,
+} from '@muster/runtime';
+export { type BuildOptions, build, compile, type Input } from './compile.js';
+export { type JitOptions, type Jitted, jit } from './jit.js';
+export { defaultPlugins } from './plugins.js';

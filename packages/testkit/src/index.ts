@@ -1,1 +1,3 @@
-export {};
+export { type FileTest, parseFileTest } from './file-test.js';
+export { type Configuration, configurations, runFileTest } from './run-file-test.js';
+export { hasTools } from './tools.js';

@@ -4,19 +4,23 @@ import {
   type Compiler,
   type Machine,
   OUTPUT_FORMAT,
+  type OutputFormat,
   type OutputOptions,
   PRINTER,
   readSources,
   type SourceModule,
+  withoutUnusedDefaults,
 } from '@muster/core-ir';
 import { fileError, UsageError } from '../errors.js';
 import { compileOptions, reportOn, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
+import { printTally } from '../tally.js';
 
 export interface BuildOptions extends CommonOptions, OutputOptions {
   readonly output: string;
   readonly emit: string;
   readonly pic?: boolean;
+  readonly size?: boolean;
 }
 
 type Listing = (
@@ -65,6 +69,17 @@ function writeOutput(path: string, contents: Uint8Array | string, isExecutable: 
   }
 }
 
+function printingSizes(format: OutputFormat): OutputFormat {
+  const write: OutputFormat['write'] = (code, machine, options) => {
+    const contents = format.write(code, machine, options);
+    const { functions, data } = format.destination === 'image' ? withoutUnusedDefaults(code) : code;
+    printTally('code bytes', functions.map(({ name, size }) => [name, size]));
+    if (data.length > 0) printTally('data bytes', data.map(({ name, size, section }) => [`${name} (${section})`, size]));
+    return contents;
+  };
+  return { ...format, write };
+}
+
 export async function build(files: readonly string[], options: BuildOptions): Promise<number> {
   const job = await startJob(files, options, { compiles: true, runs: false });
   const { compiler } = job;
@@ -75,23 +90,18 @@ export async function build(files: readonly string[], options: BuildOptions): Pr
     const known = [...formats.map(({ name }) => name), ...Object.keys(LISTINGS)];
     throw new UsageError(`there is no output format "${options.emit}"\n  choose from ${known.join(', ')}`);
   }
-  const settings = await compileOptions(compiler, options);
+  if (!format && options.size) throw new UsageError(`--size needs machine code, which --emit ${options.emit} does not give`);
+  const settings = await compileOptions(compiler, machine, options);
   const source = readSources(compiler, machine, job.sources);
-  const produce = (): Uint8Array | string => {
-    if (!format) return LISTINGS[options.emit](compiler, machine, source, settings);
-    format.prepare?.(source.module, machine);
-    const specific = {
-      destination: format.destination,
-      listing: format.needsListing,
-      positionIndependent: options.pic,
-    };
-    return format.write(
-      compiler.compile(source.module, machine, { ...settings, ...specific }, source.diagnostics),
-      machine,
-      options,
-    );
-  };
-  const contents = produce();
+  const contents = format
+    ? compiler.write(
+        source.module,
+        machine,
+        options.size ? printingSizes(format) : format,
+        { ...options, ...settings, positionIndependent: options.pic },
+        source.diagnostics,
+      )
+    : LISTINGS[options.emit](compiler, machine, source, settings);
   reportOn(source.diagnostics, settings);
   if (options.output === '-') process.stdout.write(contents);
   else writeOutput(options.output, contents, format?.executable ?? false);

@@ -83,7 +83,7 @@ export async function run(files: readonly string[], options: RunOptions): Promis
     chooseEngine(compiler, job.machine(), options.engine ?? (options.profile ? 'unicorn' : undefined)),
   );
   const machine = job.machine(job.target.cpuFor(engine.cpuKind));
-  const settings = await compileOptions(compiler, options);
+  const settings = await compileOptions(compiler, machine, options);
   const { module, diagnostics } = readSources(compiler, machine, job.sources);
   const entry = findEntry(module, options.entry);
   const args = options.arg ?? [];

@@ -51,6 +51,11 @@ export class Module {
     this.layout = new Layout(this.types, rules);
   }
 
+  /** For a source that does not say. 64-bit code loses nothing by it, and is usually linked into a PIE. */
+  preferPositionIndependence(): void {
+    this.positionIndependent ||= this.layout.pointerBytes === 8;
+  }
+
   find(name: string): ModuleSymbol | undefined {
     return this.symbolsByName.get(name);
   }

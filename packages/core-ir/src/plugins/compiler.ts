@@ -15,6 +15,7 @@ import {
   INTRINSICS,
   OUTPUT_FORMAT,
   type OutputFormat,
+  type OutputOptions,
   PASS,
   TARGET,
 } from './tokens.js';
@@ -98,5 +99,18 @@ export class Compiler {
     const code = machine.compile(module, manager);
     manager.diagnostics.throwIfErrors();
     return code;
+  }
+
+  /** Compiles a verified module to the contents of a file. */
+  write(
+    module: Module,
+    machine: Machine,
+    format: OutputFormat,
+    options: CompileOptions & OutputOptions = {},
+    diagnostics?: Diagnostics,
+  ): Uint8Array {
+    format.prepare?.(module, machine);
+    const settings = { ...options, destination: format.destination, listing: format.needsListing };
+    return format.write(this.compile(module, machine, settings, diagnostics), machine, options);
   }
 }

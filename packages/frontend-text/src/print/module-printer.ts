@@ -80,7 +80,7 @@ export function printModule(module: Module): string {
     );
   const symbols = [...module.liveSymbols()].map((symbol) => symbolText(symbol, types));
   const lines = [
-    ...(module.positionIndependent ? ['.pic'] : []),
+    ...(module.positionIndependent || module.layout.pointerBytes === 4 ? [] : ['.nopic']),
     ...tags,
     ...types.definitions(),
     ...constants,

@@ -26,7 +26,8 @@ class FileReader {
 
   read(): void {
     const { reading } = this;
-    for (const definition of this.ofKind('.pic', '.tag'))
+    if (this.ofKind('.nopic').length === 0) reading.module.preferPositionIndependence();
+    for (const definition of this.ofKind('.nopic', '.tag'))
       this.readWhole(definition.offset, () => this.setting(definition));
     this.readTypes();
     const completions = this.readSymbols();
@@ -69,10 +70,7 @@ class FileReader {
 
   private setting({ directive, position }: Definition): void {
     const { scanner, module, tags } = this.reading;
-    if (directive === '.pic') {
-      module.positionIndependent = true;
-      return;
-    }
+    if (directive === '.nopic') return;
     const number = scanner.count(1);
     scanner.expect('=');
     const name = scanner.string().toString();

@@ -25,7 +25,7 @@ const NAMED = [
   '.data',
   '.alias',
 ];
-const UNNAMED = ['.tag', '.pic'];
+const UNNAMED = ['.tag', '.nopic'];
 
 export function outline(reading: Reading): Definition[] {
   const { scanner } = reading;

@@ -57,7 +57,8 @@ export interface Exit {
 
 /** One waiting activation of an IR function. It is good until its stack runs again. */
 export interface Frame {
-  readonly functionName: string;
+  /** Those that were inlined at this place, innermost first, and then the frame's own. */
+  readonly functionNames: readonly string[];
   /** The whole name of the instruction at which it waits, if that has one. */
   readonly instructionName: string | undefined;
   /** Whether that instruction has an `EXC` clause. */

@@ -190,7 +190,8 @@ export class Vm implements HeapClient {
   private addBacktrace(fault: GuestFault, thread: Thread): void {
     const names = [...fault.backtrace];
     try {
-      for (const frame of thread.stack?.guest.frames() ?? []) names.push(frame.functionName);
+      for (const frame of thread.stack?.guest.frames() ?? [])
+        names.push(...frame.functionNames.map((name) => `@${name}`));
     } catch {
       // Code that has faulted may have left its stack in any state, so the walk can fault too.
     }

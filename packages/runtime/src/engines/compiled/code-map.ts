@@ -5,6 +5,8 @@ import { lastAtMost } from '../../memory/range-allocator.js';
 export interface CodePoint {
   readonly chunk: FunctionChunk;
   readonly start: number;
+  /** Of a byte of the instruction, from `start`. */
+  readonly offset: number;
   readonly row: UnwindRow;
   readonly site: Site | undefined;
 }
@@ -40,6 +42,8 @@ export class CodeMap {
     if (index < 0 || address >= start + chunk.size) return [];
     const { unwind } = chunk.frame;
     const current = unwind.findLastIndex((row) => start + row.start <= address);
-    return unwind.slice(current).map((row) => ({ chunk, start, row, site: undefined }));
+    return unwind
+      .slice(current)
+      .map((row) => ({ chunk, start, offset: Math.max(address - start, row.start), row, site: undefined }));
   }
 }

@@ -47,7 +47,7 @@ export class CompiledProgram implements LoadedProgram {
   readonly calls: ReadonlyMap<string, HostCall>;
   /** The stack that crashed in the last run, whose record therefore does not say where it stopped. */
   lastFault: { readonly record: number; readonly registers: Registers } | undefined;
-  private readonly module: Module;
+  readonly module: Module;
   private readonly image: Image;
   private readonly processor: Processor;
   private readonly host: number;

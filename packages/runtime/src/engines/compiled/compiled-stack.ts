@@ -17,8 +17,10 @@ class CompiledFrame implements Frame {
     private readonly fp: number,
   ) {}
 
-  get functionName(): string {
-    return `@${this.point.chunk.name}`;
+  get functionNames(): string[] {
+    const { chunk, offset } = this.point;
+    const position = chunk.frame.positions?.findLast((run) => run.start <= offset)?.position ?? 0;
+    return [...this.stack.program.module.sources.inlinedFrom(position), chunk.name];
   }
 
   get instructionName(): string | undefined {

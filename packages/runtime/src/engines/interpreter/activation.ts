@@ -26,8 +26,8 @@ export class Activation implements Frame {
     for (let index = 0; index < params.length; index++) this.values[params[index]] = args[index] ?? 0n;
   }
 
-  get functionName(): string {
-    return `@${this.body.owner.name}`;
+  get functionNames(): string[] {
+    return [this.body.owner.name];
   }
 
   get instructionName(): string | undefined {

@@ -1,0 +1,189 @@
+import type { Body } from '../ir/body.js';
+import type { Emitter } from '../ir/emitter.js';
+import { type Instruction, NONE, type Type, type Value } from '../ir/ids.js';
+import { Op } from '../ir/opcodes.js';
+import type { ModuleSymbol } from '../ir/symbols.js';
+import { Types } from '../types/type-table.js';
+import { describeType } from '../types/type-text.js';
+import { typeFit } from '../verify/type-fit.js';
+import { Flow, type Join } from './flow.js';
+import type { TypeResolver, ValueType } from './value-types.js';
+
+/** A value that a function computes. */
+export interface Computed {
+  readonly type: ValueType;
+  readonly value: Value;
+  readonly body: Body;
+}
+
+/** A function or global of a program. */
+export interface Declared {
+  readonly name: string;
+  /** Of a function's address, or of a global's contents. */
+  readonly type: ValueType;
+}
+
+/** A literal takes its type from its place. */
+export type Operand = Computed | Declared | number | bigint | boolean | string | null;
+
+export interface Variable {
+  get(): Computed;
+  set(value: Operand): void;
+}
+
+/** What the functions of one build of a program share. */
+export interface BuildContext {
+  readonly types: TypeResolver;
+  symbolOf(declared: Declared): ModuleSymbol;
+  /** Constant bytes, made once for each text and form. */
+  textData(text: string, form: 'counted' | 'terminated'): ModuleSymbol;
+}
+
+export function hasType(operand: Operand): operand is Computed | Declared {
+  return typeof operand === 'object' && operand !== null;
+}
+
+/** The ground floor of the builder: operands, variables, and where failures go. */
+export class OperandBuilder {
+  protected readonly flow: Flow;
+  /** For instructions that the builder has no method for. */
+  readonly emit: Emitter;
+  /** The enclosing `try`s, innermost last. */
+  protected readonly handlers: {
+    readonly join: Join;
+    readonly exception: number;
+    readonly takesFailures: boolean;
+  }[] = [];
+
+  constructor(
+    protected readonly body: Body,
+    protected readonly context: BuildContext,
+  ) {
+    this.flow = new Flow(body);
+    this.emit = this.flow.emit;
+  }
+
+  constant(type: ValueType, literal: Operand): Computed {
+    return this.computed(type, this.valueOf(literal, type));
+  }
+
+  /** It starts as zero or null, unless it is given a value. */
+  variable(type: ValueType, initial?: Operand): Variable {
+    const { flow } = this;
+    const variable = flow.newVariable();
+    flow.write(variable, initial === undefined ? this.zero(type) : this.valueOf(initial, type));
+    const get = (): Computed => {
+      if (flow.read(variable) === NONE && flow.isReachable)
+        throw this.misuse('a variable is used outside the branch or loop that declares it');
+      return this.computed(type, flow.read(variable) || this.zero(type));
+    };
+    return { get, set: (value) => flow.write(variable, this.valueOf(value, type)) };
+  }
+
+  /** Gives a value that was made through `emit` its type. */
+  computed(type: ValueType, value: Value): Computed {
+    return { type, value, body: this.body };
+  }
+
+  protected misuse(message: string): TypeError {
+    return new TypeError(`in ${this.body.owner.name}: ${message}`);
+  }
+
+  protected irType(type: ValueType): Type {
+    return this.context.types.resolve(type);
+  }
+
+  protected describe(type: ValueType): string {
+    return describeType(this.body.types, this.irType(type));
+  }
+
+  protected zero(type: ValueType): Value {
+    return this.body.constant(this.irType(type), 0);
+  }
+
+  /** The type of the first operand that has one. */
+  protected commonType(...operands: Operand[]): ValueType {
+    const typed = operands.find(hasType);
+    if (!typed) throw this.misuse('literals alone have no type; give one with f.constant(type, literal)');
+    return typed.type;
+  }
+
+  protected valueOf(operand: Operand, type: ValueType): Value {
+    const { body } = this;
+    const value = hasType(operand) ? this.typedValue(operand) : this.literal(operand, type);
+    if (value !== NONE && typeFit(body.types, this.irType(type), body.type(value)) === 'exact') return value;
+    const given =
+      value === NONE ? `the literal ${String(operand)}` : describeType(body.types, body.type(value));
+    throw this.misuse(`expected ${this.describe(type)}, but got ${given}`);
+  }
+
+  protected valuesOf(operands: readonly Operand[], types: readonly ValueType[], what: string): Value[] {
+    if (operands.length !== types.length)
+      throw this.misuse(`${what} needs ${types.length} value(s), but got ${operands.length}`);
+    return operands.map((operand, index) => this.valueOf(operand, types[index]));
+  }
+
+  /** Inside a `try`, gives an instruction that can fail or throw its `EXC` clause. */
+  protected catchable(inst: Instruction): Instruction {
+    const { flow } = this;
+    const canThrow = [Op.CALL, Op.CCALL, Op.SWAPSTACK, Op.TRAP].includes(this.body.op(inst));
+    if (!(canThrow ? this.handlers.length > 0 : this.handlers.at(-1)?.takesFailures)) return inst;
+    const [normal, landing] = [flow.newJoin(), flow.newJoin()];
+    flow.lead(inst, [normal, landing]);
+    flow.enter(landing);
+    this.jumpToHandler(this.body.addExceptionParam(landing.block));
+    flow.enter(normal);
+    return inst;
+  }
+
+  protected jumpToHandler(exception: Value): void {
+    const handler = this.handlers[this.handlers.length - 1];
+    this.flow.write(handler.exception, exception);
+    this.flow.jump(handler.join);
+  }
+
+  /** Fails as a division by zero does: to the enclosing `try` with a null exception, or else with a fault. */
+  protected failIf(condition: Value, reason: string): void {
+    const { flow, body } = this;
+    const [failed, passed] = [flow.newJoin(), flow.newJoin()];
+    flow.branch(condition, failed, passed);
+    flow.enter(failed);
+    if (this.handlers.at(-1)?.takesFailures) this.jumpToHandler(body.constant(Types.ref, 0));
+    else this.emit.fault(reason);
+    flow.enter(passed);
+  }
+
+  private typedValue(operand: Computed | Declared): Value {
+    if (!('value' in operand)) return this.body.address(this.context.symbolOf(operand));
+    if (operand.body !== this.body) throw this.misuse(`a value of ${operand.body.owner.name} is used here`);
+    return operand.value;
+  }
+
+  private literal(literal: Exclude<Operand, object>, type: ValueType): Value {
+    const { body } = this;
+    const irType = this.irType(type);
+    if (body.types.isFloat(irType))
+      return typeof literal === 'number' ? body.floatConstant(irType, literal) : NONE;
+    if (literal === null) return body.types.isAddress(irType) ? this.zero(type) : NONE;
+    if (typeof literal === 'string') return this.text(literal, type);
+    const isInteger =
+      typeof literal === 'bigint' || typeof literal === 'boolean' || Number.isSafeInteger(literal);
+    if (!isInteger || (type.kind !== 'int' && type.kind !== 'uptr')) return NONE;
+    const [number, bits] = [BigInt(literal), body.widthOf(irType)];
+    return BigInt.asIntN(bits, number) === number || BigInt.asUintN(bits, number) === number
+      ? body.bigConstant(irType, number)
+      : NONE;
+  }
+
+  /** A string literal lies outside the heap, so it costs nothing to evaluate and cannot be changed. */
+  private text(text: string, type: ValueType): Value {
+    const isCounted =
+      type.kind === 'ref' && type.element?.kind === 'hybrid' && type.element.element?.bits === 8;
+    if (!isCounted && type.kind !== 'uptr') return NONE;
+    return this.body.address(
+      this.context.textData(text, isCounted ? 'counted' : 'terminated'),
+      0,
+      this.irType(type),
+    );
+  }
+}

@@ -1,0 +1,77 @@
+import {
+  type CompileOptions,
+  Compiler,
+  type Machine,
+  type Module,
+  type ObjectCode,
+  type OutputOptions,
+  readSources,
+  type Source,
+  type TargetOptions,
+} from '@muster/core-ir';
+import type { Program } from '@muster/core-ir/builder';
+import { defaultPlugins } from './plugins.js';
+
+/** A program from the builder, the text of a `.uir` file, or files of any kind. */
+export type Input = Program | string | readonly Source[];
+
+export interface MachineOptions extends TargetOptions {
+  /** `x86_64` by default. */
+  readonly target?: string | undefined;
+  /** For other plugins than the default ones. */
+  readonly compiler?: Compiler | undefined;
+}
+
+export interface BuildOptions extends MachineOptions, CompileOptions, OutputOptions {
+  /** `obj` by default; or `exe`, `bin` or `asm`. */
+  readonly emit?: string | undefined;
+}
+
+let defaultCompiler: Compiler | undefined;
+
+export function compilerFor({ compiler }: MachineOptions): Compiler {
+  if (compiler) return compiler;
+  defaultCompiler ??= new Compiler(defaultPlugins());
+  return defaultCompiler;
+}
+
+export function machineFor(options: MachineOptions): Machine {
+  return compilerFor(options).machine(options.target ?? 'x86_64', {
+    cpu: options.cpu,
+    floatAbi: options.floatAbi,
+  });
+}
+
+export function isProgram(input: Input): input is Program {
+  return typeof input === 'object' && 'addTo' in input;
+}
+
+export function moduleOf(input: Input, compiler: Compiler, machine: Machine): Module {
+  if (!isProgram(input)) {
+    return readSources(
+      compiler,
+      machine,
+      typeof input === 'string' ? [{ name: 'input.uir', contents: input }] : input,
+    ).module;
+  }
+  const module = compiler.createModule(machine);
+  input.addTo(module);
+  return module;
+}
+
+/** Compiles to code and data that are not yet linked. */
+export function compile(input: Input, options: MachineOptions & CompileOptions = {}): ObjectCode {
+  const [compiler, machine] = [compilerFor(options), machineFor(options)];
+  return compiler.compile(moduleOf(input, compiler, machine), machine, { destination: 'object', ...options });
+}
+
+/** Compiles to the contents of a file. */
+export function build(input: Input, options: BuildOptions = {}): Uint8Array {
+  const [compiler, machine] = [compilerFor(options), machineFor(options)];
+  return compiler.write(
+    moduleOf(input, compiler, machine),
+    machine,
+    compiler.outputFormat(options.emit ?? 'obj'),
+    options,
+  );
+}

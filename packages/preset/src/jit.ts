@@ -1,0 +1,39 @@
+import { chooseEngine, type HostValue, Instance, type InstanceOptions } from '@muster/runtime';
+import { compilerFor, type Input, isProgram, type MachineOptions, machineFor, moduleOf } from './compile.js';
+
+export interface JitOptions extends MachineOptions, InstanceOptions {
+  /** `native` where the target is the host's, and otherwise `unicorn`; or `interp`. */
+  readonly engine?: string | undefined;
+}
+
+export type Exports = Record<string, (...args: HostValue[]) => HostValue | undefined>;
+
+export interface Jitted {
+  /** For guest memory, handles and the collector. */
+  readonly instance: Instance;
+  dispose(): void;
+}
+
+/** Compiles and loads a program, and gives its exported functions by name. */
+export function jit<Functions = Exports>(input: Input, options: JitOptions = {}): Functions & Jitted {
+  const compiler = compilerFor(options);
+  const usual = machineFor(options);
+  const engine = chooseEngine(compiler, usual, options.engine);
+  const machine = machineFor({
+    ...options,
+    cpu: options.cpu ?? compiler.target(usual.target).cpuFor(engine.cpuKind),
+  });
+  const imports = { ...(isProgram(input) ? input.imports : {}), ...options.imports };
+  const instance = new Instance(
+    { compiler, machine, engine, module: moduleOf(input, compiler, machine) },
+    { ...options, imports },
+  );
+  const own: Jitted = { instance, dispose: () => instance.dispose() };
+  const clash = instance.exportNames.find((name) => Object.hasOwn(own, name));
+  if (clash) throw new TypeError(`jit() cannot export a function named ${clash}`);
+  const functions = instance.exportNames.map((name) => [
+    name,
+    (...args: unknown[]) => instance.call(name, args),
+  ]);
+  return { ...Object.fromEntries(functions), ...own };
+}

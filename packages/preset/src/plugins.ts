@@ -1,0 +1,26 @@
+import { backendThumb2 } from '@muster/backend-thumb2';
+import { backendX86 } from '@muster/backend-x86';
+import type { Plugin } from '@muster/core-ir';
+import { frontendLlvm } from '@muster/frontend-llvm';
+import { frontendText } from '@muster/frontend-text';
+import { intrinsicsStd } from '@muster/intrinsics-std';
+import { objectElf } from '@muster/object-elf';
+import { passLower } from '@muster/pass-lower';
+import { passOpt } from '@muster/pass-opt';
+import { passScheduler } from '@muster/pass-scheduler';
+import { runtime } from '@muster/runtime';
+
+export function defaultPlugins(): Plugin[] {
+  return [
+    frontendText(),
+    frontendLlvm(),
+    intrinsicsStd(),
+    passOpt(),
+    passLower(),
+    passScheduler(),
+    backendX86(),
+    backendThumb2(),
+    objectElf(),
+    runtime(),
+  ];
+}
