@@ -65,3 +65,15 @@ describe.skipIf(!hasTools(...TOOLS))('Thumb-2 code prints what GCC prints', () =
     expect(linkAndRun(CORTEX_M7, file('f.o'), main)).toBe(expected);
   });
 });
+
+test.skipIf(!hasTools(...TOOLS))(
+  'a plain pointer to a member of a packed variable gives no `ldrd`, which would fault',
+  () => {
+    const source = `struct __attribute__((packed, aligned(4))) { char c; long long n; } packed;
+    unsigned f(unsigned x) { long long *p = &packed.n; *p = *p * 3 + x; return *p; }`;
+    const object = build([llvmOf(source, CORTEX_M7, '-Xclang', '-disable-llvm-passes')], CORTEX_M7, 'obj', {
+      level: 's',
+    });
+    expect(linkAndRun(CORTEX_M7, object, file('main.c', MAIN))).toBe('1 15');
+  },
+);

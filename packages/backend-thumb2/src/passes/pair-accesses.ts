@@ -23,7 +23,16 @@ function isPairable(code: MachineCode, inst: Inst): boolean {
   const origin = code.origin(inst);
   if (origin === 0 || isSlot(origin)) return isSlot(origin);
   const flags = code.body.flags(origin as Instruction);
-  return alignOf(flags, 4) >= 4 && (flags & ORDERED_FLAGS) === 0;
+  return alignOf(flags, 4) >= 4 && (flags & ORDERED_FLAGS) === 0 && !isInPackedObject(code, inst);
+}
+
+/** C programs point at members of packed structs, and the pointer's type then claims more than is true. */
+function isInPackedObject(code: MachineCode, inst: Inst): boolean {
+  const { root, memoryClass, offset } = accessOf(code, inst);
+  if (root === 0) return false;
+  const align =
+    root < 0 ? code.module.symbols[~root].align || 4 : alignOf(code.body.flags(root as Instruction), 1);
+  return align < 4 || (memoryClass !== 'unknown' && offset % 4 !== 0);
 }
 
 /** Whether `later` can be done before `other`. */

@@ -11,7 +11,7 @@ export interface MemoryAccess {
   readonly object: number;
   /** The variable that is added to that, as an IR value, or 0. */
   readonly index: number;
-  /** The slot or symbol that the address lies in, even if only by way of a loop's pointer; or 0. */
+  /** What the address lies in, even if by way of a loop's pointer: a `SLOT`, a symbol's id inverted, or 0. */
   readonly root: number;
   readonly offset: number;
   readonly size: number;
