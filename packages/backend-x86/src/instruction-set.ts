@@ -9,7 +9,7 @@ import { finishingPass } from './passes/finish.js';
 import { peepholePass } from './passes/peepholes.js';
 import { registersOf } from './registers.js';
 import { controlRules } from './rules/control.js';
-import { extremumOf, floatRules } from './rules/float.js';
+import { floatRules, needsBranch } from './rules/float.js';
 import { isFreeConversion } from './rules/free-conversions.js';
 import { integerRules } from './rules/integer.js';
 import { memoryRules } from './rules/memory.js';
@@ -76,7 +76,6 @@ export function instructionSetOf(t: Table): InstructionSet {
     frames: new Frames(t, registers),
     assembly: { functionAlign: 16, loopAlign: 16, pad },
     isFreeConversion,
-    prefersBranch: (body, select) =>
-      body.types.isFloat(body.type(select)) && extremumOf(body, select) === undefined,
+    prefersBranch: needsBranch,
   };
 }

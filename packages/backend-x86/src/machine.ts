@@ -14,6 +14,8 @@ import { relocationsOf } from './encoding/relocations.js';
 import { instructionSetOf } from './instruction-set.js';
 import { type Table, tableOf } from './instructions/table.js';
 import { CPU_FEATURES, type Feature, type Mode, modeOf } from './mode.js';
+import { FINISH } from './passes/finish.js';
+import { PEEPHOLES } from './passes/peepholes.js';
 import { RBP, RSP, registersOf } from './registers.js';
 
 const EM_386 = 3;
@@ -74,6 +76,7 @@ export class X86Machine implements Machine {
   readonly costs: TargetCosts;
   readonly object: ObjectDescriptor;
   readonly runtime: RuntimeDescriptor;
+  readonly passes = [PEEPHOLES, FINISH];
   private readonly mode: Mode;
   private readonly instructionSets = new Map<number, InstructionSet>();
 

@@ -164,7 +164,7 @@ function check(rule, widths, valuesOf, sample) {
 const textOf = (term) =>
   term.kind === 'operation'
     ? `${OPCODES[term.op].name}(${term.operands.map(textOf).join(' ')})`
-    : ('xyzcdkj'[term.index] ?? (typeof term.number === 'number' ? term.number : '#'));
+    : ('xyzcdekj'[term.index] ?? (typeof term.number === 'number' ? term.number : '#'));
 const hasConversion = (term) =>
   term.kind === 'operation' && (OPCODES[term.op].form === 'convert' || term.operands.some(hasConversion));
 

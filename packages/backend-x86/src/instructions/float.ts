@@ -13,6 +13,7 @@ type ScalarName =
   | 'sqrt'
   | 'round'
   | 'compare'
+  | 'compareToMask'
   | 'toOther'
   | 'toBits'
   | 'fromBits'
@@ -30,6 +31,8 @@ export interface FloatInstructions {
   readonly double: ScalarInstructions;
   readonly movaps: Form;
   readonly andps: Form;
+  readonly andnps: Form;
+  readonly orps: Form;
   readonly xorps: Form;
   readonly unpcklps: Form;
   readonly pshufd: Form;
@@ -86,6 +89,7 @@ function scalarInstructions(
     fromInt: make.sized([32, 64], `cvtsi2${suffix}{s}`, `${prefix} 0F 2A /r`, '+x rmv'),
     toInt: make.sized([32, 64], `cvtt${suffix}2si`, `${prefix} 0F 2C /r`, '=rv xm'),
     compare: make.form(`ucomi${suffix}`, `${comparePrefix}0F 2E /r`, 'x xm', { flags: 'writes' }),
+    compareToMask: make.form(`cmp${suffix}`, `${prefix} 0F C2 /r`, '+x xm i8'),
     fromBits: make.form(move, `66 ${wide}0F 6E /r`, `=x rr${bits}`),
     toBits: make.form(move, `66 ${wide}0F 7E /r`, `=rr${bits} x`),
     pushX87: make.form(`fld${x87[0]}`, `${x87[1]} /0`, 'm', { barrier: true }),
@@ -99,6 +103,8 @@ export function floatInstructions(make: RowMaker): FloatInstructions {
     double: scalarInstructions(make, DOUBLE),
     movaps: make.form('movaps', '0F 28 /r', '=x xr'),
     andps: make.form('andps', '0F 54 /r', '+x xm', { isPacked: true }),
+    andnps: make.form('andnps', '0F 55 /r', '+x xr'),
+    orps: make.form('orps', '0F 56 /r', '+x xr'),
     xorps: make.form('xorps', '0F 57 /r', '+x xm', { isPacked: true }),
     unpcklps: make.form('unpcklps', '0F 14 /r', '+x xr'),
     pshufd: make.form('pshufd', '66 0F 70 /r', '=x xr i8'),

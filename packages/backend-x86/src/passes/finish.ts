@@ -1,6 +1,8 @@
 import { type MachineCode, MachineEmitter, type MachinePass, NO_INST } from '@muster/codegen';
 import type { Table } from '../instructions/table.js';
 
+export const FINISH = { name: 'x86-finish', stage: 'ordered', required: true } as const;
+
 function expandPseudos(t: Table, code: MachineCode): void {
   for (const block of code.order) {
     for (let inst = code.blocks[block].first; inst !== NO_INST; inst = code.next(inst)) {
@@ -28,5 +30,5 @@ export function finishingPass(t: Table): MachinePass {
     expandPseudos(t, code);
     appendTables(t, code);
   };
-  return { name: 'x86-finish', stage: 'ordered', required: true, run };
+  return { ...FINISH, run };
 }

@@ -14,6 +14,8 @@ import { Cc } from '../encoding/conditions.js';
 import type { Table } from '../instructions/table.js';
 import { RSP } from '../registers.js';
 
+export const PEEPHOLES = { name: 'x86-peepholes', stage: 'allocated' } as const;
+
 /** How many instructions a peephole looks past. */
 const WINDOW = 8;
 
@@ -142,5 +144,5 @@ export function peepholePass(t: Table): MachinePass {
       }
     }
   };
-  return { name: 'x86-peepholes', stage: 'allocated', run };
+  return { ...PEEPHOLES, run };
 }

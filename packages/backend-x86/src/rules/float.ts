@@ -10,7 +10,7 @@ import {
   type Selector,
   typed,
 } from '@muster/codegen';
-import { type Body, Op, type Type, Types, type Value } from '@muster/core-ir';
+import { type Body, Op, swappedComparison, type Type, Types, type Value } from '@muster/core-ir';
 import type { Form } from '../encoding/forms.js';
 import { atSymbol, type MemoryOperand } from '../encoding/memory-operand.js';
 import type { ScalarInstructions } from '../instructions/float.js';
@@ -28,7 +28,7 @@ function literal(s: Selector, bits: bigint, length: number): MemoryOperand {
 }
 
 /** `minss a, b` is exactly `a < b ? a : b`, NaNs and zeros included; `maxss` is the same with `>`. */
-export function extremumOf(body: Body, select: Value): 'min' | 'max' | undefined {
+function extremumOf(body: Body, select: Value): 'min' | 'max' | undefined {
   const [condition, ifTrue, ifFalse] = body.args(select);
   const op = body.op(condition);
   if (op !== Op.FOLT && op !== Op.FOGT) return undefined;
@@ -36,6 +36,33 @@ export function extremumOf(body: Body, select: Value): 'min' | 'max' | undefined
   if (a === ifTrue && b === ifFalse) return op === Op.FOLT ? 'min' : 'max';
   if (a === ifFalse && b === ifTrue) return op === Op.FOLT ? 'max' : 'min';
   return undefined;
+}
+
+/** The comparisons of `cmpss`, by its immediate. */
+const PREDICATES = [Op.FOEQ, Op.FOLT, Op.FOLE, Op.FUNO, Op.FUNE, Op.FUGE, Op.FUGT, Op.FORD];
+
+/** Floats have no conditional move, but a comparison of the same type gives a mask to choose with. */
+export function needsBranch(body: Body, select: Value): boolean {
+  if (!body.types.isFloat(body.type(select))) return false;
+  const condition = body.arg(select, 0);
+  const op = body.op(condition);
+  const hasPredicate = PREDICATES.includes(op) || PREDICATES.includes(swappedComparison(op));
+  return !hasPredicate || body.type(body.arg(condition, 0)) !== body.type(select);
+}
+
+function selectRule({ t }: Operands, type: Type, sse: ScalarInstructions): Rule {
+  return rule(type, P.SELECT(z, x, y), (s, m) => {
+    const op = s.body.op(m.z);
+    const swaps = !PREDICATES.includes(op);
+    const [a, b] = swaps ? s.body.args(m.z).reverse() : s.body.args(m.z);
+    const chosen = s.temporary(type);
+    s.copyValue(m.out, a);
+    s.emit(sse.compareToMask.r, m.out, s.use(b), PREDICATES.indexOf(swaps ? swappedComparison(op) : op));
+    s.copyValue(chosen, m.x);
+    s.emit(t.andps.r, chosen, m.out);
+    s.emit(t.andnps.r, m.out, s.use(m.y));
+    s.emit(t.orps.r, m.out, chosen);
+  });
 }
 
 function arithmeticRules(operands: Operands, type: Type, sse: ScalarInstructions): Rule[] {
@@ -91,10 +118,10 @@ function arithmeticRules(operands: Operands, type: Type, sse: ScalarInstructions
         operands.from(s, sse.toOther, [m.out], m.x);
       },
     ),
-    // Every other select of floats has been made a branch.
-    rule(type, P.SELECT(z, x, y), (s, m) =>
-      operates(sse[extremumOf(s.body, m.root) as 'min' | 'max'], s, m.out, [m.x, m.y]),
+    ...(['min', 'max'] as const).map((kind) =>
+      rule(type, P.SELECT(z, x, y), inOrder(sse[kind]), (s, m) => extremumOf(s.body, m.root) === kind),
     ),
+    selectRule(operands, type, sse),
   ];
 }
 

@@ -51,24 +51,37 @@ function shortages(allocation: Allocation, pieces: readonly Piece[], bank: Occup
   return shortage;
 }
 
-function crowdedLoops(allocation: Allocation, shortage: Int32Array): Loop[] {
+/** The loops that are short of registers, with how many units each lacks. */
+function crowdedLoops(allocation: Allocation, shortage: Int32Array): Map<Loop, number> {
   const { placeOf, frequencies } = allocation.numbering;
-  return allocation.loops.loops.filter((loop) => {
+  const crowded = new Map<Loop, number>();
+  for (const loop of allocation.loops.loops) {
     const warm = frequencies[placeOf[loop.header]] * WARM_SHARE;
-    return loop.blocks.some((id) => shortage[placeOf[id]] > 0 && frequencies[placeOf[id]] >= warm);
-  });
+    const shortIn = (id: number): number => (frequencies[placeOf[id]] >= warm ? shortage[placeOf[id]] : 0);
+    const lack = loop.blocks.reduce((most: number, id) => Math.max(most, shortIn(id)), 0);
+    if (lack > 0) crowded.set(loop, lack);
+  }
+  return crowded;
 }
 
-function setAsideIfIdle(allocation: Allocation, piece: Piece, crowded: readonly Loop[]): void {
+function setAsideIfIdle(allocation: Allocation, piece: Piece, crowded: Map<Loop, number>): void {
   const { numbering } = allocation;
-  const crossed = crowded.filter((loop) =>
+  const crossed = [...crowded.keys()].filter((loop) =>
     covers(piece.segments, numbering.starts[numbering.placeOf[loop.header]]),
   );
   if (crossed.length === 0) return;
   const used = loopsWithOccurrences(allocation, piece);
   const idle = new Set(crossed.filter((loop) => !used.has(loop)));
   if (idle.size === 0) return;
-  const { busy } = allocation.choices(piece.variable.registerClass).bank;
+  const {
+    bank: { busy },
+    units,
+  } = allocation.choices(piece.variable.registerClass);
+  for (const loop of idle) {
+    const lack = (crowded.get(loop) as number) - bitCount(units[0]);
+    if (lack > 0) crowded.set(loop, lack);
+    else crowded.delete(loop);
+  }
   const shape = {
     isInside: (junction: number): boolean => !touches(allocation, junction, idle),
     busy,
@@ -79,7 +92,7 @@ function setAsideIfIdle(allocation: Allocation, piece: Piece, crowded: readonly 
 }
 
 /**
- * Where a loop is short of registers, cuts it out of the pieces that only pass through it. They then cannot
+ * Where a loop is short of registers, cuts it out of enough of the pieces that only pass through it. They then cannot
  * keep a register from the loop's own values on the strength of their uses elsewhere.
  */
 export function setAsideIdlePieces(allocation: Allocation): void {
@@ -91,9 +104,10 @@ export function setAsideIdlePieces(allocation: Allocation): void {
     );
     if (pieces.length === 0) continue;
     const crowded = crowdedLoops(allocation, shortages(allocation, pieces, bank));
-    for (const piece of pieces) {
-      if (numbering.blockAt(piece.start) !== numbering.blockAt(piece.end - 1))
-        setAsideIfIdle(allocation, piece, crowded);
+    const isGlobal = (piece: Piece): boolean =>
+      numbering.blockAt(piece.start) !== numbering.blockAt(piece.end - 1);
+    for (const piece of pieces.filter(isGlobal).sort((a, b) => a.weight - b.weight)) {
+      if (crowded.size > 0) setAsideIfIdle(allocation, piece, crowded);
     }
   }
 }

@@ -3,6 +3,7 @@ import {
   type Body,
   type Destination,
   type Edge,
+  fitsUnsigned,
   type Instruction,
   isComparison,
   keepOnlyEdge,
@@ -49,11 +50,9 @@ function lowerSelects(emit: LowEmitter, legality: Legality): void {
 function isCompound(body: Body, value: Value, depth = 3): boolean {
   const op = body.op(value);
   if (depth === 0 || (op !== Op.AND && op !== Op.OR) || !body.hasOneUse(value)) return false;
-  return body
-    .args(value)
-    .every(
-      (part) => body.hasOneUse(part) && (isComparison(body.op(part)) || isCompound(body, part, depth - 1)),
-    );
+  const parts = body.args(value);
+  const isTest = (part: Value): boolean => isComparison(body.op(part)) || isCompound(body, part, depth - 1);
+  return parts.some(isTest) && parts.every((part) => !body.isConstant(part) && fitsUnsigned(body, part, 1));
 }
 
 function destinationOf(body: Body, edge: Edge): Destination {

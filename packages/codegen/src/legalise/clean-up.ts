@@ -22,6 +22,7 @@ import {
   type Value,
   ValueTable,
 } from '@muster/core-ir';
+import { maskWidth, removeIdleExtensions, signExtensionShift } from './extensions.js';
 import { type Legality, LowEmitter } from './legality.js';
 
 interface Cleaner {
@@ -35,32 +36,6 @@ type CleanUp = (cleaner: Cleaner, inst: Instruction, a: Value, b: Value) => Valu
 
 function hasConstant(body: Body, value: Value, op: Opcode): boolean {
   return body.op(value) === op && body.op(body.arg(value, 1)) === Op.CONST;
-}
-
-/** `n` if a value is the constant `2 ** n - 1`, else -1. */
-function maskWidth(body: Body, mask: Value): number {
-  if (!body.fitsHalves(mask)) return -1;
-  const [low, high] = [body.lowHalf(mask), body.highHalf(mask)];
-  if (high === 0) return (low & (low + 1)) === 0 ? 32 - Math.clz32(low) : -1;
-  return low === -1 && high > 0 && (high & (high + 1)) === 0 ? 64 - Math.clz32(high) : -1;
-}
-
-/** Looks through the extensions that do not change a value's low bits. */
-function lowBitsOf(body: Body, value: Value, bits: number): Value {
-  if (body.op(value) === Op.AND && maskWidth(body, body.arg(value, 1)) >= bits) return body.arg(value, 0);
-  const unused = signExtensionShift(body, value);
-  return unused > 0 && body.widthOf(body.type(value)) - unused >= bits
-    ? body.arg(body.arg(value, 0), 0)
-    : value;
-}
-
-/** `k` if a value is `(x << k) >> k`, else 0. */
-function signExtensionShift(body: Body, value: Value): number {
-  if (!hasConstant(body, value, Op.ASHR)) return 0;
-  const inner = body.arg(value, 0);
-  return body.op(inner) === Op.SHL && body.arg(inner, 1) === body.arg(value, 1)
-    ? body.lowHalf(body.arg(value, 1))
-    : 0;
 }
 
 function inverted({ body, emit, legality }: Cleaner, condition: Value): Value {
@@ -78,14 +53,11 @@ const add: CleanUp = ({ body, emit }, _inst, a, b) => {
   return offset === (offset | 0) ? body.address(body.symbol(a), offset, body.type(a)) : NONE;
 };
 
-const and: CleanUp = ({ body, emit }, inst, a, b) => {
+const and: CleanUp = ({ body, emit }, _inst, a, b) => {
   if (body.op(b) !== Op.CONST) return NONE;
   if (hasConstant(body, a, Op.AND)) return emit.and(body.arg(a, 0), emit.and(body.arg(a, 1), b));
   const width = maskWidth(body, b);
-  if (width < 0) return NONE;
-  if (fitsUnsigned(body, a, width)) return a;
-  body.setArg(inst, 0, lowBitsOf(body, a, width));
-  return NONE;
+  return width >= 0 && fitsUnsigned(body, a, width) ? a : NONE;
 };
 
 const multiply: CleanUp = ({ body, emit }, _inst, a, b) => {
@@ -129,11 +101,6 @@ const CLEAN_UPS = byOpcode<CleanUp>({
   AND: and,
   XOR: (cleaner, _inst, a, b) =>
     cleaner.body.isConstantEqual(b, 1) && cleaner.body.hasOneUse(a) ? inverted(cleaner, a) : NONE,
-  SHL: ({ body }, inst, a, b) => {
-    if (body.isSmallConstant(b))
-      body.setArg(inst, 0, lowBitsOf(body, a, body.widthOf(body.type(a)) - body.lowHalf(b)));
-    return NONE;
-  },
   ASHR: ({ body }, inst, a) => {
     const unused = signExtensionShift(body, inst);
     return unused > 0 && fitsSigned(body, body.arg(a, 0), body.widthOf(body.type(a)) - unused)
@@ -146,10 +113,6 @@ const CLEAN_UPS = byOpcode<CleanUp>({
   SEXT: ({ body, emit }, inst, a) => (fitsUnsigned(body, a, 31) ? emit.resize(a, body.type(inst)) : NONE),
   SELECT: choice,
   BRANCH2: choice,
-  STORE_TRUNC: ({ body }, inst, _address, value) => {
-    body.setArg(inst, 1, lowBitsOf(body, value, body.types.bits(body.typeArgument(inst))));
-    return NONE;
-  },
 });
 
 /** Rules expect a constant on the right. */
@@ -196,5 +159,6 @@ export function cleanUp(body: Body, legality: Legality): void {
       inst = previous === NONE ? body.first(block) : body.next(previous);
     }
   }
+  if (table) removeIdleExtensions(body);
   removeDeadCode(body);
 }

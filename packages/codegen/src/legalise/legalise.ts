@@ -8,6 +8,7 @@ import { expandOperations } from './expand/expand.js';
 import { prepareSites } from './kept-sites.js';
 import type { Legality } from './legality.js';
 import { promoteScalars } from './promote.js';
+import { sinkInstructions } from './sink.js';
 import { splitWideIntegers } from './wide-integers.js';
 
 /**
@@ -25,5 +26,6 @@ export function legalise(body: Body, legality: Legality, signatures: Signatures)
   cleanUp(body, legality);
   const plan = placeArguments(body, signatures);
   shapeBranches(body, legality);
+  if (legality.context.level !== '0') sinkInstructions(body);
   return plan;
 }

@@ -140,6 +140,39 @@ function isNeeded(s: Selector, inst: Instruction): boolean {
   return !isRemovable(body, inst);
 }
 
+const MAX_EARLY_CONSTANTS = 2;
+const MIN_EARLY_CHANCE = 0.2;
+
+/**
+ * The way out of a branch that does nothing but pass a few constants on. Setting those before the branch
+ * spares that way a block and a jump. It is harmless, since their parameters are dead until their block begins.
+ */
+function wayWithConstants(s: Selector, block: Block): Block {
+  const { body, code } = s;
+  if (body.op(body.last(block)) !== Op.BRANCH2 || code.context.level === '0') return NO_BLOCK;
+  const { successors, chances } = code.blocks[block];
+  const passesConstants = (way: Block, index: number): boolean => {
+    const jump = body.first(way);
+    if (body.op(jump) !== Op.BRANCH || chances[index] < MIN_EARLY_CHANCE) return false;
+    const args = body.args(body.edge(jump, 0));
+    const isFew = args.length > 0 && args.length <= MAX_EARLY_CONSTANTS;
+    return (
+      isFew &&
+      args.every((arg) => body.isSmallConstant(arg)) &&
+      !s.loops.dominators.dominates(body.successor(way, 0), block)
+    );
+  };
+  return successors.find(passesConstants) ?? NO_BLOCK;
+}
+
+function setConstantsEarly(s: Selector, block: Block): void {
+  const { code } = s;
+  const way = wayWithConstants(s, block);
+  const constants = way === NO_BLOCK ? [] : code.instructions(way);
+  if (!constants.every((inst) => code.row(inst).rematerialisable)) return;
+  for (const inst of constants) code.insert(inst, block, code.blocks[block].first);
+}
+
 function selectBlock(s: Selector, block: Block, plan: FunctionPlan): void {
   const { body } = s;
   s.enterBlock(block);
@@ -149,6 +182,7 @@ function selectBlock(s: Selector, block: Block, plan: FunctionPlan): void {
     const common = COMMON[body.op(inst)];
     if (common) common(s, inst, plan);
     else s.apply(inst, body.type(inst) === Types.void ? NO_REG : s.result(inst));
+    if (inst === body.last(block)) setConstantsEarly(s, block);
     if (s.isStackArgument(inst)) s.code.homes.set(s.result(inst), s.slotOf(body.arg(inst, 0)));
   }
 }

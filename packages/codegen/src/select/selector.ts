@@ -8,6 +8,7 @@ import {
   effectsOf,
   Flag,
   type Instruction,
+  isComparison,
   type LoopForest,
   loopsOf,
   NO_BLOCK,
@@ -52,6 +53,7 @@ export class Selector extends MachineEmitter {
   private readonly registers: Int32Array;
   /** By instruction: a number that changes between blocks and after each write to memory. */
   private readonly epochs: Int32Array;
+  private readonly isRead: Uint8Array;
   private epoch = 0;
   private readonly hoisted = new Map<number, HoistedLeaf>();
   /** The single instructions that make leaves in the current block. */
@@ -65,12 +67,13 @@ export class Selector extends MachineEmitter {
     this.loops = loopsOf(code.body);
     this.registers = new Int32Array(code.body.nodeCount);
     this.epochs = new Int32Array(code.body.nodeCount);
+    this.isRead = new Uint8Array(code.body.nodeCount);
   }
 
   /** A register that holds a value. It must not be written. */
   use(value: Value): Reg {
     const source = this.source(value);
-    return this.isLeaf(source) ? this.useLeaf(source) : this.result(source);
+    return this.isLeaf(source) ? this.useLeaf(source) : this.read(source);
   }
 
   /** The register in which an instruction must leave one of its results. */
@@ -93,7 +96,7 @@ export class Selector extends MachineEmitter {
   copyValue(to: Reg, value: Value): void {
     const source = this.source(value);
     if (this.isLeaf(source)) this.apply(source, to);
-    else this.copy(to, this.result(source));
+    else this.copy(to, this.read(source));
   }
 
   /** A constant that `constant` matched. */
@@ -103,7 +106,7 @@ export class Selector extends MachineEmitter {
 
   /** Whether later code reads this result from its register. */
   isDemanded(value: Value): boolean {
-    return this.registers[value] !== NO_REG;
+    return this.isRead[value] === 1;
   }
 
   /** A guess at whether nothing reads a value after the root, so that its register is best to overwrite. */
@@ -135,6 +138,13 @@ export class Selector extends MachineEmitter {
   canFold(inst: Value, isShared = false): boolean {
     const { body } = this;
     if (!isShared && !body.hasOneUse(inst)) return false;
+    // Testing a kept result would take as long as comparing with a constant again.
+    if (
+      isComparison(body.op(inst)) &&
+      body.isSmallConstant(body.arg(inst, 1)) &&
+      !body.isConstant(body.arg(inst, 0))
+    )
+      return true;
     const effects = effectsOf(body, inst);
     if (effects === Effect.NONE) return this.loops.loopOf(body.block(inst)) === this.loops.loopOf(this.block);
     if (effects !== Effect.READS || body.hasFlag(inst, ORDERED_FLAGS)) return false;
@@ -233,6 +243,11 @@ export class Selector extends MachineEmitter {
     const { body } = this;
     if (body.op(inst) !== Op.LOAD) return false;
     return body.op(body.arg(inst, 0)) === Op.INCOMING && body.hasFlag(inst, Flag.NOALIAS);
+  }
+
+  private read(value: Value): Reg {
+    this.isRead[value] = 1;
+    return this.result(value);
   }
 
   private useLeaf(leaf: Value): Reg {

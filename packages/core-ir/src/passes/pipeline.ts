@@ -28,7 +28,8 @@ export function passesOfStage<Each extends PassSchedule<string>>(
   options: CompileOptions,
 ): Each[] {
   const runs = (pass: Each): boolean =>
-    (pass.levels?.includes(options.level ?? '2') ?? true) && !options.disablePasses?.includes(pass.name);
+    (pass.levels?.includes(options.level ?? '2') ?? true) &&
+    (pass.required || !options.disablePasses?.includes(pass.name));
   return sorted(passes.filter((pass) => pass.stage === stage)).filter(runs);
 }
 

@@ -50,12 +50,11 @@ export function inductionOf(shape: LoopShape, param: Value): Induction | undefin
 
 /** For a loop that is counted by an integer with a constant step. It may have other exits too. */
 export function counterOf(shape: LoopShape): Counter | undefined {
-  const { body, backEdge } = shape;
-  const branch = backEdge === undefined ? undefined : body.last(body.block(backEdge));
-  if (backEdge === undefined || branch === undefined || body.op(branch) !== Op.BRANCH2) return undefined;
+  const { body, latchExit: exit } = shape;
+  if (exit === undefined) return undefined;
+  const branch = body.last(body.block(exit));
   const comparison = body.arg(branch, 0);
-  const exit = body.edge(branch, 1 - body.edgeIndex(backEdge));
-  if (!isIntComparison(body.op(comparison)) || shape.has(body.target(exit))) return undefined;
+  if (!isIntComparison(body.op(comparison))) return undefined;
   const isSwapped = shape.isInvariant(body.arg(comparison, 0));
   const [tested, bound] = [body.arg(comparison, Number(isSwapped)), body.arg(comparison, Number(!isSwapped))];
   const isOffset = body.op(tested) === Op.ADD && body.isSmallConstant(body.arg(tested, 1));
@@ -68,7 +67,7 @@ export function counterOf(shape: LoopShape): Counter | undefined {
   )
     return undefined;
   const turned = isSwapped ? swappedComparison(body.op(comparison)) : body.op(comparison);
-  const op = body.edgeIndex(backEdge) === 0 ? turned : inverseComparison(turned);
+  const op = body.edgeIndex(exit) === 1 ? turned : inverseComparison(turned);
   const stride = body.lowHalf(induction.step);
   const ahead = isOffset ? body.lowHalf(body.arg(tested, 1)) : 0;
   return stride === 0 ? undefined : { ...induction, branch, comparison, op, bound, ahead, stride, exit };

@@ -34,6 +34,14 @@ export class LoopShape {
     return edges.length === 1 ? edges[0] : undefined;
   }
 
+  /** The edge that leaves the loop from the branch whose other edge is the only way back. */
+  get latchExit(): Edge | undefined {
+    const { body, backEdge } = this;
+    if (backEdge === undefined || body.op(body.last(body.block(backEdge))) !== Op.BRANCH2) return undefined;
+    const other = body.edge(body.last(body.block(backEdge)), 1 - body.edgeIndex(backEdge));
+    return this.has(body.target(other)) ? undefined : other;
+  }
+
   has(block: Block): boolean {
     return this.forest.contains(this.loop, block);
   }

@@ -17,6 +17,7 @@ import {
   counterOf,
   emitBackEdges,
   type Induction,
+  inductionOf,
   isCountable,
   replaceTest,
 } from './induction.js';
@@ -71,6 +72,20 @@ class Reduction {
     private readonly costs: TargetCosts,
   ) {
     this.body = emit.body;
+  }
+
+  /** Two variables that start alike and step alike are one. */
+  mergeInductions(): void {
+    const { body, shape } = this;
+    const inductions = body.params(shape.loop.header).flatMap((param) => inductionOf(shape, param) ?? []);
+    for (const each of inductions) {
+      const twin = inductions.find(
+        (other) => other.start === each.start && other.step === each.step,
+      ) as Induction;
+      if (twin === each) continue;
+      body.setFlags(twin.next, body.flags(twin.next) & body.flags(each.next));
+      body.replaceUses(each.param, twin.param);
+    }
   }
 
   rewriteAddresses(): void {
@@ -168,6 +183,7 @@ export function reduceStrength(body: Body, { machine }: PassContext): boolean {
   const emit = new Emitter(body);
   const shapes = shapedLoops(body).filter((shape) => shape.backEdge !== undefined);
   const reductions = shapes.map((shape) => new Reduction(emit, shape, machine.costs));
+  for (const reduction of reductions) reduction.mergeInductions();
   for (const reduction of reductions) reduction.rewriteAddresses();
   if (reductions.length === 0) return false;
   removeDeadCode(body);

@@ -4,7 +4,10 @@ import {
   type Edge,
   Emitter,
   fitsUnsigned,
+  foldOperation,
   keepOnlyEdge,
+  NONE,
+  OPCODES,
   Op,
   type PassContext,
   type Value,
@@ -17,43 +20,67 @@ import { type LoopShape, shapedLoops } from './loop-shape.js';
 
 /** The most that a loop may cost once it is unrolled whole, and unrolled in part. */
 const FULL_COST = { speed: 260, size: 8 };
-const PARTIAL_COST = 40;
+const PARTIAL_COST = { inOrder: 40, outOfOrder: 20 };
 const MAX_FULL_TURNS = 32;
+const MAX_TEST_DEPTH = 4;
 const FACTORS = [4, 2];
 /** The step, the comparison and the branch, which unrolling removes. */
 const COUNTING_COST = 3;
 
+/** An innermost loop whose one way back is a branch that may also leave it. */
 interface Candidate {
   readonly shape: LoopShape;
-  readonly counter: Counter;
+  readonly exit: Edge;
   /** Of one turn, without the counting. */
   readonly cost: number;
-  readonly turns: number | undefined;
   readonly hasOneExit: boolean;
 }
 
 function candidatesOf(body: Body): Candidate[] {
   return shapedLoops(body).flatMap((shape) => {
-    const counter = shape.loop.children.length === 0 ? counterOf(shape) : undefined;
-    if (!counter) return [];
+    const exit = shape.loop.children.length === 0 ? shape.latchExit : undefined;
+    if (exit === undefined) return [];
     const cost = shape.loop.blocks.reduce((sum, block) => sum + duplicationCost(body, block), -COUNTING_COST);
-    const backEdges = constantBackEdges(shape, counter);
-    const turns = backEdges === undefined ? undefined : backEdges + 1;
-    return [{ shape, counter, cost: Math.max(cost, 1), turns, hasOneExit: shape.exits().length === 1 }];
+    return [{ shape, exit, cost: Math.max(cost, 1), hasOneExit: shape.exits().length === 1 }];
   });
 }
 
-/** Copies of a loop's blocks, one after another, without the counter's test. */
+/** How many turns a loop takes, found by working its test out turn by turn, if that is at most `limit`. */
+function simulatedTurns({ shape, exit }: Candidate, limit: number): number | undefined {
+  const { body, loop, entry } = shape;
+  const backEdge = shape.backEdge as Edge;
+  let params = body.args(entry);
+  const evaluate = (value: Value, depth: number): Value => {
+    if (shape.isInvariant(value)) return body.op(value) === Op.CONST ? value : NONE;
+    if (body.op(value) === Op.PARAM && body.block(value) === loop.header) {
+      const current = params[body.immediate(value)];
+      return body.op(current) === Op.CONST ? current : NONE;
+    }
+    if (depth === MAX_TEST_DEPTH || !OPCODES[body.op(value)].evaluate) return NONE;
+    const a = evaluate(body.arg(value, 0), depth + 1);
+    const b = a === NONE ? NONE : evaluate(body.arg(value, body.argCount(value) - 1), depth + 1);
+    return b === NONE ? NONE : foldOperation(body, body.op(value), body.type(value), a, b);
+  };
+  for (let turns = 1; turns <= limit; turns++) {
+    const condition = evaluate(body.arg(body.last(body.block(exit)), 0), 0);
+    if (condition === NONE) return undefined;
+    if (body.isConstantEqual(condition, 0) === (body.edgeIndex(exit) === 1)) return turns;
+    params = body.args(backEdge).map((arg) => evaluate(arg, 0));
+  }
+  return undefined;
+}
+
+/** Copies of a loop's blocks, one after another, without the test at their end. */
 interface Chain {
   readonly first: Block;
   /** The jump that ends the last copy. It still leads to that copy's own header. */
   readonly end: Edge;
 }
 
-function chainCopies({ shape, counter }: Candidate, count: number): Chain {
+function chainCopies({ shape, exit }: Candidate, count: number): Chain {
   const { body, loop } = shape;
-  const latch = body.block(counter.branch);
-  const backIndex = 1 - body.edgeIndex(counter.exit);
+  const latch = body.block(exit);
+  const backIndex = 1 - body.edgeIndex(exit);
   let chain: Chain | undefined;
   for (let copy = 0; copy < count; copy++) {
     const cloner = new Cloner(body, body);
@@ -77,29 +104,24 @@ function prependCopies(candidate: Candidate, count: number): Block {
   return first;
 }
 
-function unrollOnce(body: Body, limit: number): boolean {
-  const fits = ({ turns, cost }: Candidate): boolean =>
-    turns !== undefined && turns <= MAX_FULL_TURNS && (turns - 1) * cost <= limit;
-  const chosen = candidatesOf(body).filter(fits);
-  for (const candidate of chosen) {
-    prependCopies(candidate, (candidate.turns as number) - 1);
-    keepOnlyEdge(body, candidate.counter.exit);
-  }
-  if (chosen.length > 0) promoteSlots(body);
-  return chosen.length > 0;
-}
-
 /** Replaces each small innermost loop that takes a known number of turns by that many copies. */
 export function unrollFully(body: Body, { level }: PassContext): boolean {
-  return unrollOnce(
-    body,
-    level === '2' && !body.owner.attributes.optimiseSize ? FULL_COST.speed : FULL_COST.size,
-  );
+  const limit = level === '2' && !body.owner.attributes.optimiseSize ? FULL_COST.speed : FULL_COST.size;
+  let changed = false;
+  for (const candidate of candidatesOf(body)) {
+    const turns = simulatedTurns(candidate, Math.min(1 + limit / candidate.cost, MAX_FULL_TURNS));
+    if (turns === undefined) continue;
+    prependCopies(candidate, turns - 1);
+    keepOnlyEdge(body, candidate.exit);
+    changed = true;
+  }
+  if (changed) promoteSlots(body);
+  return changed;
 }
 
 /** Puts a loop of `factor` copies before the loop, which is left with the last 1 to `factor` turns. */
-function unrollWithRemainder(candidate: Candidate, factor: number): void {
-  const { shape, counter } = candidate;
+function unrollWithRemainder(candidate: Candidate, counter: Counter, factor: number): void {
+  const { shape } = candidate;
   const { body, loop, preheader, entry } = shape;
   const emit = new Emitter(body).at(body.last(preheader));
   const skipped = emit.withConstant(Op.AND, emitBackEdges(emit, shape, counter), -factor);
@@ -115,7 +137,11 @@ function unrollWithRemainder(candidate: Candidate, factor: number): void {
   fork(end, (args) => emit.compare(Op.EQ, args[body.immediate(counter.param)], stop));
 }
 
-function partialFactor({ shape, counter, cost, hasOneExit }: Candidate): number | undefined {
+function partialFactor(
+  { shape, cost, hasOneExit }: Candidate,
+  counter: Counter,
+  limit: number,
+): number | undefined {
   const { body, loop } = shape;
   // A counter with a longer stride, or a tiny bound, is the mark of a loop that has been unrolled before.
   const isFresh =
@@ -125,18 +151,21 @@ function partialFactor({ shape, counter, cost, hasOneExit }: Candidate): number 
     return undefined;
   return body.widthOf(body.type(counter.param)) < 32
     ? undefined
-    : FACTORS.find((factor) => factor * cost <= PARTIAL_COST);
+    : FACTORS.find((factor) => factor * cost <= limit);
 }
 
 /** Makes each turn of a small counted loop do the work of several. */
-export function unrollPartly(body: Body): boolean {
+export function unrollPartly(body: Body, { machine }: PassContext): boolean {
+  const limit = machine.costs.inOrder ? PARTIAL_COST.inOrder : PARTIAL_COST.outOfOrder;
   let changed = false;
   for (const candidate of body.owner.attributes.optimiseSize ? [] : candidatesOf(body)) {
-    const factor = partialFactor(candidate);
-    if (factor === undefined) continue;
+    const counter = counterOf(candidate.shape);
+    const factor = counter && partialFactor(candidate, counter, limit);
+    if (!counter || factor === undefined) continue;
+    const turns = (constantBackEdges(candidate.shape, counter) ?? 0) + 1;
     const backEdge = candidate.shape.backEdge as Edge;
-    if ((candidate.turns ?? 1) % factor === 0) body.setTarget(backEdge, prependCopies(candidate, factor - 1));
-    else unrollWithRemainder(candidate, factor);
+    if (turns % factor === 0) body.setTarget(backEdge, prependCopies(candidate, factor - 1));
+    else unrollWithRemainder(candidate, counter, factor);
     changed = true;
   }
   return changed;

@@ -41,7 +41,8 @@ function orientations(term: Term, areSole: boolean): Term[] {
   if (term.kind !== 'operation') return [term];
   let lists: Term[][] = [[]];
   for (const operand of term.operands) {
-    const inner = areSole && operand.kind === 'operation' ? { ...operand, isSole: true } : operand;
+    const inner =
+      areSole && operand.kind === 'operation' && !operand.isShared ? { ...operand, isSole: true } : operand;
     lists = lists.flatMap((list) => orientations(inner, areSole).map((each) => [...list, each]));
   }
   if (OPCODES[term.op].commutative && !isConstantTerm(term.operands[1]))

@@ -26,6 +26,8 @@ export interface Term {
   readonly flags: number;
   /** In a pattern: it must have no other user. */
   readonly isSole: boolean;
+  /** In a pattern: it may have other users, even if the rule makes several instructions. */
+  readonly isShared: boolean;
   /** In a result: a conversion gives this variable's type. */
   readonly typeOf: Term | undefined;
   readonly number: number | ((facts: Facts) => bigint | number);
@@ -46,14 +48,25 @@ const BLANK: Term = {
   operands: [],
   flags: 0,
   isSole: false,
+  isShared: false,
   typeOf: undefined,
   number: 0,
 };
 
-const KINDS = ['value', 'value', 'value', 'constant', 'constant', 'count', 'count', 'value'] as const;
+const KINDS = [
+  'value',
+  'value',
+  'value',
+  'constant',
+  'constant',
+  'constant',
+  'count',
+  'count',
+  'value',
+] as const;
 export const VARIABLE_COUNT: number = KINDS.length;
 /** `result` is the value that the rule replaces. */
-export const [x, y, z, c, d, k, j, result] = KINDS.map((kind, index): Term => ({ ...BLANK, kind, index }));
+export const [x, y, z, c, d, e, k, j, result] = KINDS.map((kind, index): Term => ({ ...BLANK, kind, index }));
 
 function termOf(operand: Operand): Term {
   return typeof operand === 'number' ? { ...BLANK, kind: 'number', number: operand } : operand;
@@ -88,6 +101,10 @@ export const nonneg = flagged(Flag.NONNEG);
 
 export function sole(term: Term): Term {
   return { ...term, isSole: true };
+}
+
+export function shared(term: Term): Term {
+  return { ...term, isShared: true };
 }
 
 /** An operation of a pattern that is also a variable. */
