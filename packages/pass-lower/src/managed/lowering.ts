@@ -60,7 +60,9 @@ export class Lowering {
       args.map((arg) => body.type(arg)),
       results,
     );
-    return this.emit.call(serviceSymbol(body.module, service, signature), args);
+    // A C function whose frame grows can make only C calls, and may still fault or yield.
+    const convention = args.length + results.length === 0 ? body.owner.convention : 'managed';
+    return this.emit.call(serviceSymbol(body.module, service, signature, convention), args);
   }
 
   /** Turns an instruction into a call that has its results, edges, keep-alives and name. */

@@ -29,21 +29,26 @@ function outputFunctions({ memory, vaList, write }: CEnvironment): CFunctions {
     write(descriptor, bytes);
     return bytes.length;
   };
-  const printf: CFunction = (text, list) => print(formatted(text, list));
-  const snprintf: CFunction = (buffer, size, text, list) => {
+  const vprintf: CFunction = (text, list) => print(formatted(text, list));
+  const vsnprintf: CFunction = (buffer, size, text, list) => {
     const bytes = formatted(text, list);
     const room = Math.min(size < 0 ? bytes.length + 1 : size, bytes.length + 1);
     if (room > 0) memory.bytes(buffer, room).set(Buffer.concat([bytes.subarray(0, room - 1)], room));
     return bytes.length;
   };
-  const sprintf: CFunction = (buffer, text, list) => snprintf(buffer, Number.POSITIVE_INFINITY, text, list);
+  /** A variadic import is given the address of a `va_list` last. */
+  const variadic =
+    (takesList: CFunction): CFunction =>
+    (...args) =>
+      takesList(...args.slice(0, -1), VariableArguments.passed(memory, vaList, args[args.length - 1]));
+  const vsprintf: CFunction = (buffer, text, list) => vsnprintf(buffer, Number.POSITIVE_INFINITY, text, list);
   return {
-    printf,
-    vprintf: printf,
-    snprintf,
-    vsnprintf: snprintf,
-    sprintf,
-    vsprintf: sprintf,
+    vprintf,
+    vsnprintf,
+    vsprintf,
+    printf: variadic(vprintf),
+    snprintf: variadic(vsnprintf),
+    sprintf: variadic(vsprintf),
     puts: (text) => print(Buffer.concat([memory.cString(text), Uint8Array.of(10)])),
     putchar(character) {
       print(Uint8Array.of(character));

@@ -13,13 +13,31 @@ export const REGISTER_SAVE_LIST = {
   saveArea: 16,
 } as const;
 
-/** Reads a C `va_list` in guest memory, advancing it as `va_arg` does. */
+/** Reads the arguments that a C `va_list` stands for, in order. It leaves the list itself as it was. */
 export class VariableArguments {
+  /** The next argument in memory, and the offsets of the next ones among the saved registers. */
+  private cursor: number;
+  private readonly offsets = { integers: 0, floats: 0 };
+
+  /** `list` is the `va_list` as C passes it: the pointer itself, or the address of the record. */
   constructor(
     private readonly memory: GuestMemory,
     private readonly layout: VaListLayout,
     private readonly list: number,
-  ) {}
+  ) {
+    const { integers, floats, overflowArea } = REGISTER_SAVE_LIST;
+    this.cursor = layout.kind === 'pointer' ? list : memory.word(list + overflowArea);
+    if (layout.kind === 'pointer') return;
+    this.offsets = {
+      integers: memory.uint32(list + integers.field),
+      floats: memory.uint32(list + floats.field),
+    };
+  }
+
+  /** The `va_list` at an address, as C would pass it on. */
+  static passed(memory: GuestMemory, layout: VaListLayout, address: number): number {
+    return layout.kind === 'pointer' ? memory.word(address) : address;
+  }
 
   int32(): number {
     return this.memory.uint32(this.next(4, 'integers')) | 0;
@@ -40,18 +58,18 @@ export class VariableArguments {
   }
 
   private next(size: number, registers: 'integers' | 'floats'): number {
-    const { memory, layout, list } = this;
-    if (layout.kind === 'pointer') return this.nextInMemory(list, size, Math.min(size, layout.maxAlign));
-    const { field, step, end } = REGISTER_SAVE_LIST[registers];
-    const offset = memory.uint32(list + field);
-    if (offset >= end) return this.nextInMemory(list + REGISTER_SAVE_LIST.overflowArea, 8, 8);
-    memory.setUint32(list + field, offset + step);
-    return memory.word(list + REGISTER_SAVE_LIST.saveArea) + offset;
+    const { memory, layout, offsets } = this;
+    if (layout.kind === 'pointer') return this.nextInMemory(size, Math.min(size, layout.maxAlign));
+    const { step, end } = REGISTER_SAVE_LIST[registers];
+    const offset = offsets[registers];
+    if (offset >= end) return this.nextInMemory(8, 8);
+    offsets[registers] += step;
+    return memory.word(this.list + REGISTER_SAVE_LIST.saveArea) + offset;
   }
 
-  private nextInMemory(cursor: number, size: number, align: number): number {
-    const address = alignUp(this.memory.word(cursor), align);
-    this.memory.setWord(cursor, address + size);
+  private nextInMemory(size: number, align: number): number {
+    const address = alignUp(this.cursor, align);
+    this.cursor = address + size;
     return address;
   }
 }

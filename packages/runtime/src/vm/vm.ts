@@ -53,6 +53,8 @@ export class Vm implements HeapClient {
   readonly stacks: Stacks;
   readonly scheduler: Scheduler;
   private readonly threads = new Set<Thread>();
+  /** The threads whose results the host has yet to take. One may end while a nested call runs. */
+  private readonly awaited = new Set<Thread>();
   private readonly cells: [Type, number][] = [];
   private deadline = Number.POSITIVE_INFINITY;
   private depth = 0;
@@ -78,6 +80,7 @@ export class Vm implements HeapClient {
   call(callee: FunctionSymbol, args: readonly GuestValue[]): readonly GuestValue[] | null {
     const { signature, convention } = callee;
     const thread = this.newThread();
+    this.awaited.add(thread);
     try {
       thread.pending = { types: this.module.types.info(signature).fields, values: args };
       thread.stack = this.stacks.create(
@@ -90,6 +93,7 @@ export class Vm implements HeapClient {
       this.runUntil(() => thread.outcome !== undefined, thread);
       return thread.outcome ?? null;
     } finally {
+      this.awaited.delete(thread);
       this.abandon(thread);
     }
   }
@@ -163,6 +167,7 @@ export class Vm implements HeapClient {
   traceRoots(tracer: Tracer): void {
     for (const [type, address] of this.cells) tracer.location(type, address);
     for (const thread of this.threads) thread.traceRoots(tracer);
+    for (const { held } of this.awaited) tracer.values(held);
     this.host.traceRoots(tracer);
   }
 

@@ -1,6 +1,7 @@
 import { isRuntimeSymbol, type ManagedSite, StackField } from '@muster/core-ir';
 import type { Tracer } from '../../heap/tracer.js';
 import { NO_VALUES, type TypedValues } from '../../memory/values.js';
+import { GuestFault } from '../../vm/fault.js';
 import type { Exit, Frame, GuestStack } from '../engine.js';
 import type { CodePoint } from './code-map.js';
 import type { CompiledProgram } from './compiled-program.js';
@@ -133,7 +134,10 @@ export class CompiledStack implements GuestStack {
     let frame = stopped ? this.stoppedFrame(stopped) : this.waitingFrame();
     for (let link = stopped?.link; frame && !this.program.isBottom(frame.point.chunk); link = undefined) {
       yield frame;
+      const { name } = frame.point.chunk;
       frame = frame.caller(link);
+      // Stopping here in silence would hide roots from the collector.
+      if (!frame) throw new GuestFault('bad-stack', `the stack is corrupt: @${name} has no caller`);
     }
   }
 

@@ -23,6 +23,9 @@ const CAUSES: Partial<Record<UnicornStatus, Crash['cause']>> = {
   [UnicornStatus.FetchUnaligned]: 'jump',
 };
 
+/** Protecting part of a region takes time in proportion to the whole of it. */
+const REGION_BYTES = 64 * 2 ** 20;
+
 /** An emulator holds a large buffer for translated code, so one that is dropped must still be closed. */
 const closeWhenUnreachable = new FinalizationRegistry<number>((handle) => unicornLibrary().close(handle));
 
@@ -144,7 +147,8 @@ export class UnicornProcessor implements Processor {
       mapped = alignUp(address + length, PAGE_SIZE);
       if (protection !== 'none') map(address, mapped, protection);
     }
-    map(mapped, base + size, 'read-write');
+    for (; mapped < base + size; mapped += REGION_BYTES)
+      map(mapped, Math.min(mapped + REGION_BYTES, base + size), 'read-write');
     this.plannedProtections = undefined;
   }
 

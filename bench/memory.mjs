@@ -1,0 +1,61 @@
+// Peak resident memory of two managed programs on the native engine, each in a process of its own.
+import { execFileSync } from 'node:child_process';
+import { arrayOf, coroutineOf, i32, i64, jit, Program, ref, struct } from '@muster/preset';
+
+/** @type {() => Program} */
+function suspendedCoroutines() {
+  const program = new Program();
+  const counter = program.coroutine('counter', [i32], i32, (f, start) => {
+    f.forRange(start, 2 ** 31 - 1, (value) => f.yield(value));
+  });
+  program.function('main', [], [i64], (f) => {
+    const all = f.newArray(coroutineOf(i32), 100_000);
+    const sum = f.variable(i64);
+    const step = (/** @type {object} */ index) =>
+      sum.set(f.add(sum.get(), f.convert(f.resume(f.get(all, index)).value, i64)));
+    f.forRange(0, 100_000, (index) => {
+      f.set(all, index, f.start(counter, index));
+      step(index);
+    });
+    f.forRange(0, 100_000, step);
+    f.return(sum.get());
+  });
+  return program;
+}
+
+/** Each object takes 64 bytes with its header, and lives until the ring comes round to its place. */
+function churn() {
+  const program = new Program();
+  const Item = struct({ a: i64, b: i64, c: i64, d: i64, e: i64, f: i64, g: i64 });
+  const [alive, total] = [(10 * 2 ** 20) / 64, (10 * 2 ** 30) / 64];
+  const ring = program.global('ring', arrayOf(ref(Item)));
+  program.function('main', [], [i64], (f) => {
+    f.setGlobal(ring, f.newArray(ref(Item), alive));
+    f.forRange(f.constant(i64, 0), total, (count) =>
+      f.set(f.getGlobal(ring), f.urem(count, alive), f.new(Item, { a: count })),
+    );
+    f.return(f.get(f.get(f.getGlobal(ring), alive - 1), 'a'));
+  });
+  return program;
+}
+
+const BENCHMARKS = {
+  '100,000 suspended coroutines': { make: suspendedCoroutines, expected: 10_000_000_000n, limitMiB: 1024 },
+  '10 GiB allocated, 10 MiB alive': { make: churn, expected: 167_772_159n, limitMiB: 200 },
+};
+
+const chosen = BENCHMARKS[process.argv[2]];
+if (chosen) {
+  const start = performance.now();
+  const result = jit(chosen.make()).main();
+  if (result !== chosen.expected) throw new Error(`expected ${chosen.expected}, but got ${result}`);
+  const peak = process.resourceUsage().maxRSS / 1024;
+  const seconds = ((performance.now() - start) / 1000).toFixed(1);
+  console.log(
+    `${process.argv[2].padEnd(32)} ${peak.toFixed(0).padStart(4)} MiB resident (limit ${chosen.limitMiB}), ${seconds} s`,
+  );
+  process.exitCode = peak < chosen.limitMiB ? 0 : 1;
+} else {
+  for (const name of Object.keys(BENCHMARKS))
+    execFileSync(process.execPath, [import.meta.filename, name], { stdio: 'inherit' });
+}

@@ -1,0 +1,23 @@
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll } from 'vitest';
+
+export const ROOT = join(import.meta.dirname, '../..');
+export const MUSTER = join(ROOT, 'packages/cli/bin/muster.js');
+
+/** A folder for one test file, in which programs run. */
+export function workspace() {
+  const folder = mkdtempSync(join(tmpdir(), 'muster-test-'));
+  afterAll(() => rmSync(folder, { recursive: true }));
+  const run = (program, ...args) => {
+    const { status, stdout, stderr } = spawnSync(program, args, { cwd: folder, encoding: 'utf8' });
+    return { status, stdout, stderr };
+  };
+  const write = (name, text) => {
+    writeFileSync(join(folder, name), text);
+    return name;
+  };
+  return { folder, run, write, muster: (...args) => run(process.execPath, MUSTER, ...args) };
+}

@@ -1,0 +1,51 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { readSources } from '@muster/core-ir';
+import { printModule } from '@muster/frontend-text';
+import { Compiler, defaultPlugins } from '@muster/preset';
+import { configurations, parseFileTest, runFileTest } from '@muster/testkit';
+import { describe, expect, test } from 'vitest';
+
+const compiler = new Compiler(defaultPlugins());
+const everywhere = configurations(compiler);
+const names = readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf8' }).filter((name) =>
+  name.endsWith('.uir'),
+);
+const load = (name) => parseFileTest(name, readFileSync(`${import.meta.dirname}/${name}`, 'utf8'));
+
+describe.each(names.map(load))('$name', (file) => {
+  test.each(everywhere)('$label', (configuration) => {
+    expect(runFileTest(file, configuration)).toEqual([]);
+  });
+
+  test.runIf(file.name.startsWith('managed')).each(everywhere)(
+    '$label, collecting at every allocation',
+    (configuration) => {
+      expect(runFileTest(file, configuration, { gcStress: true })).toEqual([]);
+    },
+  );
+
+  test('prints as text that reads back, before and after the passes', () => {
+    const machine = compiler.machine('x86_64');
+    const read = (contents) => readSources(compiler, machine, [{ name: file.name, contents }]).module;
+    const module = read(file.text);
+    const original = printModule(module);
+    expect(printModule(read(original))).toBe(original);
+    compiler.transform(module, machine, { destination: 'memory' });
+    const lowered = printModule(read(printModule(module)));
+    expect(printModule(read(lowered))).toBe(lowered);
+  });
+});
+
+describe('threads give the same results under 20 seeds', () => {
+  const file = load('managed/threads.uir');
+  test.each(everywhere.filter(({ engine, level }) => engine.name === 'interp' || level === '2'))(
+    '$label',
+    (configuration) => {
+      for (let seed = 1; seed <= 20; seed++) {
+        expect(runFileTest(file, configuration, { seed, gcStress: seed % 4 === 0 }), `seed ${seed}`).toEqual(
+          [],
+        );
+      }
+    },
+  );
+});

@@ -1,0 +1,28 @@
+import { Compiler, defaultPlugins, jit } from '@muster/preset';
+import { configurations } from '@muster/testkit';
+
+const compiler = new Compiler(defaultPlugins());
+const WANTED = [
+  'x86_64 on native at -O2',
+  'i386 on unicorn at -O2',
+  'thumb2 on unicorn at -O2',
+  'x86_64 on interp',
+];
+
+/** Each engine and each target at least once, with `load` as `jit` for it. */
+export const ENGINES = configurations(compiler, ['2'])
+  .filter(({ label }) => WANTED.includes(label))
+  .map(({ label, machine, engine }) => ({
+    label,
+    load: (input, options = {}) =>
+      jit(input, { compiler, target: machine.target, engine: engine.name, verify: true, ...options }),
+  }));
+
+export function thrownBy(act) {
+  try {
+    act();
+  } catch (error) {
+    return error;
+  }
+  throw new Error('nothing was thrown');
+}
