@@ -1,4 +1,5 @@
 import { realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import {
   type CompileOptions,
   type Compiler,
@@ -22,6 +23,12 @@ export interface BuildOptions extends CommonOptions, OutputOptions {
   readonly pic?: boolean;
   readonly size?: boolean;
 }
+
+/**
+ * A build is over in seconds, and V8's usual effort on optimising the compiler itself would take more processor
+ * time than the build does. These halve that effort.
+ */
+const SHORT_RUN_FLAGS = '--max-inlined-bytecode-size-cumulative=120 --no-use-osr';
 
 type Listing = (
   compiler: Compiler,
@@ -73,14 +80,22 @@ function printingSizes(format: OutputFormat): OutputFormat {
   const write: OutputFormat['write'] = (code, machine, options) => {
     const contents = format.write(code, machine, options);
     const { functions, data } = format.destination === 'image' ? withoutUnusedDefaults(code) : code;
-    printTally('code bytes', functions.map(({ name, size }) => [name, size]));
-    if (data.length > 0) printTally('data bytes', data.map(({ name, size, section }) => [`${name} (${section})`, size]));
+    printTally(
+      'code bytes',
+      functions.map(({ name, size }) => [name, size]),
+    );
+    if (data.length > 0)
+      printTally(
+        'data bytes',
+        data.map(({ name, size, section }) => [`${name} (${section})`, size]),
+      );
     return contents;
   };
   return { ...format, write };
 }
 
 export async function build(files: readonly string[], options: BuildOptions): Promise<number> {
+  setFlagsFromString(SHORT_RUN_FLAGS);
   const job = await startJob(files, options, { compiles: true, runs: false });
   const { compiler } = job;
   const machine = job.machine();
@@ -90,7 +105,8 @@ export async function build(files: readonly string[], options: BuildOptions): Pr
     const known = [...formats.map(({ name }) => name), ...Object.keys(LISTINGS)];
     throw new UsageError(`there is no output format "${options.emit}"\n  choose from ${known.join(', ')}`);
   }
-  if (!format && options.size) throw new UsageError(`--size needs machine code, which --emit ${options.emit} does not give`);
+  if (!format && options.size)
+    throw new UsageError(`--size needs machine code, which --emit ${options.emit} does not give`);
   const settings = await compileOptions(compiler, machine, options);
   const source = readSources(compiler, machine, job.sources);
   const contents = format

@@ -40,13 +40,24 @@ export class LocationAssigner {
   place(type: Type, passing?: Passing): ArgumentPlace {
     if (passing?.byValue) return this.placeCopy(passing.byValue.size, passing.byValue.align);
     const scalars = this.legality.scalarsOf(type).map((part) => part.type);
-    if (this.convention.grouping === 'apart')
-      return { locations: scalars.flatMap((scalar) => this.placeGroup([scalar])) };
+    if (this.convention.grouping === 'apart') return { locations: this.placeMembers(scalars) };
     return { locations: scalars.length === 0 ? [] : this.placeGroup(scalars) };
   }
 
   private unitsOf(reg: Reg): number {
     return this.legality.isa.registers.get(reg).units;
+  }
+
+  /** If some member finds no register, all go on the stack, and the registers stay free for later arguments. */
+  private placeMembers(scalars: readonly Type[]): Location[] {
+    const { integersTaken, floatUnitsTaken, stackBytes } = this;
+    const place = (): Location[] => scalars.flatMap((scalar) => this.placeGroup([scalar]));
+    const locations = place();
+    if (scalars.length < 2 || this.stackBytes === stackBytes) return locations;
+    Object.assign(this, { integersTaken: this.sequence.integer.length, floatUnitsTaken: -1, stackBytes });
+    const onStack = place();
+    Object.assign(this, { integersTaken, floatUnitsTaken });
+    return onStack;
   }
 
   private placeGroup(scalars: readonly Type[]): Location[] {

@@ -24,8 +24,8 @@ export interface CallingConvention {
   /** What the callee pops of its stack arguments. */
   readonly calleePops: 'nothing' | 'everything' | 'result-pointer';
   /**
-   * How an argument of several parts takes registers. `apart`: each member by itself, but an integer whole
-   * or not at all. `block`: as AAPCS says; consecutive registers, an even one first if it is 8-aligned,
+   * How an argument of several parts takes registers. `apart`: each member one of its own kind, if all
+   * find one. `block`: as AAPCS says; consecutive registers, an even one first if it is 8-aligned,
    * and the rest on the stack. Then an argument that is passed by value takes registers too.
    */
   readonly grouping: 'apart' | 'block';

@@ -81,12 +81,7 @@ function recognise(emit: Emitter, shape: LoopShape, aliases: Aliases): boolean {
 function skipIfIdle(shape: LoopShape): boolean {
   const { body, loop } = shape;
   const counter = loop.children.length === 0 && loop.blocks.length === 1 ? counterOf(shape) : undefined;
-  if (
-    !counter ||
-    !isCountable(shape, counter) ||
-    (counter.op === Op.NE && Math.abs(counter.stride) > 1 && !body.isConstant(counter.bound))
-  )
-    return false;
+  if (!counter || !isCountable(shape, counter)) return false;
   const instructions = shape.instructions();
   if (instructions.some((inst) => effectsOf(body, inst) & (Effect.WRITES | Effect.FAULTS | Effect.CALLS)))
     return false;

@@ -10,6 +10,7 @@ import {
   type Opcode,
   Outcome,
   swappedComparison,
+  trailingZeros,
   type Value,
 } from '@muster/core-ir';
 import { Conditions } from '../analysis/conditions.js';
@@ -100,12 +101,16 @@ export function constantBackEdges({ body }: LoopShape, counter: Counter): number
 
 /** Whether `emitBackEdges` can tell how many turns the loop takes. */
 export function isCountable(shape: LoopShape, counter: Counter): boolean {
-  const { op, stride, next } = counter;
+  const { body } = shape;
+  const { op, stride, next, start, bound, ahead } = counter;
   if (constantBackEdges(shape, counter) !== undefined) return true;
   if (Math.abs(stride) === 1) return op === Op.NE || approachesBound(counter);
-  // With a step that is a power of two, a counter that missed its bound once would miss it for ever.
-  const isPower = (Math.abs(stride) & (Math.abs(stride) - 1)) === 0;
-  return op === Op.NE && isPower && (shape.body.hasFlag(next, Flag.NSW | Flag.NUW) || !shape.makesCalls());
+  const shift = Math.log2(Math.abs(stride));
+  if (op !== Op.NE || !Number.isInteger(shift)) return false;
+  if (ahead % stride === 0 && Math.min(trailingZeros(body, start), trailingZeros(body, bound)) >= shift)
+    return true;
+  // A counter that stepped over its bound would go on until it wrapped, which its flags rule out.
+  return body.hasFlag(next, Flag.NSW | Flag.NUW) && shape.endsOnlyAtLatch();
 }
 
 /** Computes how many times the back edge is taken, in the counter's type. */

@@ -9,6 +9,7 @@ import {
   type Loop,
   type LoopForest,
   loopsOf,
+  NONE,
   Op,
   removeUnreachableBlocks,
   type Value,
@@ -18,6 +19,7 @@ import {
 export class LoopShape {
   readonly entry: Edge;
   readonly preheader: Block;
+  private hasCall: boolean | undefined = undefined;
 
   constructor(
     readonly body: Body,
@@ -52,17 +54,32 @@ export class LoopShape {
 
   exits(): Edge[] {
     const { body } = this;
-    return this.loop.blocks.flatMap((block) =>
-      body.edges(body.last(block)).filter((edge) => !this.has(body.target(edge))),
-    );
+    const exits: Edge[] = [];
+    for (const block of this.loop.blocks) {
+      for (let index = 0; index < body.successorCount(block); index++) {
+        if (!this.has(body.successor(block, index))) exits.push(body.edge(body.last(block), index));
+      }
+    }
+    return exits;
   }
 
   instructions(): Instruction[] {
-    return this.loop.blocks.flatMap((block) => this.body.instructions(block));
+    const { body } = this;
+    const all: Instruction[] = [];
+    for (const block of this.loop.blocks) {
+      for (let inst = body.first(block); inst !== NONE; inst = body.next(inst)) all.push(inst);
+    }
+    return all;
   }
 
   makesCalls(): boolean {
-    return this.instructions().some((inst) => effectsOf(this.body, inst) & Effect.CALLS);
+    this.hasCall ??= this.instructions().some((inst) => effectsOf(this.body, inst) & Effect.CALLS);
+    return this.hasCall;
+  }
+
+  /** Whether nothing but the test at its end can stop the loop: no other exit, and no call that might not return. */
+  endsOnlyAtLatch(): boolean {
+    return this.exits().length === 1 && !this.makesCalls();
   }
 
   /** Whether a block runs in every turn that reaches the end of the loop. */

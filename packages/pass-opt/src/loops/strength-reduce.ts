@@ -38,13 +38,13 @@ interface Walker {
 function streamsOf(shape: LoopShape): Stream[] {
   const { body } = shape;
   const streams = new Map<string, Stream>();
-  const makesCalls = shape.makesCalls();
-  for (const inst of shape.instructions()) {
+
+  const own = shape.loop.blocks.filter((block) => shape.forest.loopOf(block) === shape.loop);
+  for (const inst of own.flatMap((block) => body.instructions(block))) {
     const isAccess = body.op(inst) === Op.LOAD || body.op(inst) === Op.STORE;
-    const isOwn = isAccess && shape.forest.loopOf(body.block(inst)) === shape.loop;
     // A reference that walks may leave its object, which is harmless only while no collection can happen.
     const form =
-      isOwn && !(makesCalls && isTraced(body, body.arg(inst, 0)))
+      isAccess && !(isTraced(body, body.arg(inst, 0)) && shape.makesCalls())
         ? AffineAddress.of(shape, body.arg(inst, 0))
         : undefined;
     if (!form) continue;
@@ -114,8 +114,11 @@ class Reduction {
       body.op(pointer.next) !== Op.DELETED &&
       Boolean(stream.form.stride) &&
       stream.accesses.some(({ inst }) => shape.runsEachTurn(body.block(inst)));
+    // The last address can be trusted not to wrap only if the loop is sure to get that far.
     const walker =
-      body.widthOf(body.type(counter.param)) <= body.widthOf(word) ? this.walkers.find(isSteady) : undefined;
+      body.widthOf(body.type(counter.param)) <= body.widthOf(word) && shape.endsOnlyAtLatch()
+        ? this.walkers.find(isSteady)
+        : undefined;
     const countsDown = counter.stride < 0 && body.isConstantEqual(counter.bound, 0) && counter.op === Op.NE;
     if (countsDown && (!walker || this.costs.postIncrement)) return;
     const backEdges = emitBackEdges(emit.at(body.last(shape.preheader)), shape, counter);
