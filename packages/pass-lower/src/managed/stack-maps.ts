@@ -65,9 +65,9 @@ class SiteRecorder {
     const { body } = this;
     const type = body.type(value);
     const isReference = body.types.isAddress(type) && holdsReferences(body.types, type);
-    // A back end sees through a cast, and would report a slot itself instead of a cell with its address.
-    const mayBeSlot = body.isConstant(value) || body.op(value) === Op.PTRCAST;
-    if (isReference && !mayBeSlot) return { operand: value, type };
+    // A back end sees through casts, and would report a slot itself instead of a cell with its address.
+    if (isReference && !body.isConstant(value) && !pointsIntoFrame(body, value))
+      return { operand: value, type };
     const { layout } = body.module;
     const emit = new Emitter(body).at(site);
     const slot = this.copies.get(value) ?? emit.slot(Math.max(1, layout.size(type)), layout.align(type));
@@ -80,7 +80,7 @@ class SiteRecorder {
 /** Whether a value is an address within one of the frame's own slots, which the collector can do without. */
 function pointsIntoFrame(body: Body, value: Value): boolean {
   let base = value;
-  while (body.op(base) === Op.PTRADD || body.op(base) === Op.PTRCAST) base = body.arg(base, 0);
+  while ([Op.PTRADD, Op.PTRCAST, Op.REFCAST].includes(body.op(base))) base = body.arg(base, 0);
   return body.op(base) === Op.SLOT;
 }
 

@@ -51,6 +51,8 @@ interface Pool {
 export class Stacks {
   private readonly byRecord = new Map<number, Stack>();
   private readonly pools: Readonly<Record<'entry' | 'guest', Pool>>;
+  /** By signature. */
+  private readonly initialStates: number[] = [];
   private nextCollection = MIN_STACKS_BETWEEN_COLLECTIONS;
 
   constructor(
@@ -92,7 +94,8 @@ export class Stacks {
     const stack = { record, guest, start, limit, pool };
     this.setField(record, StackField.LIMIT, limit);
     this.setField(record, StackField.FUNCTION, entry);
-    this.setState(stack, readyState(this.types, this.types.info(signature).fields));
+    this.initialStates[signature] ??= readyState(this.types, this.types.info(signature).fields);
+    this.setState(stack, this.initialStates[signature]);
     this.byRecord.set(record, stack);
     return stack;
   }

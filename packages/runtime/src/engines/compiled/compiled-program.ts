@@ -1,6 +1,6 @@
 import {
   type Chunk,
-  type FunctionChunk,
+  type Convention,
   type Image,
   isRuntimeSymbol,
   type Machine,
@@ -52,6 +52,8 @@ export class CompiledProgram implements LoadedProgram {
   private readonly processor: Processor;
   private readonly host: number;
   private readonly transfer: number;
+  /** The address of each starter that has been used, by signature. */
+  private readonly starters: Record<Convention, number[]> = { managed: [], c: [] };
   private readonly transferAddresses = new WeakMap<readonly Type[], number[]>();
 
   constructor(request: LoadRequest, makeProcessor: (request: LoadRequest) => Processor) {
@@ -81,7 +83,9 @@ export class CompiledProgram implements LoadedProgram {
     const { linkRegister, stackAlignment } = this.machine.runtime;
     const stack = new CompiledStack(this, plan.record);
     const sp = plan.top - stackAlignment - (linkRegister ? 0 : this.memory.wordSize);
-    stack.continueAt(sp, this.image.symbols.get(starterName(plan)) as number);
+    const starters = this.starters[plan.convention];
+    starters[plan.signature] ??= this.image.symbols.get(starterName(plan)) as number;
+    stack.continueAt(sp, starters[plan.signature]);
     return stack;
   }
 
@@ -105,11 +109,6 @@ export class CompiledProgram implements LoadedProgram {
 
   dispose(): void {
     this.processor.dispose();
-  }
-
-  /** The only functions of the runtime's that are not stubs are the starters. */
-  isBottom(chunk: FunctionChunk): boolean {
-    return isRuntimeSymbol(chunk) && !this.calls.has(chunk.name);
   }
 
   run(record: number, { types, values }: TypedValues, deadline: number): Exit {

@@ -6,6 +6,7 @@ import type { Exit, Frame, GuestStack } from '../engine.js';
 import type { CodePoint } from './code-map.js';
 import type { CompiledProgram } from './compiled-program.js';
 import type { Registers } from './processor.js';
+import { isStarter } from './stubs.js';
 import type { UnwindStep } from './unwind-cache.js';
 
 /** A frame of machine code. Stubs have frames too, but those are not shown. */
@@ -132,7 +133,7 @@ export class CompiledStack implements GuestStack {
     const { lastFault } = this.program;
     const stopped = lastFault?.record === this.record ? lastFault.registers : undefined;
     let frame = stopped ? this.stoppedFrame(stopped) : this.waitingFrame();
-    for (let link = stopped?.link; frame && !this.program.isBottom(frame.point.chunk); link = undefined) {
+    for (let link = stopped?.link; frame && !isStarter(frame.point.chunk.name); link = undefined) {
       yield frame;
       const { name } = frame.point.chunk;
       frame = frame.caller(link);

@@ -34,8 +34,14 @@ export interface StartShape {
   readonly convention: Convention;
 }
 
+const STARTER_PREFIX = 'muster.start$';
+
 export function starterName({ signature, convention }: StartShape): string {
-  return `muster.start$${convention[0]}${signature}`;
+  return `${STARTER_PREFIX}${convention[0]}${signature}`;
+}
+
+export function isStarter(name: string): boolean {
+  return name.startsWith(STARTER_PREFIX);
 }
 
 /** Adds the bottom frame of a stack: it calls the stack's function, and hands its results to the host. */

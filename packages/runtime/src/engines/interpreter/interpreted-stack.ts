@@ -24,8 +24,8 @@ export class InterpretedStack implements GuestStack {
     this.sp = plan.top;
   }
 
-  frames(): Iterable<Frame> {
-    return this.activations.toReversed();
+  *frames(): Generator<Frame> {
+    for (let index = this.activations.length - 1; index >= 0; index--) yield this.activations[index];
   }
 
   resume({ values }: TypedValues, deadline: number): Exit {
