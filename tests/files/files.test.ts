@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { readSources } from '@muster/core-ir';
 import { printModule } from '@muster/frontend-text';
 import { Compiler, defaultPlugins } from '@muster/preset';
-import { configurations, parseFileTest, runFileTest } from '@muster/testkit';
+import { checkPasses, configurations, parseFileTest, runFileTest } from '@muster/testkit';
 import { describe, expect, test } from 'vitest';
 
 const compiler = new Compiler(defaultPlugins());
@@ -23,6 +23,10 @@ describe.each(names.map(load))('$name', (file) => {
       expect(runFileTest(file, configuration, { gcStress: true })).toEqual([]);
     },
   );
+
+  test.runIf(file.text.includes('// after '))('is left by the passes as it says', () => {
+    expect(checkPasses(file, compiler, compiler.machine('x86_64'))).toEqual([]);
+  });
 
   test('prints as text that reads back, before and after the passes', () => {
     const machine = compiler.machine('x86_64');

@@ -18,12 +18,13 @@ export interface FileTest {
 
 const RUN = /^@(\S+)\((.*)\) == ?(.*)$/;
 
-function directives(text: string, name: string): string[] {
-  return [...text.matchAll(new RegExp(`^\\s*(?://|;) ${name}: (.*?)\\s*$`, 'gm'))].map((match) => match[1]);
+/** What follows a prefix in the comments that start with it. */
+export function directives(text: string, prefix: string): string[] {
+  return [...text.matchAll(new RegExp(`^\\s*(?://|;) ${prefix}(.*?)\\s*$`, 'gm'))].map((match) => match[1]);
 }
 
 export function parseFileTest(name: string, text: string): FileTest {
-  const runs = directives(text, 'run').map((line): Run => {
+  const runs = directives(text, 'run: ').map((line): Run => {
     const match = RUN.exec(line);
     if (!match) throw new Error(`${name}: expected "run: @f(1, 2) == 3", but found "run: ${line}"`);
     return { line, entry: match[1], args: match[2].split(/,\s*/).filter(Boolean), expected: match[3] };
@@ -33,6 +34,6 @@ export function parseFileTest(name: string, text: string): FileTest {
     name,
     text,
     runs,
-    options: Object.assign({}, ...directives(text, 'options').map((json) => JSON.parse(json))),
+    options: Object.assign({}, ...directives(text, 'options: ').map((json) => JSON.parse(json))),
   };
 }

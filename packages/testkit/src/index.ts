@@ -1,3 +1,4 @@
 export { type FileTest, parseFileTest } from './file-test.js';
+export { checkPasses } from './pass-checks.js';
 export { type Configuration, configurations, runFileTest } from './run-file-test.js';
 export { hasTools } from './tools.js';

@@ -4,6 +4,8 @@ import type { Instruction } from './ids.js';
 import { Effect } from './opcode-table.js';
 import { isDivision, OPCODES, Op } from './opcodes.js';
 
+const MAX_STEPS = 4;
+
 function callEffects(body: Body, call: Instruction): number {
   const memory = body.callee(call)?.attributes.memory;
   if (memory === undefined || body.keptCount(call) > 0) return Effect.ANY;
@@ -20,8 +22,19 @@ function operationEffects(body: Body, inst: Instruction): number {
   if (flags & Flag.KILL_OLD) return effects | Effect.ENDS_BLOCK;
   if (flags & ORDERED_FLAGS) return effects | Effect.READS | Effect.WRITES;
   if (effects & Effect.CALLS) return effects;
-  const cannotFault = flags & (Flag.UNCHECKED | Flag.PTR) || (isDivision(op) && hasSafeDivisor(body, inst));
+  if (!(effects & Effect.FAULTS)) return effects;
+  const cannotFault =
+    flags & (Flag.UNCHECKED | Flag.PTR) ||
+    (isDivision(op) ? hasSafeDivisor(body, inst) : isInGlobalCell(body, inst));
   return cannotFault ? effects & ~Effect.FAULTS : effects;
+}
+
+/** Then the access's reference cannot be null. */
+function isInGlobalCell(body: Body, access: Instruction): boolean {
+  let address = body.arg(access, 0);
+  for (let steps = 0; steps < MAX_STEPS && body.op(address) === Op.PTRADD; steps++)
+    address = body.arg(address, 0);
+  return body.op(address) === Op.SYMBOL && body.symbol(address).kind === 'cell';
 }
 
 function hasSafeDivisor(body: Body, division: Instruction): boolean {

@@ -33,15 +33,22 @@ export function passesOfStage<Each extends PassSchedule<string>>(
   return sorted(passes.filter((pass) => pass.stage === stage)).filter(runs);
 }
 
-function named(passes: readonly Pass[], name: string): Pass {
-  const pass = passes.find((each) => each.name === name);
-  if (!pass) throw new CompileError(`there is no pass "${name}"`, '`muster plugins` lists the passes');
-  return pass;
+/** A name may stand for passes of several stages. Each is taken from the earliest stage that keeps the order. */
+function named(passes: readonly Pass[], names: readonly string[]): Pass[] {
+  let stage = 0;
+  return names.map((name) => {
+    const candidates = passes.filter((each) => each.name === name);
+    if (candidates.length === 0)
+      throw new CompileError(`there is no pass "${name}"`, '`muster plugins` lists the passes');
+    const pass = candidates.find((each) => STAGES.indexOf(each.stage) >= stage) ?? candidates[0];
+    stage = Math.max(stage, STAGES.indexOf(pass.stage));
+    return pass;
+  });
 }
 
 /** The IR passes that a compilation runs, in order. */
 export function buildPipeline(passes: readonly Pass[], options: CompileOptions): Pass[] {
-  const chosen = options.passes?.map((name) => named(passes, name)).filter((pass) => !pass.required);
+  const chosen = options.passes && named(passes, options.passes).filter((pass) => !pass.required);
   return STAGES.flatMap((stage) => {
     const usual = passesOfStage(passes, stage, options);
     if (!chosen) return usual;

@@ -1,0 +1,12 @@
+// Prints a program's checksum and the processor time that it took, in milliseconds.
+#include <stdint.h>
+#include <stdio.h>
+#include <time.h>
+
+uint32_t run(void);
+
+int main(void) {
+  clock_t start = clock();
+  uint32_t checksum = run();
+  printf("%u %f\n", checksum, (clock() - start) * 1000.0 / CLOCKS_PER_SEC);
+}
