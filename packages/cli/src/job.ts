@@ -73,7 +73,11 @@ function floatAbiOf(triple: string | undefined): CommonOptions['floatAbi'] {
   return triple?.endsWith('eabi') ? 'soft' : undefined;
 }
 
-async function checkPassNames({ services }: Compiler, machine: Machine, options: CommonOptions): Promise<void> {
+async function checkPassNames(
+  { services }: Compiler,
+  machine: Machine,
+  options: CommonOptions,
+): Promise<void> {
   const { passes = [], disablePass = [], printAfter = [] } = options;
   if (passes.length + disablePass.length + printAfter.length === 0) return;
   const { BACK_END_STEPS, MACHINE_PASS } = await import('@muster/codegen');
@@ -98,7 +102,11 @@ async function checkPassNames({ services }: Compiler, machine: Machine, options:
   check(printAfter, [...all.map(({ name }) => name), ...BACK_END_STEPS], 'pass');
 }
 
-export async function compileOptions(compiler: Compiler, machine: Machine, options: CommonOptions): Promise<CompileOptions> {
+export async function compileOptions(
+  compiler: Compiler,
+  machine: Machine,
+  options: CommonOptions,
+): Promise<CompileOptions> {
   await checkPassNames(compiler, machine, options);
   return {
     level: options.O,
