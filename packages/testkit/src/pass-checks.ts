@@ -5,7 +5,7 @@ const CHECK = /^([\w, -]+): @(\S+) has (\d+) ([A-Z_0-9]+)( in loops)?$/;
 
 function countOf(body: Body, opcode: string, isInLoops: boolean): number {
   const blocks = body.blocks().filter((block) => !isInLoops || loopsOf(body).loopOf(block));
-  const instructions = blocks.flatMap((block) => body.instructions(block));
+  const instructions = body.instructionsIn(blocks);
   return instructions.filter((inst) => OPCODES[body.op(inst)].name === opcode).length;
 }
 

@@ -12,7 +12,9 @@ import { firstEndingAfter, lengthOf } from './segments.js';
 
 /** Each band of priority is above all of the one below. */
 const BAND = 2 ** 26;
-const MAX_REGION_DEPTH = 5;
+const MAX_REGION_DEPTH = 4;
+/** A piece that spans this many blocks for each occurrence gets one search for a region, since each costs all those blocks. */
+const SPARSE_SPANS = 24;
 /** A region that leaves more of the cost than this is tried only after cutting at loops. */
 const GOOD_REGION_SHARE = 0.4;
 
@@ -223,7 +225,9 @@ export class Assigner {
 
   private splitAcrossBlocks(piece: Piece, spans: readonly BlockSpan[]): boolean {
     const { allocation } = this;
-    const region = new RegionSplitter(allocation, piece, spans).plan();
+    const isSparse = spans.length > piece.occurrences.length * SPARSE_SPANS;
+    const region =
+      isSparse && piece.depth > 0 ? undefined : new RegionSplitter(allocation, piece, spans).plan();
     const loops = region && region.costShare <= GOOD_REGION_SHARE ? [] : loopRanges(allocation, piece, spans);
     const regions = loops.length > 0 || !region ? loops : [region.ranges];
     let rest: Piece | undefined = piece;

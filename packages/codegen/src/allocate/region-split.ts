@@ -90,10 +90,14 @@ export class RegionSplitter {
     const losses = new Float64Array(units.length);
     for (const { span, frequency, entry, exit, before, after } of this.stretches) {
       const isUsed = span.endIndex > span.firstIndex;
+      const blocked = isUsed ? 0 : before;
+      const freeBefore = isUsed && entry >= 0 ? ~before : 0;
+      const freeAfter = isUsed && exit >= 0 ? ~after : 0;
       for (let index = 0; index < units.length; index++) {
-        if (!isUsed && before & units[index]) losses[index] += frequency;
-        if (isUsed && entry >= 0 && !(before & units[index])) gains[index] += frequency;
-        if (isUsed && exit >= 0 && !(after & units[index])) gains[index] += frequency;
+        const mask = units[index];
+        if (blocked & mask) losses[index] += frequency;
+        if ((freeBefore & mask) === mask) gains[index] += frequency;
+        if ((freeAfter & mask) === mask) gains[index] += frequency;
       }
     }
     const merit = (index: number): number => {
@@ -125,9 +129,9 @@ export class RegionSplitter {
       frequency: numbering.frequencies[span.block],
       entry: span.isLiveIn ? this.junction(numbering.entryJunction(span.block)) : -1,
       exit: span.isLiveOut ? this.junction(numbering.exitJunction(span.block)) : -1,
-      atEntry: busy.between(start, start + 2),
-      atExit: busy.between(numbering.lastGaps[span.block], end),
-      before: busy.over(segments, start, Math.min(first + 1, end)),
+      atEntry: busy.at(start) | busy.at(start + 1),
+      atExit: busy.at(end - 2) | busy.at(end - 1),
+      before: isUsed ? busy.over(segments, start, first + 1) : busy.between(start, end),
       among: isUsed ? busy.over(segments, first, last) : 0,
       after: isUsed ? busy.over(segments, last, end) : 0,
     };

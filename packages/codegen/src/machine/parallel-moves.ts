@@ -13,13 +13,26 @@ export interface MoveWriter<Each extends Move> {
   park(move: Each): Reg;
 }
 
+const FEW = 6;
+
+/** Whether no move writes what a later one reads, as is mostly so. */
+function isInOrder<Each extends Move>(moves: readonly Each[], writer: MoveWriter<Each>): boolean {
+  for (let later = 1; later < moves.length; later++) {
+    const read = writer.cells(moves[later].from);
+    for (let earlier = 0; earlier < later; earlier++) {
+      for (const cell of writer.cells(moves[earlier].to)) if (read.includes(cell)) return false;
+    }
+  }
+  return true;
+}
+
 /**
  * Writes moves that must seem to happen at once. A move is ready when no waiting move reads its
  * destination. When none is, the rest are cycles, and one source is parked. Takes linear time.
  */
 export function writeParallelMoves<Each extends Move>(all: readonly Each[], writer: MoveWriter<Each>): void {
   const moves = all.filter((move) => move.to !== move.from);
-  if (moves.length < 2) {
+  if (moves.length <= FEW && isInOrder(moves, writer)) {
     for (const move of moves) writer.write(move);
     return;
   }

@@ -28,6 +28,10 @@ function selectJump(s: Selector, jump: Instruction): void {
   const edge = body.edge(jump, 0);
   const params = body.params(body.target(edge));
   if (params.length === 0) return;
+  if (params.length === 1) {
+    if (s.source(body.arg(edge, 0)) !== params[0]) s.copyValue(s.result(params[0]), body.arg(edge, 0));
+    return;
+  }
   const isLeaf = (param: Value): boolean => s.isLeaf(s.source(argumentFor(param)));
   const argumentFor = (param: Value): Value => body.arg(edge, body.immediate(param));
   const moves = params.filter((param) => !isLeaf(param));

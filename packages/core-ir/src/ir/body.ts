@@ -160,8 +160,14 @@ export class Body extends ConstantGraph {
 
   /** A snapshot, which stays good while the caller edits the block. */
   instructions(block: Block): Instruction[] {
+    return this.instructionsIn([block]);
+  }
+
+  instructionsIn(blocks: readonly Block[]): Instruction[] {
     const list: Instruction[] = [];
-    for (let inst = this.first(block); inst !== NONE; inst = this.next(inst)) list.push(inst);
+    for (const block of blocks) {
+      for (let inst = this.first(block); inst !== NONE; inst = this.next(inst)) list.push(inst);
+    }
     return list;
   }
 

@@ -53,12 +53,25 @@ export function doubled(array: Int32Array, needed: number): Int32Array {
 export class Graph {
   protected nodes: Int32Array = new Int32Array(32 * 16);
   private links: Int32Array = new Int32Array(64 * 4);
+  /** By node: the value of `edits` when it last got an operand. */
+  private editedAt: Int32Array = new Int32Array(32);
+  private edits = 0;
   private nodesUsed = 1;
   private linksUsed = 1;
 
   /** Every value, instruction and edge is below this, so it sizes side tables. */
   get nodeCount(): number {
     return this.nodesUsed;
+  }
+
+  /** A moment that `isEditedSince` can be asked about. */
+  get now(): number {
+    return this.edits;
+  }
+
+  /** Whether a node has been given an operand since then, which is so of every new node that has any. */
+  isEditedSince(node: Value, moment: number): boolean {
+    return this.editedAt[node] > moment;
   }
 
   op(node: Value): Opcode {
@@ -208,7 +221,10 @@ export class Graph {
   protected addNode(op: Opcode, type: Type): Value {
     const node = this.nodesUsed++;
     const at = node << 4;
-    if (at === this.nodes.length) this.nodes = doubled(this.nodes, 0);
+    if (at === this.nodes.length) {
+      this.nodes = doubled(this.nodes, 0);
+      this.editedAt = doubled(this.editedAt, 0);
+    }
     this.nodes[at] = op;
     this.nodes[at + Field.Type] = type;
     this.nodes[at + Field.Block] = NO_BLOCK;
@@ -240,6 +256,7 @@ export class Graph {
     const at = use << 2;
     links[at + Link.Value] = value;
     links[at + Link.User] = user;
+    this.editedAt[user] = ++this.edits;
     if (value === NONE) return;
     const next = nodes[(value << 4) + Field.FirstUse];
     links[at + Link.Previous] = NO_USE;

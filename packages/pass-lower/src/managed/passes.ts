@@ -51,10 +51,6 @@ const LOWERINGS = byOpcode<(lowering: Lowering, inst: Instruction) => void>({
   COMMINST: lowerCommonInstruction,
 });
 
-function instructionsOf(body: Body): Instruction[] {
-  return body.blocks().flatMap((block) => body.instructions(block));
-}
-
 function startsThreads(body: Body): boolean {
   for (let node = 1 as Value; node < body.nodeCount; node++) if (body.op(node) === Op.NEWTHREAD) return true;
   return false;
@@ -65,7 +61,7 @@ function lowerFunction(lowering: Lowering): void {
   const { body, emit } = lowering;
   removeUnreachableBlocks(body);
   lowerExceptionParams(lowering);
-  const instructions = instructionsOf(body);
+  const instructions = body.instructionsIn(body.blocks());
   const repeated = repeatedAllocas(body, instructions);
   for (const inst of instructions.reverse()) {
     const op = body.op(inst);
@@ -87,7 +83,7 @@ function lowerModule(module: Module, context: PassContext): void {
 
 function finishFunction(body: Body, context: PassContext): void {
   const lowering = new Lowering(body, context, context.options.destination === 'memory', false);
-  const instructions = instructionsOf(body);
+  const instructions = body.instructionsIn(body.blocks());
   if (lowering.isHosted) recordStackMaps(body, instructions);
   else dropKeepAlives(body, instructions);
   for (const inst of instructions) {

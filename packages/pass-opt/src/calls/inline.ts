@@ -211,9 +211,7 @@ class Inliner {
   }
 
   private inlineInto(body: Body): void {
-    const calls = reversePostOrder(body).flatMap((block) =>
-      body.instructions(block).filter((inst) => this.candidateOf(body, inst)),
-    );
+    const calls = body.instructionsIn(reversePostOrder(body)).filter((inst) => this.candidateOf(body, inst));
     if (calls.length === 0) return;
     const { ofBlock } = frequenciesOf(body);
     const sites = calls.map((call) => ({ call, frequency: ofBlock[body.block(call)] }));

@@ -46,6 +46,8 @@ function foldBranch(body: Body, block: Block): boolean {
   const tested = body.arg(last, 0);
   const first = body.edge(last, 0);
   const isDecided = body.op(tested) === Op.CONST || body.op(tested) === Op.UNDEF;
+  if (!isDecided && body.target(first) !== body.target(body.edge(last, body.edgeCount(last) - 1)))
+    return false;
   if (!isDecided && !body.edges(last).every((edge) => isSameWay(body, first, edge))) return false;
   keepOnlyEdge(body, isDecided ? edgeTaken(body, last, tested) : first);
   return true;
@@ -65,9 +67,10 @@ function onlyArgument(body: Body, param: Value): Value {
 
 /** Mu's own form passes every live value from block to block, so most of its parameters go here. */
 function removeTrivialParams(body: Body): boolean {
-  const pending = reversePostOrder(body)
-    .flatMap((block) => (block === ENTRY ? [] : body.params(block)))
-    .reverse();
+  const pending: Value[] = [];
+  for (const block of reversePostOrder(body).toReversed()) {
+    if (block !== ENTRY) for (const param of body.params(block)) pending.push(param);
+  }
   const removed = new Set<Value>();
   while (pending.length > 0) {
     const param = pending.pop() as Value;
@@ -138,7 +141,7 @@ function bypassEmpty(body: Body, block: Block, rank: Int32Array): boolean {
 
 function sweep(body: Body): boolean {
   let changed = false;
-  for (const block of reversePostOrder(body)) changed = foldBranch(body, block) || changed;
+  for (const block of body.blocks()) changed = foldBranch(body, block) || changed;
   changed = removeUnreachableBlocks(body) || changed;
   changed = removeTrivialParams(body) || changed;
   const { blocks, rank } = blockOrderOf(body);

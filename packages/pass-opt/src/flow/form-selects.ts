@@ -46,6 +46,12 @@ function convert(emit: Emitter, block: Block): boolean {
   const { body } = emit;
   const branch = body.last(block);
   if (body.op(branch) !== Op.BRANCH2) return false;
+  if (
+    !isSide(body, body.edge(branch, 0)) &&
+    !isSide(body, body.edge(branch, 1)) &&
+    body.successor(block, 0) !== body.successor(block, 1)
+  )
+    return false;
   const edges = body.edges(branch);
   const [lighter, heavier] = edges.map((edge) => body.weight(edge)).sort((a, b) => a - b);
   const ends = edges.map((edge) => (isSide(body, edge) ? body.edge(body.last(body.target(edge)), 0) : edge));

@@ -9,7 +9,6 @@ import {
   type Loop,
   type LoopForest,
   loopsOf,
-  NONE,
   Op,
   removeUnreachableBlocks,
   type Value,
@@ -64,12 +63,7 @@ export class LoopShape {
   }
 
   instructions(): Instruction[] {
-    const { body } = this;
-    const all: Instruction[] = [];
-    for (const block of this.loop.blocks) {
-      for (let inst = body.first(block); inst !== NONE; inst = body.next(inst)) all.push(inst);
-    }
-    return all;
+    return this.body.instructionsIn(this.loop.blocks);
   }
 
   makesCalls(): boolean {

@@ -40,7 +40,7 @@ function streamsOf(shape: LoopShape): Stream[] {
   const streams = new Map<string, Stream>();
 
   const own = shape.loop.blocks.filter((block) => shape.forest.loopOf(block) === shape.loop);
-  for (const inst of own.flatMap((block) => body.instructions(block))) {
+  for (const inst of body.instructionsIn(own)) {
     const isAccess = body.op(inst) === Op.LOAD || body.op(inst) === Op.STORE;
     // A reference that walks may leave its object, which is harmless only while no collection can happen.
     const form =

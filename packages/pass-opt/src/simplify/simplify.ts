@@ -12,12 +12,25 @@ import {
   Op,
   reversePostOrder,
   swappedComparison,
+  Types,
   type Value,
 } from '@muster/core-ir';
 import { allRules, Rewriter, RuleTable } from './rewriter.js';
 import { SPECIAL_CASES } from './special-cases.js';
 
 let sharedTable: RuleTable | undefined;
+
+/** When each function was last simplified. */
+const simplifiedAt = new WeakMap<Body, number>();
+
+/** A rule seldom comes to match unless the instruction or an operand of it has changed. */
+function isWorthVisiting(body: Body, inst: Instruction, since: number): boolean {
+  if (body.isEditedSince(inst, since) || (body.type(inst) !== Types.void && !body.hasUses(inst))) return true;
+  for (let index = body.argCount(inst) - 1; index >= 0; index--) {
+    if (body.isEditedSince(body.arg(inst, index), since)) return true;
+  }
+  return false;
+}
 
 /** Folds and rewrites until nothing applies. An instruction is looked at again whenever an operand of it changes. */
 class Simplifier {
@@ -32,11 +45,13 @@ class Simplifier {
     this.rewriter = new Rewriter(sharedTable, this.emit);
   }
 
-  run(): void {
+  run(since: number): void {
     const { body, pending } = this;
     const blocks = reversePostOrder(body);
     for (let index = blocks.length - 1; index >= 0; index--) {
-      for (let inst = body.last(blocks[index]); inst !== NONE; inst = body.previous(inst)) pending.push(inst);
+      for (let inst = body.last(blocks[index]); inst !== NONE; inst = body.previous(inst)) {
+        if (isWorthVisiting(body, inst, since)) pending.push(inst);
+      }
     }
     while (pending.length > 0) this.visit(pending.pop() as Instruction);
   }
@@ -98,6 +113,7 @@ class Simplifier {
 
 export function simplify(body: Body): boolean {
   const simplifier = new Simplifier(body);
-  simplifier.run();
+  simplifier.run(simplifiedAt.get(body) ?? -1);
+  simplifiedAt.set(body, body.now);
   return simplifier.changed;
 }
