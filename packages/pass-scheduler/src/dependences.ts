@@ -139,7 +139,7 @@ export class Dependences {
     const access = accessOf(this.code, node.inst);
     for (const earlier of this.accesses) {
       const mustCheck = isWrite || earlier.isWrite || access.ordered || earlier.access.ordered;
-      if (mustCheck && mayConflict(this.code, earlier.access, access)) earlier.node.precede(node, 0);
+      if (mustCheck && mayConflict(this.code, earlier.access, access, isWrite)) earlier.node.precede(node, 0);
     }
     this.accesses.push({ node, access, isWrite });
   }

@@ -20,6 +20,7 @@ function isPlainWordAccess(code: MachineCode, inst: Inst): boolean {
 /** The nearest access to the same word before this one, unless an instruction that `blocks` says so of is nearer. */
 function sameWordBefore(code: MachineCode, access: Inst, blocks: (inst: Inst) => boolean): Inst {
   const [, base, offset] = code.operands(access);
+  const isStore = writes(code.row(access).memory);
   let inst = code.previous(access);
   for (let steps = 0; inst !== NO_INST && steps < WINDOW && !changes(code, inst, base); steps++) {
     const isMemory = code.row(inst).memory !== undefined;
@@ -30,7 +31,8 @@ function sameWordBefore(code: MachineCode, access: Inst, blocks: (inst: Inst) =>
       isPlainWordAccess(code, inst)
     )
       return inst;
-    if (isMemory && blocks(inst) && mayConflict(code, accessOf(code, inst), accessOf(code, access))) break;
+    if (isMemory && blocks(inst) && mayConflict(code, accessOf(code, inst), accessOf(code, access), isStore))
+      break;
     inst = code.previous(inst);
   }
   return NO_INST;

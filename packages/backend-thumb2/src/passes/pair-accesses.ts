@@ -42,7 +42,7 @@ function canPass(code: MachineCode, later: Inst, other: Inst): boolean {
   if (changes(code, other, base) || (isLoad ? touches : changes)(code, other, rt)) return false;
   const { memory } = code.row(other);
   if (memory === undefined || (isLoad && memory === 'reads')) return true;
-  return !mayConflict(code, accessOf(code, later), accessOf(code, other));
+  return !mayConflict(code, accessOf(code, other), accessOf(code, later), !isLoad);
 }
 
 function partnerOf(code: MachineCode, first: Inst): Inst {

@@ -115,8 +115,16 @@ export function accessOf(code: MachineCode, inst: Inst): MemoryAccess {
   return code.row(inst).rematerialisable ? { ...ANYTHING, memoryClass: 'literal', ordered: false } : ANYTHING;
 }
 
-/** Whether two accesses of one block, of which at least one writes, must keep their order. */
-export function mayConflict(code: MachineCode, a: MemoryAccess, b: MemoryAccess): boolean {
+/**
+ * Whether two accesses of one block, of which at least one writes, must keep their order. Tags let only a load
+ * move up, since a store may give the memory another type.
+ */
+export function mayConflict(
+  code: MachineCode,
+  a: MemoryAccess,
+  b: MemoryAccess,
+  laterWrites: boolean,
+): boolean {
   if (a === ANYTHING || b === ANYTHING) return true;
   if (a.memoryClass === 'literal' || b.memoryClass === 'literal') return false;
   if (a.memoryClass === 'spill' || b.memoryClass === 'spill')
@@ -126,5 +134,5 @@ export function mayConflict(code: MachineCode, a: MemoryAccess, b: MemoryAccess)
   if (sameObject && a.index === b.index) return a.offset < b.offset + b.size && b.offset < a.offset + a.size;
   if (!sameObject && a.memoryClass !== 'unknown' && b.memoryClass !== 'unknown') return false;
   if (a.root !== 0 && b.root !== 0 && a.root !== b.root) return false;
-  return code.module.tagsMayAlias(a.aliasTag, b.aliasTag);
+  return laterWrites || code.module.tagsMayAlias(a.aliasTag, b.aliasTag);
 }

@@ -29,6 +29,11 @@ export interface Place {
   readonly type: Type;
 }
 
+/** The same bytes, whatever they hold. A store may change the type of memory, so its tag says nothing of the past. */
+export function untagged(place: Place): Place {
+  return place.tag === 0 ? place : { ...place, tag: 0 };
+}
+
 const MAX_STEPS = 12;
 const MAX_MERGES = 6;
 

@@ -5,6 +5,7 @@ import {
   Effect,
   Emitter,
   effectsOf,
+  Flag,
   type Instruction,
   isDivision,
   isSpeculatable,
@@ -47,6 +48,7 @@ class Hoisting {
       if (shape.forest.loopOf(block) !== shape.loop) continue;
       for (const inst of body.instructions(block)) {
         if (!this.hasInvariantOperands(inst) || !this.canHoist(inst, block)) continue;
+        if (this.mayLeaveObject(inst, block)) body.setFlags(inst, body.flags(inst) & ~Flag.INBOUNDS);
         body.insert(inst, shape.preheader, body.last(shape.preheader));
         this.changed = true;
       }
@@ -90,6 +92,13 @@ class Hoisting {
     if (!this.isPlain(inst) || this.body.typeArgument(inst) !== this.body.typeArgument(store)) return false;
     const own = this.aliases.placeOf(inst);
     return own.anchor === place.anchor && own.offset === place.offset;
+  }
+
+  /** Whether it indexes a reference, perhaps under a test that keeps the index in range. */
+  private mayLeaveObject(inst: Instruction, block: Block): boolean {
+    const { body } = this;
+    const isIndexing = body.op(inst) === Op.PTRADD && !body.isConstant(body.arg(inst, 1));
+    return isIndexing && isTraced(body, inst) && !this.alwaysRuns(block);
   }
 
   private hasInvariantOperands(inst: Instruction): boolean {

@@ -11,7 +11,7 @@ import {
   type Value,
 } from '@muster/core-ir';
 import { isAddressStep, transferKind } from '../analysis/addresses.js';
-import { Aliases, type Place } from '../analysis/aliases.js';
+import { Aliases, type Place, untagged } from '../analysis/aliases.js';
 
 const MAX_TRACKED = 16;
 
@@ -41,7 +41,7 @@ function removeOverwritten(body: Body, aliases: Aliases, block: Block): boolean 
       if (overwritten.some((later) => covers(later, place))) {
         body.remove(inst);
         changed = true;
-      } else if (overwritten.push(place) > MAX_TRACKED) {
+      } else if (overwritten.push(untagged(place)) > MAX_TRACKED) {
         overwritten.shift();
       }
     } else if (overwritten.length > 0 && effectsOf(body, inst) !== Effect.NONE) {

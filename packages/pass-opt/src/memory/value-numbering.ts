@@ -5,6 +5,7 @@ import {
   dominatorsOf,
   Effect,
   effectsOf,
+  Flag,
   type Instruction,
   isDivision,
   isIntComparison,
@@ -15,8 +16,9 @@ import {
   type Value,
   ValueTable,
 } from '@muster/core-ir';
-import { Aliases, type Place } from '../analysis/aliases.js';
+import { Aliases, type Place, untagged } from '../analysis/aliases.js';
 import { Conditions } from '../analysis/conditions.js';
+import { isTraced } from '../loops/loop-shape.js';
 
 /** How many blocks and writes may lie between an access and the load that it makes needless. */
 const SEARCH_BUDGET = 120;
@@ -67,6 +69,8 @@ class ValueNumbering {
       return known !== undefined || (op === Op.SELECT && this.table.eliminate(inst));
     }
     if (body.edgeCount(inst) > 0) return false;
+    // A reference that may lie outside its object must not come to stand for that object across a call.
+    if (op === Op.PTRADD && !body.hasFlag(inst, Flag.INBOUNDS) && isTraced(body, inst)) return false;
     if (op === Op.LOAD || op === Op.STORE)
       return !body.hasFlag(inst, ORDERED_FLAGS) && this.visitAccess(inst);
     const known = isIntComparison(op)
@@ -96,7 +100,8 @@ class ValueNumbering {
       last !== undefined &&
       body.typeArgument(last) === body.typeArgument(inst) &&
       body.types.kind(body.typeArgument(inst)) !== 'weakref';
-    if (isSameType && (isLoad || content === body.arg(inst, 1)) && this.isUnchanged(place, last, inst)) {
+    const isRepeat = isSameType && (isLoad || content === body.arg(inst, 1));
+    if (isRepeat && this.isUnchanged(isLoad ? place : untagged(place), last, inst)) {
       body.replace(inst, isLoad ? [content] : []);
       return true;
     }
