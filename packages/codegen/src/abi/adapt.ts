@@ -158,6 +158,8 @@ export class SignatureAdapter {
     const call = emit.callValue(op, signature, body.arg(old, 0), args);
     inherit(body, call, old);
     body.setTypeArgument(call, signature);
+    // The results go to a slot of this frame, which must still be there even if nobody reads them.
+    if (resultArea && op === Op.CCALL) body.setFlags(call, body.flags(call) & ~Flag.TAIL);
     for (const kept of body.args(old, body.operandCount(old))) body.keepAlive(call, kept);
     this.adapted.add(call);
     if (body.edgeCount(call) > 0) emit.atStart(body.target(body.edge(call, 0)));

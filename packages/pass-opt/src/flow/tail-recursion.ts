@@ -13,6 +13,7 @@ import {
   Op,
   type Opcode,
   type PassContext,
+  removeUnreachableBlocks,
   type Value,
 } from '@muster/core-ir';
 
@@ -112,6 +113,8 @@ function makeLoop(body: Body, recursions: readonly Recursion[]): void {
     if (op !== undefined) args.push(other === undefined ? gathered : emit.binary(op, gathered, other));
     emit.jump(header, ...args);
   }
+  // A block that only returned a call's result may still name it.
+  removeUnreachableBlocks(body);
   for (const ret of op === undefined ? [] : body.blocks().map((block) => body.last(block))) {
     if (body.op(ret) === Op.RET)
       body.setArg(ret, 0, emit.at(ret).binary(op as Opcode, gathered, body.arg(ret, 0)));

@@ -79,6 +79,10 @@ export function approachesBound({ op, stride }: Counter): boolean {
   return OPCODES[op].outcomes === (stride > 0 ? Outcome.LESS : Outcome.GREATER);
 }
 
+function exactly(count: bigint): number | undefined {
+  return Number.isSafeInteger(Number(count)) ? Number(count) : undefined;
+}
+
 /** How many times the back edge is taken, if the loop is left by its counter and all is constant. */
 export function constantBackEdges({ body }: LoopShape, counter: Counter): number | undefined {
   const { start, bound, op, ahead, stride } = counter;
@@ -91,12 +95,12 @@ export function constantBackEdges({ body }: LoopShape, counter: Counter): number
   const distance = (wrap(body.signedValue(bound)) - first) * BigInt(Math.sign(stride));
   if (op === Op.NE)
     return BigInt.asUintN(bits, distance) % size === 0n
-      ? Number(BigInt.asUintN(bits, distance) / size)
+      ? exactly(BigInt.asUintN(bits, distance) / size)
       : undefined;
   if (!approachesBound(counter)) return undefined;
   const count = distance > 0n ? (distance + size - 1n) / size : 0n;
   const last = first + count * BigInt(stride);
-  return wrap(last) === last ? Number(count) : undefined;
+  return wrap(last) === last ? exactly(count) : undefined;
 }
 
 /** Whether `emitBackEdges` can tell how many turns the loop takes. */
@@ -117,7 +121,7 @@ export function isCountable(shape: LoopShape, counter: Counter): boolean {
 export function emitBackEdges(emit: Emitter, shape: LoopShape, counter: Counter): Value {
   const { start, bound, op, ahead, stride } = counter;
   const constant = constantBackEdges(shape, counter);
-  if (constant !== undefined && Number.isSafeInteger(constant)) return emit.like(start, constant);
+  if (constant !== undefined) return emit.like(start, constant);
   const first = emit.withConstant(Op.ADD, start, ahead);
   const distance = stride > 0 ? emit.sub(bound, first) : emit.sub(first, bound);
   if (op === Op.NE) return emit.withConstant(Op.LSHR, distance, Math.log2(Math.abs(stride)), Flag.EXACT);
