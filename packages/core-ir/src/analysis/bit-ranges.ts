@@ -62,8 +62,10 @@ class Query {
     let fits = edge !== NO_EDGE && body.immediate(param) >= 0;
     assumed.push(key, bits);
     for (; fits && edge !== NO_EDGE; edge = body.nextIncoming(edge)) {
-      const arg = body.arg(edge, body.immediate(param));
-      fits = isSigned ? this.signed(arg, bits) : this.unsigned(arg, bits);
+      const index = body.immediate(param);
+      // A pass that is adding parameters may not have reached every edge yet.
+      fits =
+        index < body.argCount(edge) && this[isSigned ? 'signed' : 'unsigned'](body.arg(edge, index), bits);
     }
     assumed.length -= 2;
     return fits;
