@@ -17,7 +17,7 @@ describe.each(names.map(load))('$name', (file) => {
     expect(runFileTest(file, configuration)).toEqual([]);
   });
 
-  test.runIf(file.name.startsWith('managed')).each(everywhere)(
+  test.each(file.name.startsWith('managed') ? everywhere : [])(
     '$label, collecting at every allocation',
     (configuration) => {
       expect(runFileTest(file, configuration, { gcStress: true })).toEqual([]);
