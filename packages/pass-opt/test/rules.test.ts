@@ -58,7 +58,8 @@ function meaningOf(body, value) {
 
 const allValues = (bits) => Array.from({ length: 2 ** bits }, (_, index) => BigInt(index));
 
-function boundaryValues(bits) {
+function boundaryValues(bits, kind) {
+  if (kind === 'count') return [0, 1, bits >> 1, bits - 1, bits].map((count) => asUintN(bits, BigInt(count)));
   const powers = [0, 1, 2, 3, 7, 8, bits >> 1, bits - 2, bits - 1]
     .filter((power) => power >= 0)
     .map((power) => 1n << BigInt(power));
@@ -143,7 +144,7 @@ function check(rule, widths, valuesOf, sample) {
   for (const shape of shapesOf(rule.from, widths)) {
     const inputs = sample(leavesOf(shape, ['value']).map(({ bits }) => valuesOf(bits)));
     for (const constants of sample(
-      leavesOf(shape, ['constant', 'count']).map(({ bits }) => valuesOf(bits)),
+      leavesOf(shape, ['constant', 'count']).map(({ term, bits }) => valuesOf(bits, term.kind)),
     )) {
       for (const disguise of DISGUISES) {
         const { body, emit, root } = instantiate(shape, constants, disguise);
