@@ -77,3 +77,13 @@ test.skipIf(!hasTools(...TOOLS))(
     expect(linkAndRun(CORTEX_M7, object, file('main.c', MAIN))).toBe('1 15');
   },
 );
+
+test.skipIf(!hasTools(...TOOLS))('nor does one that is passed to another function', () => {
+  const source = `struct __attribute__((packed, aligned(4))) { char c; long long n; } packed;
+    __attribute__((noinline)) unsigned step(long long *p, unsigned x) { return *p = *p * 3 + x; }
+    unsigned f(unsigned x) { return step(&packed.n, x); }`;
+  const object = build([llvmOf(source, CORTEX_M7, '-Xclang', '-disable-llvm-passes')], CORTEX_M7, 'obj', {
+    level: 's',
+  });
+  expect(linkAndRun(CORTEX_M7, object, file('main.c', MAIN))).toBe('1 15');
+});

@@ -28,7 +28,8 @@ function isPairable(code: MachineCode, inst: Inst): boolean {
 
 /** C programs point at members of packed structs, and the pointer's type then claims more than is true. */
 function isInPackedObject(code: MachineCode, inst: Inst): boolean {
-  const { root, memoryClass, offset } = accessOf(code, inst);
+  const { root, memoryClass, index, offset } = accessOf(code, inst);
+  if (code.module.hasPackedData && (memoryClass === 'unknown' || index !== 0)) return true;
   if (root === 0) return false;
   const align =
     root < 0 ? code.module.symbols[~root].align || 4 : alignOf(code.body.flags(root as Instruction), 1);

@@ -40,6 +40,8 @@ export class Module {
   readonly aliasTags: AliasTag[] = [{ name: 'any', parent: 0 }];
   /** Whether the source asked for code that can go in a PIE or a shared library. If it is silent, that is made where a target can. */
   positionIndependent: boolean | undefined = undefined;
+  /** The source has packed structs, so a pointer into one may be less aligned than an access through it claims. */
+  hasPackedData = false;
   private readonly symbolsByName = new Map<string, ModuleSymbol>();
   private readonly intrinsicsByKey = new Map<string, Intrinsic>();
   private renamed = 0;

@@ -33,6 +33,7 @@ export function readModule(file: SourceFile, module: Module, { diagnostics, targ
   diagnostics.throwIfErrors();
   for (const define of definitions) if (define) attempt(define);
   module.positionIndependent ||= attempt(() => unit.metadata.hasModuleFlag('PIC Level')) === true;
+  module.hasPackedData ||= unit.types.hasReadPacked;
   // A half-read function would give the verifier errors that are not in the file.
   diagnostics.throwIfErrors();
 }

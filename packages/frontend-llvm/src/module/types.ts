@@ -59,6 +59,9 @@ export function hasPackedLanes(type: LlvmType): boolean {
 }
 
 export class TypeReader {
+  /** Whether some packed struct has a member that is usually aligned to more than a byte. */
+  hasReadPacked = false;
+
   readonly pointer: LlvmType;
   private readonly keywords = new Map<string, LlvmType>();
   private readonly named = new Map<Name, LlvmType>();
@@ -197,6 +200,7 @@ export class TypeReader {
       offsets.push(offset);
       end = offset + field.size;
       if (!isPacked) align = Math.max(align, field.align);
+      else if (field.align > 1) this.hasReadPacked = true;
     }
     if (isPacked) scanner.expect(Char.greater);
     const unsupported = members.find((field) => field.unsupported !== undefined)?.unsupported;

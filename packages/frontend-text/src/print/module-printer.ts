@@ -81,6 +81,7 @@ export function printModule(module: Module): string {
   const symbols = [...module.liveSymbols()].map((symbol) => symbolText(symbol, types));
   const lines = [
     ...(module.positionIndependent || module.layout.pointerBytes === 4 ? [] : ['.nopic']),
+    ...(module.hasPackedData ? ['.packed'] : []),
     ...tags,
     ...types.definitions(),
     ...constants,

@@ -27,7 +27,8 @@ class FileReader {
   read(): void {
     const { reading } = this;
     if (this.ofKind('.nopic').length === 0) reading.module.preferPositionIndependence();
-    for (const definition of this.ofKind('.nopic', '.tag'))
+    reading.module.hasPackedData ||= this.ofKind('.packed').length > 0;
+    for (const definition of this.ofKind('.nopic', '.packed', '.tag'))
       this.readWhole(definition.offset, () => this.setting(definition));
     this.readTypes();
     const completions = this.readSymbols();
@@ -70,7 +71,7 @@ class FileReader {
 
   private setting({ directive, position }: Definition): void {
     const { scanner, module, tags } = this.reading;
-    if (directive === '.nopic') return;
+    if (directive !== '.tag') return;
     const number = scanner.count(1);
     scanner.expect('=');
     const name = scanner.string().toString();
