@@ -5,6 +5,7 @@ export default defineConfig({
     include: ['packages/*/test/**/*.test.ts', 'tests/**/*.test.ts'],
     // The native engine installs signal handlers, which belong to a process, not to a thread.
     pool: 'forks',
+    maxWorkers: '100%',
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // Built packages load as Node loads them, which is far quicker than through Vite's transforms.

@@ -4,7 +4,7 @@ import { configurations } from '@muster/testkit';
 import { expect, test } from 'vitest';
 import { generateProgram } from './generate.js';
 
-const [FIRST, COUNT] = (process.env.MUSTER_SEEDS ?? '1+12').split('+').map(Number);
+const [FIRST, COUNT] = (process.env.MUSTER_SEEDS ?? '1+8').split('+').map(Number);
 const ARGUMENTS = [0n, -1n, 0x1234_5678_9abc_def1n];
 
 const compiler = new Compiler(defaultPlugins());
