@@ -3,6 +3,7 @@ const MAY_IMPORT = {
   'core-ir': [],
   'frontend-[^/]+': ['core-ir'],
   'intrinsics-std': ['core-ir'],
+  'intrinsics-x86': ['core-ir', 'backend-x86'],
   'pass-opt': ['core-ir'],
   'pass-lower': ['core-ir'],
   'pass-scheduler': ['core-ir', 'codegen'],

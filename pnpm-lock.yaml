@@ -137,6 +137,16 @@ importers:
         specifier: workspace:^
         version: link:../frontend-text
 
+  packages/intrinsics-x86:
+    dependencies:
+      '@muster/backend-x86':
+        specifier: workspace:^
+        version: link:../backend-x86
+    devDependencies:
+      '@muster/core-ir':
+        specifier: workspace:^
+        version: link:../core-ir
+
   packages/object-elf:
     devDependencies:
       '@muster/core-ir':
@@ -200,6 +210,9 @@ importers:
       '@muster/intrinsics-std':
         specifier: workspace:^
         version: link:../intrinsics-std
+      '@muster/intrinsics-x86':
+        specifier: workspace:^
+        version: link:../intrinsics-x86
       '@muster/object-elf':
         specifier: workspace:^
         version: link:../object-elf
@@ -262,6 +275,9 @@ importers:
       '@muster/intrinsics-std':
         specifier: workspace:^
         version: link:../packages/intrinsics-std
+      '@muster/intrinsics-x86':
+        specifier: workspace:^
+        version: link:../packages/intrinsics-x86
       '@muster/object-elf':
         specifier: workspace:^
         version: link:../packages/object-elf

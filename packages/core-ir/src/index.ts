@@ -24,18 +24,21 @@ export { appendJump, keepOnlyEdge, moveTail, removeUnreachableBlocks, splitEdge 
 export { constantOf, foldOperation, scalarOf } from './ir/fold.js';
 export * from './ir/ids.js';
 export type {
+  ImmediateRange,
   Intrinsic,
   IntrinsicArguments,
   IntrinsicDefinition,
   IntrinsicLowering,
   IntrinsicTyping,
 } from './ir/intrinsic.js';
+export { nearestIntrinsicHint } from './ir/intrinsic.js';
 export type { AliasTag, Module } from './ir/module.js';
 export { Effect, type Form, type TypeClass } from './ir/opcode-table.js';
 export * from './ir/opcodes.js';
 export { floatFromBits, floatToBits, Outcome, type Scalar, shiftCountMask } from './ir/semantics.js';
 export * from './ir/symbols.js';
 export { TAGREF, type TagrefField } from './ir/tagref.js';
+export { Term } from './ir/term.js';
 export * from './managed/contract.js';
 export { holdsReferences, referencesLiveAcross } from './managed/references.js';
 export { receiveValues, sendValues, stateAddress } from './managed/transfer.js';

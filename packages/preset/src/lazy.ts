@@ -26,6 +26,7 @@ const ROWS: readonly Row[] = [
     load: async () => (await import('@muster/frontend-llvm')).frontendLlvm(),
   },
   { isNeeded: () => true, load: async () => (await import('@muster/intrinsics-std')).intrinsicsStd() },
+  { isNeeded: () => true, load: async () => (await import('@muster/intrinsics-x86')).intrinsicsX86() },
   { isNeeded: ({ optimises }) => optimises, load: async () => (await import('@muster/pass-opt')).passOpt() },
   {
     isNeeded: ({ compiles }) => compiles,

@@ -4,6 +4,7 @@ import type { Plugin } from '@muster/core-ir';
 import { frontendLlvm } from '@muster/frontend-llvm';
 import { frontendText } from '@muster/frontend-text';
 import { intrinsicsStd } from '@muster/intrinsics-std';
+import { intrinsicsX86 } from '@muster/intrinsics-x86';
 import { objectElf } from '@muster/object-elf';
 import { passLower } from '@muster/pass-lower';
 import { passOpt } from '@muster/pass-opt';
@@ -15,6 +16,7 @@ export function defaultPlugins(): Plugin[] {
     frontendText(),
     frontendLlvm(),
     intrinsicsStd(),
+    intrinsicsX86(),
     passOpt(),
     passLower(),
     passScheduler(),

@@ -1,8 +1,9 @@
-import type { Value } from '../ir/ids.js';
+import { NONE, type Value } from '../ir/ids.js';
 import { isDivision, OPCODES, Op, type Opcode } from '../ir/opcodes.js';
+import { instructionProblem } from '../verify/instruction-rules.js';
 import { TYPE_CLASSES } from '../verify/type-fit.js';
-import { type Computed, type Operand, OperandBuilder } from './operands.js';
-import { bool, type ValueType } from './value-types.js';
+import { type Computed, hasType, type Operand, OperandBuilder } from './operands.js';
+import { bool, i32, type ValueType, valueTypeOf, vector } from './value-types.js';
 
 /** Each operation with two operands: its opcode for integers, and for floats if it has one. */
 const BINARY = {
@@ -35,7 +36,14 @@ type Binary = (a: Operand, b: Operand) => Computed;
 /** Without `onOverflow`, which gives another result or leaves, an overflow fails as a division by zero does. */
 type Checked = (a: Operand, b: Operand, onOverflow?: () => Operand | undefined) => Computed;
 
-const isFloat = ({ kind }: ValueType): boolean => kind === 'float' || kind === 'double';
+function isFloat(type: ValueType): boolean {
+  const { kind } = type.kind === 'vector' ? (type.element as ValueType) : type;
+  return kind === 'float' || kind === 'double';
+}
+
+function conditionFor({ kind, length = 0 }: ValueType): ValueType {
+  return kind === 'vector' ? vector(bool, length) : bool;
+}
 
 /** Arithmetic. An operation is signed unless its name starts with `u`. */
 export class ArithmeticBuilder extends OperandBuilder {
@@ -77,10 +85,11 @@ export class ArithmeticBuilder extends OperandBuilder {
 
   select(condition: Operand, ifTrue: Operand, ifFalse: Operand): Computed {
     const type = this.commonType(ifTrue, ifFalse);
+    const isLanewise = hasType(condition) && condition.type.kind === 'vector';
     return this.computed(
       type,
       this.emit.select(
-        this.valueOf(condition, bool),
+        this.valueOf(condition, isLanewise ? conditionFor(type) : bool),
         this.valueOf(ifTrue, type),
         this.valueOf(ifFalse, type),
       ),
@@ -112,21 +121,48 @@ export class ArithmeticBuilder extends OperandBuilder {
     return this.computed(type, this.emit.convert(op, this.irType(type), value));
   }
 
-  /** An intrinsic whose operands and result have one type, such as `muster.sqrt` or `muster.ctpop`. */
-  intrinsic(name: string, ...operands: Operand[]): Computed {
-    const type = this.commonType(...operands);
-    return this.computed(type, this.callIntrinsic(name, type, operands)[0]);
+  /** A vector with these lanes. */
+  vector(element: ValueType, lanes: readonly Operand[]): Computed {
+    const type = vector(element, lanes.length);
+    const irType = this.irType(type);
+    const values = lanes.map((lane) => this.valueOf(lane, element));
+    if (values.every((value) => this.body.isConstant(value)))
+      return this.computed(type, this.body.aggregate(irType, values));
+    const insert = (whole: Value, lane: Value, index: number): Value =>
+      this.emit.instruction(Op.INSERTELEMENT, irType, whole, this.valueOf(index, i32), lane);
+    return this.computed(type, values.reduce(insert, this.zero(type)));
   }
 
-  private callIntrinsic(name: string, type: ValueType, operands: readonly Operand[]): Value[] {
-    const intrinsic = this.body.module.tryIntrinsic(name, { types: [this.irType(type)] });
-    if (typeof intrinsic === 'string') throw this.misuse(intrinsic);
-    const args = this.valuesOf(
-      operands,
-      intrinsic.params.map(() => type),
-      name,
+  lane(whole: Computed, index: Operand): Computed {
+    const { kind, element, length = 0 } = whole.type;
+    if (kind !== 'vector' || !element) throw this.misuse(`${this.describe(whole.type)} has no lanes`);
+    if (typeof index === 'number' && !(index >= 0 && index < length))
+      throw this.misuse(`${this.describe(whole.type)} has no lane ${index}`);
+    const operands = [this.valueOf(whole, whole.type), this.valueOf(index, i32)];
+    return this.computed(
+      element,
+      this.emit.instruction(Op.EXTRACTELEMENT, this.irType(element), ...operands),
     );
-    return this.body.results(this.emit.callIntrinsic(intrinsic, args));
+  }
+
+  /** Gives the first result. An intrinsic that needs a type argument gets that of its first typed operand. */
+  intrinsic(name: string, ...operands: Operand[]): Computed {
+    const { module, types } = this.body;
+    const isFixed = typeof module.tryIntrinsic(name, {}) !== 'string' || !operands.some(hasType);
+    const [result] = this.callIntrinsic(name, isFixed ? [] : [this.commonType(...operands)], operands);
+    if (result === undefined) return this.computed({ kind: 'void' }, NONE);
+    return this.computed(valueTypeOf(types, this.body.type(result)), result);
+  }
+
+  private callIntrinsic(name: string, written: readonly ValueType[], operands: readonly Operand[]): Value[] {
+    const { body } = this;
+    const intrinsic = body.module.tryIntrinsic(name, { types: this.context.types.all(written) });
+    if (typeof intrinsic === 'string') throw this.misuse(intrinsic);
+    const params = intrinsic.params.map((type) => valueTypeOf(body.types, type));
+    const call = this.emit.callIntrinsic(intrinsic, this.valuesOf(operands, params, name));
+    const problem = instructionProblem(body, call);
+    if (problem) throw this.misuse(`${name} ${problem}`);
+    return body.results(call);
   }
 
   private binary(name: keyof typeof BINARY): Binary {
@@ -136,10 +172,11 @@ export class ArithmeticBuilder extends OperandBuilder {
       const [onInts, onFloats = onInts]: readonly Opcode[] = BINARY[name];
       const op = isFloat(type) ? onFloats : onInts;
       const { description, has } = TYPE_CLASSES[OPCODES[op].operand ?? 'any'];
-      if (!has(body.types, this.irType(type)))
+      if (!has(body.types, body.types.lane(this.irType(type))))
         throw this.misuse(`${name} needs ${description}, not ${this.describe(type)}`);
       const [left, right] = [this.valueOf(a, type), this.valueOf(b, type)];
-      if (OPCODES[op].form === 'compare') return this.computed(bool, emit.compare(op, left, right));
+      if (OPCODES[op].form === 'compare')
+        return this.computed(conditionFor(type), emit.compare(op, left, right));
       return this.computed(
         type,
         isDivision(op)
@@ -153,7 +190,7 @@ export class ArithmeticBuilder extends OperandBuilder {
     return (a, b, onOverflow) => {
       const { flow } = this;
       const type = this.commonType(a, b);
-      const [wrapped, overflows] = this.callIntrinsic(`muster.${name}.with.overflow`, type, [a, b]);
+      const [wrapped, overflows] = this.callIntrinsic(`muster.${name}.with.overflow`, [type], [a, b]);
       if (!onOverflow) {
         this.failIf(overflows, 'INTEGER_OVERFLOW');
         return this.computed(type, wrapped);

@@ -19,4 +19,5 @@ export {
   string,
   struct,
   type ValueType,
+  vector,
 } from './value-types.js';

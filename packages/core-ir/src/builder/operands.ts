@@ -162,6 +162,10 @@ export class OperandBuilder {
   private literal(literal: Exclude<Operand, object>, type: ValueType): Value {
     const { body } = this;
     const irType = this.irType(type);
+    if (type.kind === 'vector') {
+      const lane = this.literal(literal, type.element as ValueType);
+      return lane === NONE ? NONE : body.splat(irType, lane);
+    }
     if (body.types.isFloat(irType))
       return typeof literal === 'number' ? body.floatConstant(irType, literal) : NONE;
     if (literal === null) return body.types.isAddress(irType) ? this.zero(type) : NONE;

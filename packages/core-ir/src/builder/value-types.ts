@@ -19,6 +19,17 @@ export function int(bits: number): ValueType {
   return { kind: 'int', bits };
 }
 
+export function vector(element: ValueType, length: number): ValueType {
+  if (!Number.isInteger(length) || length < 1) throw new RangeError(`a vector cannot have ${length} lanes`);
+  return { kind: 'vector', element, length };
+}
+
+/** The builder's name for a number, a pointer or a vector of those. */
+export function valueTypeOf(types: TypeTable, type: Type): ValueType {
+  const { kind, bits, element, length } = types.info(type);
+  return kind === 'vector' ? vector(valueTypeOf(types, element), length) : { kind, bits };
+}
+
 export function ref(element: ValueType): ValueType {
   return { kind: 'ref', element };
 }

@@ -26,13 +26,18 @@ export class ConstantGraph extends Graph {
     this.types = module.types;
   }
 
-  /** An integer or pointer from a safe integer, wrapped to the type's width; for any type, 0 is its zero. */
+  /**
+   * An integer or pointer from a safe integer, wrapped to the type's width, or a vector with that in
+   * each lane. For any type, 0 is its zero.
+   */
   constant(type: Type, value: number): Value {
     const low = value | 0;
     return this.constantFromHalves(type, low, low === value ? low >> 31 : Math.floor(value / WORD) | 0);
   }
 
   constantFromHalves(type: Type, low: number, high: number): Value {
+    if ((low | high) !== 0 && this.types.isVector(type))
+      return this.splat(type, this.constantFromHalves(this.types.lane(type), low, high));
     const bits = this.widthOf(type);
     if (bits <= 32) {
       const extended = (low << (32 - bits)) >> (32 - bits);
@@ -44,6 +49,7 @@ export class ConstantGraph extends Graph {
 
   /** An integer of any width, or a float from its pattern. */
   bigConstant(type: Type, value: bigint): Value {
+    if (this.types.isVector(type)) return this.splat(type, this.bigConstant(this.types.lane(type), value));
     const wrapped = BigInt.asIntN(this.widthOf(type), value);
     if (wrapped === BigInt.asIntN(64, wrapped)) {
       return this.intern(Op.CONST, type, Number(BigInt.asIntN(32, wrapped)), Number(wrapped >> 32n));
@@ -55,7 +61,7 @@ export class ConstantGraph extends Graph {
   }
 
   floatConstant(type: Type, value: number): Value {
-    return this.bigConstant(type, floatToBits(value, this.types.bits(type)));
+    return this.bigConstant(type, floatToBits(value, this.types.bits(this.types.lane(type))));
   }
 
   address(symbol: ModuleSymbol, offset = 0, type: Type = this.module.addressType(symbol)): Value {
@@ -69,6 +75,11 @@ export class ConstantGraph extends Graph {
   aggregate(type: Type, members: readonly Value[]): Value {
     if (members.every((member) => this.isConstantEqual(member, 0))) return this.constant(type, 0);
     return this.composite(`${type}: ${members}`, Op.AGGREGATE, type, (node) => this.setArgs(node, members));
+  }
+
+  /** A vector with one constant in every lane. */
+  splat(type: Type, lane: Value): Value {
+    return this.aggregate(type, new Array(this.types.memberCount(type)).fill(lane));
   }
 
   /** A number, an address, an aggregate of constants, or undefined. */

@@ -27,6 +27,9 @@ export interface IntrinsicLowering {
   isNative(name: string, type: Type): boolean;
 }
 
+/** The values that an operand may have, where it must be a constant. */
+export type ImmediateRange = readonly number[] | { readonly min: number; readonly max: number };
+
 /** One row of an intrinsic table. */
 export interface IntrinsicDefinition {
   /** Without the `@`. */
@@ -35,6 +38,14 @@ export interface IntrinsicDefinition {
   readonly effects: number;
   /** With a vector as first type argument, it is the scalar form on each lane. */
   readonly lanewise?: boolean;
+  /** `lower` takes vectors whole, so a machine with vector registers need not do it lane by lane. */
+  readonly lowersVectors?: boolean;
+  /** By operand. */
+  readonly immediates?: readonly (ImmediateRange | undefined)[];
+  /** What GCC calls it. */
+  readonly gccBuiltin?: string | undefined;
+  /** The data that `lower` refers to, which a module gets as soon as it names the intrinsic. */
+  readonly state?: { readonly name: string; readonly size: number };
   /** Gives the types of operands and results, or says what is wrong. `word` is as wide as a pointer. */
   typing(args: IntrinsicArguments, types: TypeTable, word: Type): IntrinsicTyping | string;
   /** Its meaning as other IR, for every machine that has no rule for it. Gives its results. */
@@ -47,6 +58,32 @@ export interface IntrinsicDefinition {
 export interface Intrinsic extends IntrinsicArguments, IntrinsicTyping {
   readonly id: number;
   readonly definition: IntrinsicDefinition;
+}
+
+/** How many characters must be added, dropped or changed to make one text the other. */
+function editDistance(from: string, to: string): number {
+  let row = Array.from({ length: to.length + 1 }, (_, index) => index);
+  for (const [place, character] of [...from].entries()) {
+    const next = [place + 1];
+    for (let index = 0; index < to.length; index++) {
+      const changed = row[index] + Number(character !== to[index]);
+      next.push(Math.min(changed, row[index + 1] + 1, next[index] + 1));
+    }
+    row = next;
+  }
+  return row[to.length];
+}
+
+const MAX_COMPARED_LENGTH = 100;
+
+/** Words to end a message about an unknown name with: the known name that is most like it. */
+export function nearestIntrinsicHint(name: string, known: Iterable<string>): string {
+  const distances = [...known].map((each) => ({
+    each,
+    distance: editDistance(name.slice(0, MAX_COMPARED_LENGTH), each),
+  }));
+  const [nearest] = distances.sort((a, b) => a.distance - b.distance);
+  return nearest ? `; the nearest is @${nearest.each}` : '';
 }
 
 /** Stops the program. Its one flag is the reason, such as `#DIVISION_BY_ZERO` or `#NULL_ACCESS`. */

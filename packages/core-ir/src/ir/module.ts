@@ -4,7 +4,12 @@ import { Types, TypeTable } from '../types/type-table.js';
 import { Body } from './body.js';
 import type { Constant } from './constants.js';
 import type { Type } from './ids.js';
-import type { Intrinsic, IntrinsicArguments, IntrinsicDefinition } from './intrinsic.js';
+import {
+  type Intrinsic,
+  type IntrinsicArguments,
+  type IntrinsicDefinition,
+  nearestIntrinsicHint,
+} from './intrinsic.js';
 import type {
   AliasSymbol,
   CellSymbol,
@@ -155,11 +160,13 @@ export class Module {
     const known = this.intrinsicsByKey.get(key);
     if (known) return known;
     const definition = this.intrinsicDefinitions.get(name);
-    if (!definition) return `there is no intrinsic @${name}`;
+    if (!definition)
+      return `there is no intrinsic @${name}${nearestIntrinsicHint(name, this.intrinsicDefinitions.keys())}`;
     const typing = definition.typing(args, this.types, this.layout.word);
     if (typeof typing === 'string') return `@${name} ${typing}`;
     const { params, results } = typing;
     const intrinsic = { id: this.intrinsics.length, definition, ...args, params, results };
+    if (definition.state) this.stateOf(definition.state);
     this.intrinsics.push(intrinsic);
     this.intrinsicsByKey.set(key, intrinsic);
     return intrinsic;
@@ -169,6 +176,12 @@ export class Module {
     const intrinsic = this.tryIntrinsic(name, args);
     if (typeof intrinsic === 'string') throw new Error(intrinsic);
     return intrinsic;
+  }
+
+  /** An intrinsic's variable. It is weak, so that all the objects of a program share one. */
+  stateOf({ name, size }: NonNullable<IntrinsicDefinition['state']>): ModuleSymbol {
+    const contents = { bytes: new Uint8Array(size), addresses: [] };
+    return this.find(name) ?? this.addData(name, size, contents, { linkage: 'weak', visibility: 'hidden' });
   }
 
   tagsMayAlias(first: number, second: number): boolean {

@@ -1,5 +1,6 @@
 import type { Module } from '../ir/module.js';
 import type { PassContext, PassSchedule } from '../passes/pass.js';
+import type { Services } from '../plugins/plugin.js';
 import type { DataLayout } from '../types/data-layout.js';
 import type { Chunk, ObjectCode, RelocationKind } from './object-code.js';
 
@@ -31,6 +32,8 @@ export interface Machine {
   readonly runtime: RuntimeDescriptor;
   /** The back end's own passes, so that options can name them. */
   readonly passes?: readonly PassSchedule<string>[];
+  /** Says with what the machine does an intrinsic by itself; nothing if its portable lowering is used. */
+  nativeLowering?(intrinsic: string, services: Services): string | undefined;
   /** Compiles a lowered module, which it consumes. */
   compile(module: Module, context: PassContext): ObjectCode;
 }
@@ -102,6 +105,8 @@ export interface RuntimeRegister {
 export interface RuntimeDescriptor {
   /** The `process.arch` on which this code runs natively. */
   readonly hostArch?: string;
+  /** Why the host's processor cannot run this CPU's code, if it cannot. */
+  readonly notNative?: string;
   /** Why an emulator cannot run this CPU's code correctly, if it cannot. */
   readonly notEmulated?: string;
   readonly unicorn: {

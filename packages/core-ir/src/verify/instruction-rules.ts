@@ -1,6 +1,7 @@
 import type { Body } from '../ir/body.js';
 import { Flag, failureOrderOf, type MemoryOrder, orderOf } from '../ir/flags.js';
-import type { Edge, Instruction } from '../ir/ids.js';
+import type { Edge, Instruction, Value } from '../ir/ids.js';
+import type { ImmediateRange } from '../ir/intrinsic.js';
 import type { Form } from '../ir/opcode-table.js';
 import { byOpcode, OPCODES, Op } from '../ir/opcodes.js';
 
@@ -26,6 +27,24 @@ const distinctConstantCases: Rule = (body, inst) => {
   return new Set(cases).size === cases.length ? undefined : 'has two cases with the same value';
 };
 
+function immediateProblem(body: Body, value: Value, range: ImmediateRange): string | undefined {
+  const isRange = 'min' in range;
+  const allowed = isRange ? `from ${range.min} to ${range.max}` : `one of ${range.join(', ')}`;
+  if (body.op(value) !== Op.CONST) return `a constant, ${allowed}`;
+  const given = Number(body.signedValue(value));
+  const fits = isRange ? given >= range.min && given <= range.max : range.includes(given);
+  return fits ? undefined : `${allowed}, not ${given}`;
+}
+
+const immediatesInRange: Rule = (body, inst) => {
+  for (const [index, range] of body.intrinsic(inst).definition.immediates?.entries() ?? []) {
+    const isGiven = range !== undefined && index < body.operandCount(inst);
+    const problem = isGiven ? immediateProblem(body, body.arg(inst, index), range) : undefined;
+    if (problem) return `needs operand ${index + 1} to be ${problem}`;
+  }
+  return undefined;
+};
+
 const updateOrder = ordered(UPDATE_ORDERS);
 const failureOrder = ordered(LOAD_ORDERS, failureOrderOf);
 
@@ -35,6 +54,7 @@ const RULES = byOpcode<Rule>({
   CMPXCHG: (body, inst) => updateOrder(body, inst) ?? failureOrder(body, inst),
   ATOMICRMW: updateOrder,
   FENCE: updateOrder,
+  COMMINST: immediatesInRange,
   SWITCH: distinctConstantCases,
   TAILCALL: (body) => (body.owner.convention === 'c' ? 'is only for managed functions' : undefined),
   STACKALLOC: onlyInC,

@@ -1,4 +1,14 @@
-import { type Intrinsic, NONE, Op, type Opcode, Types, type Value } from '@muster/core-ir';
+import {
+  describeType,
+  type Intrinsic,
+  type Module,
+  NONE,
+  nearestIntrinsicHint,
+  Op,
+  type Opcode,
+  Types,
+  type Value,
+} from '@muster/core-ir';
 import type { LlvmType } from '../module/types.js';
 import { insertMembers } from './aggregates.js';
 import type { Arguments } from './calls.js';
@@ -95,9 +105,15 @@ export function callIntrinsic(
   }
   // A target's own intrinsics keep LLVM's names.
   if (module.intrinsicDefinitions.has(name)) return emitCall(reader, module.tryIntrinsic(name, {}), call);
-  if (!module.intrinsicDefinitions.has(`muster.${call.stem}`))
-    reader.fail(`the intrinsic @${name} is not supported`);
-  return callStandard(reader, call);
+  if (module.intrinsicDefinitions.has(`muster.${call.stem}`)) return callStandard(reader, call);
+  const hint = nearestIntrinsicHint(`llvm.${call.stem}`, knownNames(module));
+  return reader.fail(`the intrinsic @${name} is not supported${hint}`);
+}
+
+function knownNames({ intrinsicDefinitions }: Module): string[] {
+  const defined = [...intrinsicDefinitions.keys()].map((name) => name.replace(/^muster\./, 'llvm.'));
+  const translated = [...TRANSLATIONS.keys()].map((stem) => `llvm.${stem}`);
+  return [...translated, ...defined].filter((name) => name.startsWith('llvm.'));
 }
 
 /** The type argument is that of the first operand; of the vector, for a reduction with a starting value. */
@@ -115,6 +131,11 @@ function emitCall(
 ): Value {
   const { emit, body } = reader;
   if (typeof intrinsic === 'string') return reader.fail(intrinsic);
+  const [given = Types.void] = intrinsic.results;
+  if (intrinsic.results.length < 2 && given !== result.ir) {
+    const [actual, claimed] = [given, result.ir].map((type) => describeType(body.types, type));
+    reader.fail(`@${intrinsic.definition.name} gives ${actual}, not ${claimed}`);
+  }
   const inst = emit.callIntrinsic(intrinsic, values);
   if (intrinsic.results.length > 1) return insertMembers(emit, result.ir, body.results(inst));
   return intrinsic.results.length === 0 ? NONE : inst;

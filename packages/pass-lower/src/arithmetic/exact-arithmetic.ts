@@ -16,24 +16,12 @@ import {
   Op,
   removeUnreachableBlocks,
   shiftCountMask,
-  type Type,
   Types,
   type Value,
 } from '@muster/core-ir';
 
 /** Gives the result. The emitter stands before the instruction. */
 type Rewrite = (emit: Emitter, inst: Instruction) => Value;
-
-/** A scalar constant in every lane of `type`. */
-function splat(body: Body, type: Type, lane: Value): Value {
-  return body.types.isVector(type)
-    ? body.aggregate(type, new Array(body.types.memberCount(type)).fill(lane))
-    : lane;
-}
-
-function integer(body: Body, type: Type, value: bigint): Value {
-  return splat(body, type, body.bigConstant(body.types.lane(type), value));
-}
 
 /** Whether the value is a constant of which each lane passes a test. */
 function everyLane(body: Body, value: Value, test: (signed: bigint) => boolean): boolean {
@@ -52,10 +40,10 @@ function exactShift(emit: Emitter, inst: Instruction): Value {
   const bits = body.types.bits(body.types.lane(type));
   const shiftBy = (count: Value): Value => emit.binary(op, value, count, body.flags(inst) | Flag.UNCHECKED);
   if (isKnownAtMost(body, given, bits - 1)) return shiftBy(given);
-  const count = emit.and(given, integer(body, type, BigInt(shiftCountMask(bits))));
+  const count = emit.and(given, body.bigConstant(type, BigInt(shiftCountMask(bits))));
   if (shiftCountMask(bits) < bits) return shiftBy(count);
   // Where the width is no power of two, a masked count can still shift everything out.
-  const last = integer(body, type, BigInt(bits - 1));
+  const last = body.bigConstant(type, BigInt(bits - 1));
   const isInRange = emit.compare(Op.ULE, count, last);
   const shifted = shiftBy(emit.select(isInRange, count, last));
   return op === Op.ASHR ? shifted : emit.select(isInRange, shifted, body.constant(type, 0));
@@ -99,8 +87,8 @@ function exactDivision(emit: Emitter, inst: Instruction): Value {
   guardDivisor(emit, inst);
   if (!OPCODES[op].signed || everyLane(body, divisor, (lane) => lane !== -1n)) return divideBy(divisor);
   if (body.types.bits(body.types.lane(type)) === 1) return op === Op.SDIV ? dividend : body.constant(type, 0);
-  const isMinusOne = emit.compare(Op.EQ, divisor, integer(body, type, -1n));
-  const result = divideBy(emit.select(isMinusOne, integer(body, type, 1n), divisor));
+  const isMinusOne = emit.compare(Op.EQ, divisor, body.bigConstant(type, -1n));
+  const result = divideBy(emit.select(isMinusOne, body.bigConstant(type, 1n), divisor));
   return op === Op.SDIV ? emit.select(isMinusOne, emit.negate(dividend), result) : result;
 }
 
@@ -110,19 +98,18 @@ function saturatingConversion(emit: Emitter, inst: Instruction): Value {
   const from = body.type(value);
   const isSigned = op === Op.FPTOSI;
   const limit = 1n << BigInt(body.types.bits(body.types.lane(type)) - Number(isSigned));
-  const float = (bound: bigint): Value =>
-    splat(body, from, body.floatConstant(body.types.lane(from), Number(bound)));
+  const float = (bound: bigint): Value => body.floatConstant(from, Number(bound));
   const zero = body.constant(type, 0);
   const converted = emit.convert(op, type, value, Flag.UNCHECKED);
   const capped = emit.select(
     emit.compare(Op.FOGE, value, float(limit)),
-    integer(body, type, limit - 1n),
+    body.bigConstant(type, limit - 1n),
     converted,
   );
   if (!isSigned) return emit.select(emit.compare(Op.FOGT, value, float(0n)), capped, zero);
   const clamped = emit.select(
     emit.compare(Op.FOLE, value, float(-limit)),
-    integer(body, type, -limit),
+    body.bigConstant(type, -limit),
     capped,
   );
   return emit.select(emit.compare(Op.FUNO, value, value), zero, clamped);

@@ -4,11 +4,12 @@ import {
   isInternal,
   type Module,
   type ModulePass,
+  type Term,
   type Type,
   Types,
 } from '@muster/core-ir';
 import { fusedMultiplyAdd, remainder, squareRoot } from './float-arithmetic.js';
-import { Routine, type RoutineText, type Term } from './routine.js';
+import { Routine, type RoutineText } from './routine.js';
 
 type Slot = Type | 'word';
 

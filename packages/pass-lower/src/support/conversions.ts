@@ -1,6 +1,6 @@
-import { type Type, Types } from '@muster/core-ir';
+import { type Term, type Type, Types } from '@muster/core-ir';
 import { FloatFormat, topBitsSticky } from './float-format.js';
-import type { RoutineText, Term } from './routine.js';
+import type { RoutineText } from './routine.js';
 
 /** Moves an integer's top bits to the top of another width. */
 function realigned(value: Term, format: FloatFormat): Term {

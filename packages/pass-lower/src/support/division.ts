@@ -1,5 +1,5 @@
-import { Types } from '@muster/core-ir';
-import type { Routine, Term } from './routine.js';
+import { type Term, Types } from '@muster/core-ir';
+import type { Routine } from './routine.js';
 
 function quotient(routine: Routine, a: Term, b: Term): Term {
   return routine.callShared(`udiv.i${a.bits}`, a.type, [a, b], unsignedQuotient);

@@ -26,7 +26,7 @@ export const BUILT_IN_ENGINES: readonly Engine[] = [
     cpuKind: 'native',
     problem: (machine) =>
       runsOnHost(machine)
-        ? koffiProblem()
+        ? (machine.runtime.notNative ?? koffiProblem())
         : `${machine.target} code does not run natively on ${process.platform}-${process.arch}`,
     load: (request) =>
       new CompiledProgram(request, ({ compiler, machine }) => new NativeProcessor(compiler, machine)),

@@ -11,6 +11,9 @@ export interface TypedValues {
 
 export const NO_VALUES: TypedValues = { types: [], values: [] };
 
+/** The bits of the vectors that have a NaN in some lane, since a list of numbers does not keep its payload. */
+export const EXACT_LANES = new WeakMap<readonly GuestValue[], readonly bigint[]>();
+
 export function zeroOf(types: TypeTable, type: Type): GuestValue {
   if (!types.isAggregate(type)) return types.isFloat(type) ? 0 : 0n;
   return Array.from({ length: types.memberCount(type) }, (_, index) =>
@@ -51,9 +54,14 @@ export class ValueMemory {
   read(type: Type, address: number): GuestValue {
     const { types, layout, memory } = this;
     if (types.isAggregate(type)) {
-      return Array.from({ length: types.memberCount(type) }, (_, index) =>
+      const parts = Array.from({ length: types.memberCount(type) }, (_, index) =>
         this.read(types.member(type, index), address + layout.offset(type, index)),
       );
+      if (types.isVector(type) && parts.some(Number.isNaN)) {
+        const patterns = types.shapedLike(type, types.int(types.bits(types.lane(type))));
+        EXACT_LANES.set(parts, this.read(patterns, address) as bigint[]);
+      }
+      return parts;
     }
     const size = layout.accessSize(type);
     const view = memory.viewOf(address, size);
@@ -68,7 +76,7 @@ export class ValueMemory {
   write(type: Type, address: number, value: GuestValue): void {
     const { types, layout, memory } = this;
     if (typeof value === 'object') {
-      for (const [index, part] of value.entries())
+      for (const [index, part] of (EXACT_LANES.get(value) ?? value).entries())
         this.write(types.member(type, index), address + layout.offset(type, index), part);
       return;
     }

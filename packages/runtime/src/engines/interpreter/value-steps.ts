@@ -8,7 +8,7 @@ import {
   type Scalar,
   type Type,
 } from '@muster/core-ir';
-import { type GuestValue, zeroOf } from '../../memory/values.js';
+import { EXACT_LANES, type GuestValue, zeroOf } from '../../memory/values.js';
 import { type GuestFault, standardFault } from '../../vm/fault.js';
 import type { Exit } from '../engine.js';
 import type { Activation } from './activation.js';
@@ -31,18 +31,19 @@ function lanesOf(value: GuestValue): readonly Scalar[] {
 function bitCast(body: Body, from: Type, to: Type, value: GuestValue): GuestValue {
   const { types } = body;
   const [fromBits, toBits] = [body.widthOf(types.lane(from)), body.widthOf(types.lane(to))];
-  const pattern = lanesOf(value).reduceRight(
+  const pattern = lanesOf(EXACT_LANES.get(value as Parts) ?? value).reduceRight(
     (all: bigint, lane) =>
       (all << BigInt(fromBits)) | (typeof lane === 'number' ? floatToBits(lane, fromBits) : lane),
     0n,
   );
-  const lane = (index: number): Scalar => {
-    const bits = BigInt.asUintN(toBits, pattern >> BigInt(index * toBits));
-    return types.isFloat(types.lane(to)) ? floatFromBits(bits, toBits) : bits;
-  };
-  return types.isVector(to)
-    ? Array.from({ length: types.memberCount(to) }, (_, index) => lane(index))
-    : lane(0);
+  const patterns = Array.from({ length: types.isVector(to) ? types.memberCount(to) : 1 }, (_, index) =>
+    BigInt.asUintN(toBits, pattern >> BigInt(index * toBits)),
+  );
+  const lanes = types.isFloat(types.lane(to))
+    ? patterns.map((bits) => floatFromBits(bits, toBits))
+    : patterns;
+  if (lanes.some(Number.isNaN)) EXACT_LANES.set(lanes, patterns);
+  return types.isVector(to) ? lanes : lanes[0];
 }
 
 const divisionByZero = (): GuestFault => standardFault('division-by-zero');

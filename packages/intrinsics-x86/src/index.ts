@@ -1,0 +1,19 @@
+import { X86_INTRINSICS } from '@muster/backend-x86/extension';
+import { API_VERSION, INTRINSICS, type Plugin } from '@muster/core-ir';
+import { floatRows } from './float-rows.js';
+import { maskRows } from './mask-rows.js';
+import { definitionOf, nativeOf } from './row.js';
+import { systemRows } from './system-rows.js';
+
+/** The `@llvm.x86.*` intrinsics: an instruction each where the CPU has it, and plain IR everywhere else. */
+export function intrinsicsX86(): Plugin {
+  return {
+    name: 'intrinsics-x86',
+    apiVersion: API_VERSION,
+    register(registry) {
+      const rows = [...systemRows(), ...maskRows(), ...floatRows()];
+      registry.add(INTRINSICS, rows.map(definitionOf));
+      registry.addFactory(X86_INTRINSICS, () => rows.flatMap(nativeOf));
+    },
+  };
+}
