@@ -122,6 +122,12 @@ importers:
         specifier: workspace:^
         version: link:../testkit
 
+  packages/frontend-mu:
+    devDependencies:
+      '@muster/core-ir':
+        specifier: workspace:^
+        version: link:../core-ir
+
   packages/frontend-text:
     devDependencies:
       '@muster/core-ir':
@@ -204,6 +210,9 @@ importers:
       '@muster/frontend-llvm':
         specifier: workspace:^
         version: link:../frontend-llvm
+      '@muster/frontend-mu':
+        specifier: workspace:^
+        version: link:../frontend-mu
       '@muster/frontend-text':
         specifier: workspace:^
         version: link:../frontend-text
@@ -269,6 +278,9 @@ importers:
       '@muster/frontend-llvm':
         specifier: workspace:^
         version: link:../packages/frontend-llvm
+      '@muster/frontend-mu':
+        specifier: workspace:^
+        version: link:../packages/frontend-mu
       '@muster/frontend-text':
         specifier: workspace:^
         version: link:../packages/frontend-text

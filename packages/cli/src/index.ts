@@ -24,6 +24,7 @@ function describeCommands(onStatus: (status: number) => void): Command {
 
   withPassOptions(program.command('run').description('compile a program and run it').argument('<file...>'))
     .option('--entry <name>', 'the function to run', '@main')
+    .option('--test', 'run each function whose name starts with test-, instead of the entry')
     .option('--arg <value>', 'an argument: a number, or the @name of a constant, cell or function', repeated)
     .option('--engine <name>', 'native, unicorn or interp (default: native for the host, else unicorn)')
     .option('--heap <size>', 'the limit of the collected heap', byteSize)

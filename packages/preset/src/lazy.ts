@@ -22,8 +22,12 @@ const THUMB = /^(thumb2$|(thumb|arm)v)/;
 const ROWS: readonly Row[] = [
   { isNeeded: () => true, load: async () => (await import('@muster/frontend-text')).frontendText() },
   {
-    isNeeded: ({ files }) => files.some((file) => !file.endsWith('.uir')),
+    isNeeded: ({ files }) => files.some((file) => !/\.(uir|mu)$/.test(file)),
     load: async () => (await import('@muster/frontend-llvm')).frontendLlvm(),
+  },
+  {
+    isNeeded: ({ files }) => files.some((file) => !/\.(uir|ll)$/.test(file)),
+    load: async () => (await import('@muster/frontend-mu')).frontendMu(),
   },
   { isNeeded: () => true, load: async () => (await import('@muster/intrinsics-std')).intrinsicsStd() },
   { isNeeded: () => true, load: async () => (await import('@muster/intrinsics-x86')).intrinsicsX86() },

@@ -2,6 +2,7 @@ import { backendThumb2 } from '@muster/backend-thumb2';
 import { backendX86 } from '@muster/backend-x86';
 import type { Plugin } from '@muster/core-ir';
 import { frontendLlvm } from '@muster/frontend-llvm';
+import { frontendMu } from '@muster/frontend-mu';
 import { frontendText } from '@muster/frontend-text';
 import { intrinsicsStd } from '@muster/intrinsics-std';
 import { intrinsicsX86 } from '@muster/intrinsics-x86';
@@ -15,6 +16,7 @@ export function defaultPlugins(): Plugin[] {
   return [
     frontendText(),
     frontendLlvm(),
+    frontendMu(),
     intrinsicsStd(),
     intrinsicsX86(),
     passOpt(),

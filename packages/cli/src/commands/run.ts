@@ -11,9 +11,11 @@ import { asUsage } from '../errors.js';
 import { compileOptions, reportOn, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
 import { printTally } from '../tally.js';
+import { runTests, testExports } from './run-tests.js';
 
 export interface RunOptions extends CommonOptions {
   readonly entry: string;
+  readonly test?: boolean;
   readonly arg?: readonly string[];
   readonly engine?: string;
   readonly heap?: number;
@@ -85,7 +87,7 @@ export async function run(files: readonly string[], options: RunOptions): Promis
   const machine = job.machine(job.target.cpuFor(engine.cpuKind));
   const settings = await compileOptions(compiler, machine, options);
   const { module, diagnostics } = readSources(compiler, machine, job.sources);
-  const entry = findEntry(module, options.entry);
+  const entry = options.test ? undefined : findEntry(module, options.entry);
   const args = options.arg ?? [];
   const named = args.filter((arg) => arg.startsWith('@')).map((arg) => arg.slice(1));
   const instance = new Instance(
@@ -93,14 +95,14 @@ export async function run(files: readonly string[], options: RunOptions): Promis
     {
       ...options,
       ...settings,
-      exports: [entry.name, ...named],
+      exports: entry ? [entry.name, ...named] : testExports(module),
       onTrap: options.traceTraps ? traceTrap : undefined,
     },
   );
   reportOn(diagnostics, settings);
   const profile = options.profile ? asUsage(() => instance.startProfile()) : undefined;
   try {
-    return runEntry(instance, entry, files, args);
+    return entry ? runEntry(instance, entry, files, args) : runTests(instance);
   } catch (error) {
     if (error instanceof ProgramExit) return error.status & 0xff;
     if (!(error instanceof GuestFault)) throw error;

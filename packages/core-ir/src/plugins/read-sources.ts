@@ -30,6 +30,8 @@ export function readSources(
     const bytes = typeof contents === 'string' ? new TextEncoder().encode(contents) : contents;
     compiler.frontendFor(name).read(module.sources.add(name, bytes), module, context);
   }
+  for (const frontend of new Set(sources.map(({ name }) => compiler.frontendFor(name))))
+    frontend.finish?.(module, context);
   if (!syntaxOnly) verifyModule(module, diagnostics);
   diagnostics.throwIfErrors();
   return { module, diagnostics };

@@ -26,6 +26,8 @@ export interface Frontend {
   tripleOf?(bytes: Uint8Array): string | undefined;
   /** Adds a file's definitions to the module, linking them with what is there. */
   read(file: SourceFile, module: Module, context: ReadContext): void;
+  /** Called once, after all files are read, if any was this front end's. For a language whose files need each other. */
+  finish?(module: Module, context: ReadContext): void;
 }
 
 export interface Printer {

@@ -24,6 +24,7 @@ type SystemCallName = keyof Linux['systemCallNumbers'];
 const SYSTEM_CALL_OPERANDS = 7;
 /** What a shell reports for a process that `SIGABRT` has ended. */
 const ABORT_STATUS = 134;
+const MALLOC_ALIGN = 16;
 
 export function linuxOf(machine: Machine): Linux {
   if (machine.object.linux) return machine.object.linux;
@@ -56,6 +57,12 @@ export function addStartup(module: Module, machine: Machine): void {
       const count = systemCall(emit, name, params);
       emit.ret(emit.select(emit.compare(Op.SLT, count, emit.word(0)), emit.word(-1), count));
     });
+  }
+  // Only on demand, since no other supplied function needs it and nothing frees what it gives.
+  if (module.find('calloc')) {
+    supply(module, 'calloc', [word, word], [Types.ptr], (emit, [count, size]) =>
+      takeFromBreak(emit, count, size, (address) => systemCall(emit, 'brk', [address])),
+    );
   }
   const end = (emit: Emitter, status: Value): void => {
     systemCall(emit, 'exit', [status]);
@@ -92,6 +99,20 @@ function supply(
   Object.assign(symbol, { signature, linkage: 'weak', local: true });
   const body = module.define(symbol);
   write(new Emitter(body), body.params(ENTRY));
+}
+
+/** Memory that the kernel adds by moving the program's break is zero already. A refused move leaves the break. */
+function takeFromBreak(emit: Emitter, count: Value, size: Value, moveBreak: (to: Value) => Value): void {
+  const { body } = emit;
+  const [move, refuse] = [body.addBlock(), body.addBlock()];
+  const [bytes, isHuge] = body.results(emit.intrinsic('muster.umul.with.overflow', count, size));
+  const unaligned = emit.withConstant(Op.ADD, moveBreak(emit.word(0)), MALLOC_ALIGN - 1);
+  const start = emit.withConstant(Op.AND, unaligned, -MALLOC_ALIGN);
+  const end = emit.add(start, bytes);
+  emit.branch(emit.or(isHuge, emit.compare(Op.ULT, end, start)), refuse, move);
+  emit.atEnd(refuse).ret(body.constant(Types.ptr, 0));
+  const isMoved = emit.atEnd(move).compare(Op.EQ, moveBreak(end), end);
+  emit.ret(convert(emit, emit.select(isMoved, start, emit.word(0)), Types.ptr));
 }
 
 function convert(emit: Emitter, value: Value, type: Type): Value {

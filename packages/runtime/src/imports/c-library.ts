@@ -2,6 +2,7 @@ import { alignUp, type VaListLayout } from '@muster/core-ir';
 import { type GuestMemory, PAGE_SIZE } from '../memory/guest-memory.js';
 import { GuestFault, ProgramExit } from '../vm/fault.js';
 import type { CHeap } from './c-heap.js';
+import { inputFunctions } from './c-input.js';
 import { MATHS_FUNCTIONS } from './c-maths.js';
 import { memoryFunctions, stringFunctions } from './c-strings.js';
 import { format } from './printf.js';
@@ -109,6 +110,7 @@ function endingFunctions({ memory }: CEnvironment): CFunctions {
 export function cLibrary(environment: CEnvironment): ReadonlyMap<string, CFunction> {
   const { memory } = environment;
   const families = [
+    inputFunctions(memory),
     outputFunctions(environment),
     heapFunctions(environment),
     endingFunctions(environment),

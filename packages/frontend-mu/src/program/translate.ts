@@ -1,0 +1,40 @@
+import { readFileSync } from 'node:fs';
+import type { Diagnostics, Module } from '@muster/core-ir';
+import { lowerFunction } from '../lower/function.js';
+import { reporting } from '../syntax/mistake.js';
+import { parseFile } from '../syntax/parser.js';
+import type { Definition } from '../syntax/tree.js';
+import { Program } from './program.js';
+import { addStartUp } from './start-up.js';
+
+const LIBRARY_FILES = ['checks', 'input', 'numbers', 'printing', 'slices', 'streams', 'strings'];
+
+function readLibrary(module: Module, diagnostics: Diagnostics): Definition[] {
+  return LIBRARY_FILES.flatMap((name) => {
+    const bytes = readFileSync(new URL(`../../library/${name}.mu`, import.meta.url));
+    return parseFile(module.sources.add(`@muster/frontend-mu/library/${name}.mu`, bytes), diagnostics);
+  });
+}
+
+/** Adds the program's functions to the module, with as much of the library as they reach. */
+export function translate(
+  definitions: readonly Definition[],
+  module: Module,
+  diagnostics: Diagnostics,
+): void {
+  module.preferPositionIndependence();
+  const program = new Program(module, diagnostics, readLibrary(module, diagnostics), definitions);
+  // A faulty head or type would make errors of its uses too.
+  diagnostics.throwIfErrors();
+  for (const [name, signature] of program.own.functions) {
+    reporting(diagnostics, () => {
+      if (name === 'main') addStartUp(program, signature);
+      else if (signature.parameters.length === 0)
+        program.instance(signature, new Map(), signature.definition.name);
+    });
+  }
+  // Whatever runs the tests asks this whether one has failed.
+  if (program.tests.length > 0) program.libraryFunction('num-test-failures').linkage = 'weak';
+  for (const instance of program.instances) lowerFunction(program, instance);
+  diagnostics.throwIfErrors();
+}

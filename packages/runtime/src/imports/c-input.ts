@@ -1,0 +1,24 @@
+import { readSync } from 'node:fs';
+import type { GuestMemory } from '../memory/guest-memory.js';
+import type { CFunctions } from './c-library.js';
+
+const RETRY_MILLISECONDS = 5;
+
+/** Another process may have made standard input non-blocking, but a guest expects to wait. */
+function readStandardInput(buffer: Uint8Array): number {
+  for (;;) {
+    try {
+      return readSync(0, buffer);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') return -1;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MILLISECONDS);
+    }
+  }
+}
+
+export function inputFunctions(memory: GuestMemory): CFunctions {
+  return {
+    read: (descriptor, buffer, size) =>
+      descriptor === 0 ? readStandardInput(memory.bytes(buffer, size)) : -1,
+  };
+}
