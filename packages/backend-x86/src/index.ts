@@ -1,7 +1,8 @@
-import { API_VERSION, type Plugin, TARGET, type Target } from '@muster/core-ir';
+import { API_VERSION, OUTPUT_FORMAT, type Plugin, TARGET, type Target } from '@muster/core-ir';
 import { hostCpu } from './host-cpu.js';
 import { X86Machine } from './machine.js';
 import { CPU_FEATURES } from './mode.js';
+import { SUBX } from './subx/format.js';
 
 function target(name: string, wordBits: 32 | 64, triple: RegExp): Target {
   return {
@@ -13,7 +14,7 @@ function target(name: string, wordBits: 32 | 64, triple: RegExp): Target {
   };
 }
 
-/** The `x86_64` and `i386` targets. */
+/** The `x86_64` and `i386` targets, and the output format `subx`. */
 export function backendX86(): Plugin {
   return {
     name: '@muster/backend-x86',
@@ -21,6 +22,7 @@ export function backendX86(): Plugin {
     register(registry) {
       registry.add(TARGET, target('x86_64', 64, /^(x86_64|amd64)-(?!.*(windows|gnux32))/));
       registry.add(TARGET, target('i386', 32, /^i[3-6]86-(?!.*windows)/));
+      registry.add(OUTPUT_FORMAT, SUBX);
     },
   };
 }

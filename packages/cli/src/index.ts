@@ -43,7 +43,7 @@ function describeCommands(onStatus: (status: number) => void): Command {
 
   withPassOptions(program.command('build').description('compile a program to a file').argument('<file...>'))
     .requiredOption('-o, --output <file>', 'where to write; - is standard output')
-    .option('--emit <format>', 'obj, exe, bin, asm, ir or mir', 'obj')
+    .option('--emit <format>', 'obj, exe, bin, asm, subx, ir or mir', 'obj')
     .option('--base <address>', "the address of an image's first byte", wholeNumber)
     .option('--ram <address>', "where a flat image's variables live", wholeNumber)
     .option('--function-sections', 'give each function and datum its own section')

@@ -41,11 +41,11 @@ export class Encoding {
 
   constructor(
     mode: Mode,
-    private readonly mnemonic: string,
-    private readonly opcode: Opcode,
+    readonly mnemonic: string,
+    readonly opcode: Opcode,
     readonly fields: readonly Field[],
     readonly isMemory: boolean,
-    private readonly options: EncodingOptions,
+    readonly options: EncodingOptions,
   ) {
     let next = 0;
     for (const field of fields) {
