@@ -1,4 +1,12 @@
-import { Emitter, type FunctionSymbol, Op, Types, type Value } from '@muster/core-ir';
+import {
+  Emitter,
+  type FunctionSymbol,
+  type Instruction,
+  keepOnlyEdge,
+  Op,
+  Types,
+  type Value,
+} from '@muster/core-ir';
 import type { Namespace, Program } from '../program/program.js';
 import type { AccessKind } from '../program/symbols.js';
 import type { Word } from '../syntax/tree.js';
@@ -15,6 +23,8 @@ export class Context {
   readonly layout: MuLayout;
   readonly blocks: Blocks;
   readonly variables: Variables = new Variables();
+  private readonly nullable = new Set<Variable | undefined>();
+  private readonly nullChecks = new Map<Instruction, Variable>();
 
   constructor(
     readonly program: Program,
@@ -61,6 +71,11 @@ export class Context {
   }
 
   write(operand: Operand, value: Value): void {
+    if (operand.place === 'reg') this.nullable.add(operand.variable);
+    this.writeNonNull(operand, value);
+  }
+
+  writeNonNull(operand: Operand, value: Value): void {
     const { emit } = this;
     const stored = isByteInMemory(operand) ? emit.resize(value, Types.i8) : value;
     this.tag(emit.store(this.addressOf(operand), stored), 'value');
@@ -68,12 +83,14 @@ export class Context {
 
   addressOf({ variable, isIndirect }: Operand): Value {
     const { slot } = variable as Variable;
-    return isIndirect ? this.notNull(this.emit.load(Types.ptr, slot)) : slot;
+    return isIndirect ? this.notNull(this.emit.load(Types.ptr, slot), variable) : slot;
   }
 
   /** The object that an `addr` points at, or that the operand itself is. */
   object(operand: Operand): Value {
-    return operand.type.kind === 'addr' ? this.notNull(this.read(operand)) : this.addressOf(operand);
+    return operand.type.kind === 'addr'
+      ? this.notNull(this.read(operand), operand.isIndirect ? undefined : operand.variable)
+      : this.addressOf(operand);
   }
 
   lengthOf(array: Value): Value {
@@ -110,6 +127,17 @@ export class Context {
     this.transfer('memmove', this.layout.alignOf(type), [to, from, this.emit.word(this.layout.sizeOf(type))]);
   }
 
+  /** A register variable that only ever gets the address of an element, a field or a variable needs no checks. */
+  dropNeedlessNullChecks(): void {
+    const { body } = this.emit;
+    for (const [branch, holder] of this.nullChecks) {
+      if (this.nullable.has(holder)) continue;
+      const [block, position] = [body.block(branch), body.position(branch)];
+      keepOnlyEdge(body, body.edge(branch, 1));
+      body.setPosition(body.last(block), position);
+    }
+  }
+
   private transfer(name: string, align: number, args: readonly Value[]): void {
     const flags = align > 1 ? [`ALIGN${align}`] : [];
     this.emit.callIntrinsic(this.program.module.intrinsic(`muster.${name}`, { flags }), args);
@@ -127,8 +155,10 @@ export class Context {
     return access;
   }
 
-  private notNull(address: Value): Value {
+  private notNull(address: Value, holder: Variable | undefined): Value {
+    const { body, block } = this.emit;
     this.failIf(this.isNull(address), 'the address is null');
+    if (holder?.register && this.emit.block !== block) this.nullChecks.set(body.last(block), holder);
     return address;
   }
 }

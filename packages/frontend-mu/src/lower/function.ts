@@ -50,6 +50,7 @@ class FunctionLowering {
     if (instance.outputs.length > 0 && c.blocks.flags.isReachable)
       diagnostics.error(body.end.position, `${name.text} has outputs, but can get here without a return`);
     c.blocks.flags.finish(diagnostics);
+    c.dropNeedlessNullChecks();
     removeUnreachableBlocks(c.emit.body);
   }
 

@@ -1,7 +1,7 @@
 import { hasType, type Operand, type Place, wrongType } from '../lower/operands.js';
 import { Mistake } from '../syntax/mistake.js';
 import type { Word } from '../syntax/tree.js';
-import { type Bindings, substitute } from '../types/mu-type.js';
+import { type Bindings, isApplied, substitute } from '../types/mu-type.js';
 import type { OperandPattern, Primitive } from './primitive.js';
 
 const PLACE_TEXTS: Readonly<Record<Place, string>> = {
@@ -34,13 +34,19 @@ function attempt(row: Primitive, operands: readonly Operand[]): Attempt {
   for (const [index, pattern] of [...row.inouts, ...row.outputs].entries()) {
     const operand = operands[index];
     if (!hasType(operand, pattern.type, bindings)) misfits.push({ operand, pattern, isType: true });
-    if (!pattern.places.includes(operand.place)) misfits.push({ operand, pattern, isType: false });
+    else if (!pattern.places.includes(operand.place)) misfits.push({ operand, pattern, isType: false });
   }
   return { row, bindings, misfits };
 }
 
-function distance({ misfits }: Attempt): number {
-  return misfits.reduce((sum, { isType }) => sum + (isType ? 3 : 2), 0);
+/** The kind of output says most about which form was meant. A place, or an output's element type, says least. */
+function distance({ row, misfits }: Attempt): number {
+  const weight = ({ operand, pattern, isType }: Misfit): number => {
+    if (!isType) return 2;
+    if (!row.outputs.includes(pattern)) return 3;
+    return isApplied(pattern.type) && pattern.type.kind === operand.type.kind ? 2 : 4;
+  };
+  return misfits.reduce((sum, misfit) => sum + weight(misfit), 0);
 }
 
 function explain({ row, bindings, misfits: [{ operand, pattern, isType }] }: Attempt): Mistake {

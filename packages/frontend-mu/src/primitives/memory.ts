@@ -38,7 +38,10 @@ const index: Lowering = (c, target, array, position) => {
   const count = c.read(position);
   c.failIf(emit.compare(Op.UGE, count, c.lengthOf(base)), 'the index is out of bounds');
   const bytes = emit.withConstant(Op.MUL, c.word(count), layout.sizeOf(element), Flag.NSW | Flag.NUW);
-  c.write(target, emit.ptrAdd(emit.offset(base, layout.elementsOffset(element)), bytes, Flag.INBOUNDS));
+  c.writeNonNull(
+    target,
+    emit.ptrAdd(emit.offset(base, layout.elementsOffset(element)), bytes, Flag.INBOUNDS),
+  );
 };
 
 const length: Lowering = (c, target, array) => c.write(target, c.lengthOf(c.object(array)));
@@ -59,7 +62,7 @@ const get: Lowering = (c, target, source, { word }) => {
     throw new Mistake(word, `${typeText(type)} has no field ${word.text}`, hint);
   }
   if (!unify(addressOf(field.type), target.type)) throw wrongType('get', target, addressOf(field.type));
-  c.write(target, c.emit.offset(c.object(source), field.offset));
+  c.writeNonNull(target, c.emit.offset(c.object(source), field.offset));
 };
 
 /** The type that an operand points at, which must have a size of its own. */
@@ -97,7 +100,9 @@ export const MEMORY_PRIMITIVES: readonly Primitive[] = [
     c.write(target, c.emit.withConstant(Op.AND, c.read(source), 0xff)),
   ),
   primitive('copy-byte-to mem byte, reg integer', copy),
-  primitive('reg (addr _T) <- address mem _T', (c, target, source) => c.write(target, c.addressOf(source))),
+  primitive('reg (addr _T) <- address mem _T', (c, target, source) =>
+    c.writeNonNull(target, c.addressOf(source)),
+  ),
   primitive('reg (addr _T) <- index reg (addr array _T), reg|literal int', index),
   primitive('reg (addr _T) <- index reg (addr array _T), reg (offset _T)', index),
   primitive('reg (addr _T) <- index mem (array _T), reg|literal int', index),

@@ -52,6 +52,6 @@ export const LIBRARY_PRIMITIVES: readonly Primitive[] = [
   primitive('%exit any int', (c, status) => exit(c, c.read(status))),
   primitive('reg (addr _T) <- %global name', (c, target, { word }) => {
     const variable = c.program.symbols.variable(word.text, c.layout.sizeOf(elementOf(target.type)));
-    c.write(target, c.emit.body.address(variable));
+    c.writeNonNull(target, c.emit.body.address(variable));
   }),
 ];
