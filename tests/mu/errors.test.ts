@@ -107,7 +107,7 @@ const IN_FILES = [
   ['fn f -> _/eax: int, @_/eax: int {; return 1, 2; }', 'already an output in eax'],
   ['fn f @x/eax: int {; }', 'has no register'],
   [`${ONE}; ${ONE.replace('one', '@one')}`, 'there is already a function one'],
-  ['fn @add {; }', 'add is a primitive'],
+  ['fn @get {; }', 'get is reserved'],
   ['fn @main n: int {; }', 'main takes nothing or (addr array addr array byte)'],
   ['fn f @{; {; }', 'never closed'],
   ['@var x: int', 'expected fn or type'],

@@ -60,7 +60,8 @@ fn test-arrays-and-offsets {
   var nodes/esi: (addr array node) <- address storage
   var size/eax: int <- length storage
   check-ints-equal size, 3, "length on the stack"
-  var last/ecx: (offset node) <- compute-offset nodes, 2
+  var last/ecx: (offset node) <- copy 0
+  last <- compute-offset nodes, 2
   var kept: (offset node)
   copy-to kept, last
   var again/edx: (offset node) <- copy kept
@@ -204,4 +205,17 @@ fn test-a-stream-of-compounds {
   check-ints-equal bits, 0x40200000, "the second"
   answer <- stream-empty? nodes
   check answer, "empty"
+}
+
+fn max a: int, b: int -> _/eax: int {
+  var result/xmm0: float <- convert a
+  var other/xmm1: float <- convert b
+  result <- max other
+  var whole/eax: int <- convert result
+  return whole
+}
+
+fn test-a-function-with-a-primitives-name {
+  var larger/eax: int <- max 3, 4
+  check-ints-equal larger, 4, "max"
 }

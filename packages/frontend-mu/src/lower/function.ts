@@ -1,5 +1,5 @@
 import { ENTRY, removeUnreachableBlocks, Types } from '@muster/core-ir';
-import { choosePrimitive, takesName } from '../primitives/choose.js';
+import { anyFits, choosePrimitive, takesName } from '../primitives/choose.js';
 import { primitivesNamed } from '../primitives/table.js';
 import type { Instance, Program } from '../program/program.js';
 import { Mistake, reporting } from '../syntax/mistake.js';
@@ -172,14 +172,15 @@ class FunctionLowering {
     const { c } = this;
     c.operation = name;
     const rows = primitivesNamed(name.text, c.namespace.isLibrary);
-    if (!rows) {
-      lowerCall(c, this.program.find(name, c.namespace), outputs, this.operands(words));
-      return;
-    }
     const inouts = words.map(
       (word, index): Operand =>
         takesName(rows, index) ? { word, place: 'name', type: INT } : operandOf(word, c.variables),
     );
+    const isCall = c.namespace.functions.has(name.text) ? !anyFits(rows, outputs, inouts) : rows.length === 0;
+    if (isCall) {
+      lowerCall(c, this.program.find(name, c.namespace), outputs, inouts);
+      return;
+    }
     const row = choosePrimitive(rows, name, outputs, inouts);
     if (isFirstValue && row.readsOutput)
       throw new Mistake(

@@ -42,12 +42,12 @@ export function operandOf(word: Word, variables: Variables): Operand {
   return { word, place: 'mem', type: type.element, variable, isIndirect: true };
 }
 
-/** A number goes with any integer type, and 0 is also the null address. */
+/** A number goes with any integer type, and 0 is also the null address and the first offset. */
 export function hasType(operand: Operand, pattern: MuType, bindings: Bindings): boolean {
   if (operand.number === undefined) return unify(pattern, operand.type, bindings);
   const wanted = substitute(pattern, bindings);
   if (wanted.kind === 'parameter') return unify(wanted, INT, bindings);
-  return isInteger(wanted) || (wanted.kind === 'addr' && operand.number === 0);
+  return isInteger(wanted) || (operand.number === 0 && (wanted.kind === 'addr' || wanted.kind === 'offset'));
 }
 
 export function wrongType(

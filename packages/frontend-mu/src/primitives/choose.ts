@@ -57,6 +57,24 @@ function explain({ row, bindings, misfits: [{ operand, pattern, isType }] }: Att
   return new Mistake(operand.word, problem, hint);
 }
 
+function withCounts(
+  rows: readonly Primitive[],
+  outputs: readonly Operand[],
+  inouts: readonly Operand[],
+): Primitive[] {
+  return rows.filter((row) => row.outputs.length === outputs.length && row.inouts.length === inouts.length);
+}
+
+export function anyFits(
+  rows: readonly Primitive[],
+  outputs: readonly Operand[],
+  inouts: readonly Operand[],
+): boolean {
+  return withCounts(rows, outputs, inouts).some(
+    (row) => attempt(row, [...inouts, ...outputs]).misfits.length === 0,
+  );
+}
+
 /** The first of an operation's rows that the operands fit. The error otherwise is about the row that they miss least. */
 export function choosePrimitive(
   rows: readonly Primitive[],
@@ -66,8 +84,7 @@ export function choosePrimitive(
 ): Primitive {
   const operands = [...inouts, ...outputs];
   let nearest: Attempt | undefined;
-  for (const row of rows) {
-    if (row.outputs.length !== outputs.length || row.inouts.length !== inouts.length) continue;
+  for (const row of withCounts(rows, outputs, inouts)) {
     const tried = attempt(row, operands);
     if (tried.misfits.length === 0) return row;
     if (!nearest || distance(tried) < distance(nearest)) nearest = tried;

@@ -87,8 +87,8 @@ export const MEMORY_PRIMITIVES: readonly Primitive[] = [
   primitive('reg byte <- copy any byte', copy),
   primitive('reg float <- copy reg|mem float', copy),
   primitive('reg (addr _T) <- copy any (addr _T)', copy),
-  primitive('reg (offset _T) <- copy reg|mem (offset _T)', copy),
-  primitive('reg int <- copy reg|mem (addr _T)', (c, target, source) =>
+  primitive('reg (offset _T) <- copy any (offset _T)', copy),
+  primitive('reg word <- copy reg|mem (addr _T)', (c, target, source) =>
     c.write(target, c.emit.resize(c.word(c.read(source)), Types.i32)),
   ),
   primitive('copy-to mem word, reg|literal integer', copy),

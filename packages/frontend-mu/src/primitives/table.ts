@@ -25,6 +25,12 @@ export function isPrivate(name: string): boolean {
   return name.startsWith('%');
 }
 
-export function primitivesNamed(name: string, isInLibrary: boolean): readonly Primitive[] | undefined {
-  return isInLibrary || !isPrivate(name) ? BY_NAME.get(name) : undefined;
+/** A function may share a primitive's name, unless that has operands which are not values. */
+export function isReserved(name: string): boolean {
+  const takesNames = ({ inouts }: Primitive): boolean => inouts.some(({ places }) => places.includes('name'));
+  return name === 'return' || name === 'var' || primitivesNamed(name, false).some(takesNames);
+}
+
+export function primitivesNamed(name: string, isInLibrary: boolean): readonly Primitive[] {
+  return isInLibrary || !isPrivate(name) ? (BY_NAME.get(name) ?? []) : [];
 }

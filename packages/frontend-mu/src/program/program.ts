@@ -1,5 +1,5 @@
 import { type Diagnostics, type FunctionSymbol, isDefined, type Module, type Type } from '@muster/core-ir';
-import { isPrivate, primitivesNamed } from '../primitives/table.js';
+import { isPrivate, isReserved } from '../primitives/table.js';
 import { Mistake, reporting } from '../syntax/mistake.js';
 import { type Definition, type FunctionDefinition, MAX_DEPTH, type Word } from '../syntax/tree.js';
 import { MuLayout } from '../types/layout.js';
@@ -151,8 +151,7 @@ export class Program {
 
 function declare(definition: FunctionDefinition, namespace: Namespace): void {
   const { name } = definition;
-  if (name.text === 'return' || name.text === 'var' || primitivesNamed(name.text, namespace.isLibrary))
-    throw new Mistake(name, `${name.text} is a primitive, and cannot name a function`);
+  if (isReserved(name.text)) throw new Mistake(name, `${name.text} is reserved, and cannot name a function`);
   if (namespace.functions.has(name.text)) throw new Mistake(name, `there is already a function ${name.text}`);
   namespace.functions.set(name.text, signatureOf(definition, namespace));
 }
