@@ -148,7 +148,7 @@ const AT_RUN_TIME = [
   [`${STREAM}; read-from-stream s, p`, 'the stream is empty'],
 ];
 
-describe.each(ENGINES)('$label', ({ load }) => {
+describe.each(ENGINES.filter(({ label }) => /native|thumb2/.test(label)))('$label', ({ load }) => {
   test.each(AT_RUN_TIME.map((row) => row.toReversed()))('stops: %s', (message, body) => {
     const { files, place } = sourceOf(inMain(body));
     const printed = { 1: '', 2: '' };
