@@ -11,9 +11,3 @@ export function asUsage<Result>(choose: () => Result): Result {
     throw error instanceof CompileError ? new UsageError(error.message.replace(/^error: /, '')) : error;
   }
 }
-
-/** Node's message without the system call and path that it appends. */
-export function fileError(action: string, path: string, error: unknown): CompileError {
-  const cause = (error as Error).message.replace(/^[A-Z]+: /, '').replace(/, \w+( '.*)?$/s, '');
-  return new CompileError(`cannot ${action} ${path}: ${cause}`);
-}

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { isCompileError } from '@muster/core-ir';
 import { Command, CommanderError } from 'commander';
 import { UsageError } from './errors.js';
-import { byteSize, repeated, seconds, wholeNumber, withPassOptions, withTargetOptions } from './options.js';
+import { repeated, wholeNumber, withEngineOptions, withPassOptions, withTargetOptions } from './options.js';
 
 const BAD_INPUT = 1;
 const BAD_USAGE = 2;
@@ -22,19 +22,13 @@ function describeCommands(onStatus: (status: number) => void): Command {
     .option('--config <file>', 'a module whose default export has a list of plugins')
     .exitOverride();
 
-  withPassOptions(program.command('run').description('compile a program and run it').argument('<file...>'))
+  withEngineOptions(program.command('run').description('compile a program and run it').argument('<file...>'))
     .option('--entry <name>', 'the function to run', '@main')
     .option('--test', 'run each function whose name starts with test-, instead of the entry')
     .option('--arg <value>', 'an argument: a number, or the @name of a constant, cell or function', repeated)
-    .option('--engine <name>', 'native, unicorn or interp (default: native for the host, else unicorn)')
-    .option('--heap <size>', 'the limit of the collected heap', byteSize)
-    .option('--stack <size>', 'the size of each stack', byteSize)
-    .option('--timeout <seconds>', 'stop the program after this long', seconds)
-    .option('--seed <number>', "the scheduler's seed", wholeNumber)
     .option('--trace-traps', 'print each trap as a line of JSON, and go on')
     .option('--profile', "print each function's executed instructions on standard error, under unicorn")
     .option('--gc-stats', "print the collector's statistics on standard error")
-    .option('--gc-stress', 'collect at every allocation, and poison what is freed')
     .action(
       action(async (command) =>
         (await import('./commands/run.js')).run(command.args, command.optsWithGlobals()),
@@ -61,6 +55,15 @@ function describeCommands(onStatus: (status: number) => void): Command {
     .action(
       action(async (command) =>
         (await import('./commands/check.js')).check(command.args, command.optsWithGlobals()),
+      ),
+    );
+
+  withEngineOptions(program.command('host').description('serve the Mu client API to a C client'))
+    .argument('[library]', 'a shared library that defines int mu_main(MuVM *)')
+    .option('--header', 'print muapi.h instead')
+    .action(
+      action(async (command) =>
+        (await import('./commands/host.js')).host(command.args[0], command.optsWithGlobals()),
       ),
     );
 

@@ -3,6 +3,7 @@ import {
   type CompileOptions,
   Compiler,
   type Diagnostics,
+  fileError,
   formatDiagnostic,
   type Machine,
   PASS,
@@ -11,7 +12,7 @@ import {
   type Target,
 } from '@muster/core-ir';
 import { loadDefaultPlugins } from '@muster/preset/lazy';
-import { asUsage, fileError, UsageError } from './errors.js';
+import { asUsage, UsageError } from './errors.js';
 import type { CommonOptions } from './options.js';
 import { loadUserPlugins } from './user-plugins.js';
 
@@ -53,7 +54,7 @@ export async function startJob(
 
   let compiler = await compilerFor(options.target ?? DEFAULT_TARGET);
   const triple = sources
-    .map(({ name, contents }) => compiler.frontendFor(name).tripleOf?.(contents))
+    .map(({ name, contents }) => compiler.frontendFor(name, contents).tripleOf?.(contents))
     .find(Boolean);
   const ownTarget = (): Target | undefined =>
     options.target === undefined && triple !== undefined

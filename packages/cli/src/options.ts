@@ -18,6 +18,15 @@ export interface CommonOptions extends PluginOptions {
   readonly timePasses?: boolean;
 }
 
+export interface EngineOptions extends CommonOptions {
+  readonly engine?: string;
+  readonly heap?: number;
+  readonly stack?: number;
+  readonly timeout?: number;
+  readonly seed?: number;
+  readonly gcStress?: boolean;
+}
+
 export function repeated(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
 }
@@ -62,4 +71,14 @@ export function withPassOptions(command: Command): Command {
     .option('--print-after <name>', 'print the code after a pass, on standard error', commaList)
     .option('--verify-each', 'verify the IR after each pass, and check each register allocation')
     .option('--time-passes', 'print the time of each pass on standard error');
+}
+
+export function withEngineOptions(command: Command): Command {
+  return withPassOptions(command)
+    .option('--engine <name>', 'native, unicorn or interp (default: native for the host, else unicorn)')
+    .option('--heap <size>', 'the limit of the collected heap', byteSize)
+    .option('--stack <size>', 'the size of each stack', byteSize)
+    .option('--timeout <seconds>', 'stop the program after this long', seconds)
+    .option('--seed <number>', "the scheduler's seed", wholeNumber)
+    .option('--gc-stress', 'collect at every allocation, and poison what is freed');
 }

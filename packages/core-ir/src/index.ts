@@ -13,6 +13,7 @@ export {
   formatDiagnostic,
   isCompileError,
 } from './diagnostics/diagnostics.js';
+export { fileError, writeWhole } from './diagnostics/files.js';
 export type { SourceFile, SourceLocation, SourceMap } from './diagnostics/source.js';
 export type { Body, SiteInfo } from './ir/body.js';
 export { type Constant, constantMember, constantValue } from './ir/constants.js';
@@ -22,6 +23,7 @@ export { type Destination, Emitter } from './ir/emitter.js';
 export * from './ir/flags.js';
 export { appendJump, keepOnlyEdge, moveTail, removeUnreachableBlocks, splitEdge } from './ir/flow-edits.js';
 export { constantOf, foldOperation, scalarOf } from './ir/fold.js';
+export type * from './ir/heap-script.js';
 export * from './ir/ids.js';
 export type {
   ImmediateRange,
@@ -35,7 +37,9 @@ export { nearestIntrinsicHint } from './ir/intrinsic.js';
 export type { AliasTag, Module } from './ir/module.js';
 export { Effect, type Form, type TypeClass } from './ir/opcode-table.js';
 export * from './ir/opcodes.js';
+export { type Definitions, ProgramScope } from './ir/program-scope.js';
 export { floatFromBits, floatToBits, Outcome, type Scalar, shiftCountMask } from './ir/semantics.js';
+export { referencesOf, symbolUses } from './ir/symbol-references.js';
 export * from './ir/symbols.js';
 export { TAGREF, type TagrefField } from './ir/tagref.js';
 export { Term } from './ir/term.js';
@@ -66,6 +70,6 @@ export {
 } from './types/type-table.js';
 export { describeType } from './types/type-text.js';
 export { isExceptionalEdge, normalEdgeIndex } from './verify/instruction-rules.js';
-export { conversionHint, typeFit } from './verify/type-fit.js';
+export { conversionHint, typeFit, valueTypeProblem } from './verify/type-fit.js';
 export { createFromHeader, FORM_TYPINGS, type Header, headerOf } from './verify/typing.js';
 export { isObjectAsAddress, verifyBody, verifyModule } from './verify/verify.js';

@@ -1,17 +1,20 @@
 import { API_VERSION, FRONTEND, type Plugin, PRINTER } from '@muster/core-ir';
+import { readHail } from './hail/read-hail.js';
 import { printFunction, printModule } from './print/module-printer.js';
+import { spelt } from './print/spelling.js';
 import { readFile } from './read/file.js';
 
 export { printFunction, printModule };
 
-/** Reads `.uir` files, and prints any IR in the same form. */
+/** Reads `.uir` and `.hail` files, and prints any IR as `.uir`. */
 export function frontendText(): Plugin {
   return {
     name: 'frontend-text',
     apiVersion: API_VERSION,
     register(registry) {
       registry.add(FRONTEND, { name: 'uir', extensions: ['.uir'], read: readFile });
-      registry.add(PRINTER, { printModule, printFunction });
+      registry.add(FRONTEND, { name: 'hail', extensions: ['.hail'], read: readHail });
+      registry.add(PRINTER, { printModule, printFunction, printName: spelt });
     },
   };
 }

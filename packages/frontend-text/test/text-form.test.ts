@@ -127,7 +127,7 @@ describe('diagnostics', () => {
     ['%o = LOAD <array<double 100000>> NULL RET ()', 'has more than 65536 parts'],
     ['SWITCH <int<32>> %x %a() { 1 %a() 1 %a() } %a(): RET ()', 'two cases with the same value'],
     ['TAILCALL <() -> (float)> NULL ()', 'needs a callee with the results of @f'],
-    ['%p = STACKSAVE RET ()', 'is only for C functions'],
+    ['%p = STACKALLOC 8 RET ()', 'is only for C functions'],
     ['COMMINST @uvm.fly RET ()', 'there is no intrinsic @uvm.fly'],
   ])('%s', (lines, message) => {
     expect(read(inFunction(lines)).messages).toEqual([expect.stringContaining(message)]);

@@ -9,6 +9,9 @@ export {
   ProgramExit,
   type Trap,
 } from '@muster/runtime';
+export type * from '@muster/runtime/client';
+export { MuError } from '@muster/runtime/client';
 export { type BuildOptions, build, compile, type Input } from './compile.js';
 export { type JitOptions, type Jitted, jit } from './jit.js';
+export { MuVM, type MuVmOptions } from './mu-vm.js';
 export { defaultPlugins } from './plugins.js';

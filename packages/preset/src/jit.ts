@@ -1,10 +1,8 @@
-import { chooseEngine, type HostValue, Instance, type InstanceOptions } from '@muster/runtime';
-import { compilerFor, type Input, isProgram, type MachineOptions, machineFor, moduleOf } from './compile.js';
+import { type HostValue, Instance, type InstanceOptions } from '@muster/runtime';
+import { type Input, isProgram, moduleOf } from './compile.js';
+import { type EngineOptions, enginePartsFor } from './engine.js';
 
-export interface JitOptions extends MachineOptions, InstanceOptions {
-  /** `native` where the target is the host's, and otherwise `unicorn`; or `interp`. */
-  readonly engine?: string | undefined;
-}
+export interface JitOptions extends EngineOptions, InstanceOptions {}
 
 export type Exports = Record<string, (...args: HostValue[]) => HostValue | undefined>;
 
@@ -16,13 +14,7 @@ export interface Jitted {
 
 /** Compiles and loads a program, and gives its exported functions by name. */
 export function jit<Functions = Exports>(input: Input, options: JitOptions = {}): Functions & Jitted {
-  const compiler = compilerFor(options);
-  const usual = machineFor(options);
-  const engine = chooseEngine(compiler, usual, options.engine);
-  const machine = machineFor({
-    ...options,
-    cpu: options.cpu ?? compiler.target(usual.target).cpuFor(engine.cpuKind),
-  });
+  const { compiler, machine, engine } = enginePartsFor(options);
   const imports = { ...(isProgram(input) ? input.imports : {}), ...options.imports };
   const instance = new Instance(
     { compiler, machine, engine, module: moduleOf(input, compiler, machine) },

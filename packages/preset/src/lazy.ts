@@ -22,11 +22,11 @@ const THUMB = /^(thumb2$|(thumb|arm)v)/;
 const ROWS: readonly Row[] = [
   { isNeeded: () => true, load: async () => (await import('@muster/frontend-text')).frontendText() },
   {
-    isNeeded: ({ files }) => files.some((file) => !/\.(uir|mu)$/.test(file)),
+    isNeeded: ({ files }) => files.some((file) => !/\.(uir|hail|image|mu)$/.test(file)),
     load: async () => (await import('@muster/frontend-llvm')).frontendLlvm(),
   },
   {
-    isNeeded: ({ files }) => files.some((file) => !/\.(uir|ll)$/.test(file)),
+    isNeeded: ({ files }) => files.some((file) => !/\.(uir|hail|image|ll)$/.test(file)),
     load: async () => (await import('@muster/frontend-mu')).frontendMu(),
   },
   { isNeeded: () => true, load: async () => (await import('@muster/intrinsics-std')).intrinsicsStd() },
@@ -52,7 +52,10 @@ const ROWS: readonly Row[] = [
     isNeeded: ({ compiles, runs }) => compiles && !runs,
     load: async () => (await import('@muster/object-elf')).objectElf(),
   },
-  { isNeeded: ({ runs }) => runs, load: async () => (await import('@muster/runtime')).runtime() },
+  {
+    isNeeded: ({ runs, files }) => runs || files.some((file) => file.endsWith('.image')),
+    load: async () => (await import('@muster/runtime')).runtime(),
+  },
 ];
 
 /** The default plugins that a job needs; all of them if it does not say. */

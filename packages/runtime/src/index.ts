@@ -1,4 +1,5 @@
-import { API_VERSION, type Plugin } from '@muster/core-ir';
+import { API_VERSION, FRONTEND, type Plugin } from '@muster/core-ir';
+import { bootImageFrontend } from './client/image/container.js';
 import { BUILT_IN_ENGINES } from './engines/built-in.js';
 import { ENGINE } from './engines/engine.js';
 
@@ -11,13 +12,14 @@ export { Instance, type InstanceOptions, type InstanceParts } from './host/insta
 export type { HostValue } from './host/marshal.js';
 export { type FaultKind, GuestFault, ProgramExit } from './vm/fault.js';
 
-/** The engines `native`, `unicorn` and `interp`. */
+/** The engines `native`, `unicorn` and `interp`, and the reader of boot images. */
 export function runtime(): Plugin {
   return {
     name: 'runtime',
     apiVersion: API_VERSION,
     register(registry) {
       for (const engine of BUILT_IN_ENGINES) registry.add(ENGINE, engine);
+      registry.addFactory(FRONTEND, bootImageFrontend);
     },
   };
 }

@@ -1,4 +1,3 @@
-import { realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import {
   type CompileOptions,
@@ -11,8 +10,9 @@ import {
   readSources,
   type SourceModule,
   withoutUnusedDefaults,
+  writeWhole,
 } from '@muster/core-ir';
-import { fileError, UsageError } from '../errors.js';
+import { UsageError } from '../errors.js';
 import { compileOptions, reportOn, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
 import { printTally } from '../tally.js';
@@ -56,25 +56,6 @@ const LISTINGS: Readonly<Record<string, Listing>> = {
     return `${functions.join('\n')}\n`;
   },
 };
-
-/** Writes a file whole or not at all. A device or a pipe cannot be replaced, so it is written directly. */
-function writeOutput(path: string, contents: Uint8Array | string, isExecutable: boolean): void {
-  let temporary: string | undefined;
-  try {
-    const existing = statSync(path, { throwIfNoEntry: false });
-    if (existing && !existing.isFile()) {
-      writeFileSync(path, contents);
-      return;
-    }
-    const destination = existing ? realpathSync(path) : path;
-    temporary = `${destination}.${process.pid}.tmp`;
-    writeFileSync(temporary, contents, { mode: isExecutable ? 0o777 : 0o666 });
-    renameSync(temporary, destination);
-  } catch (error) {
-    if (temporary) rmSync(temporary, { force: true });
-    throw fileError('write', path, error);
-  }
-}
 
 function printingSizes(format: OutputFormat): OutputFormat {
   const write: OutputFormat['write'] = (code, machine, options) => {
@@ -120,6 +101,6 @@ export async function build(files: readonly string[], options: BuildOptions): Pr
     : LISTINGS[options.emit](compiler, machine, source, settings);
   reportOn(source.diagnostics, settings);
   if (options.output === '-') process.stdout.write(contents);
-  else writeOutput(options.output, contents, format?.executable ?? false);
+  else writeWhole(options.output, contents, format?.executable ?? false);
   return 0;
 }

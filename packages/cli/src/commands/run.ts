@@ -9,23 +9,17 @@ import {
 } from '@muster/runtime';
 import { asUsage } from '../errors.js';
 import { compileOptions, reportOn, startJob } from '../job.js';
-import type { CommonOptions } from '../options.js';
+import type { EngineOptions } from '../options.js';
 import { printTally } from '../tally.js';
 import { runTests, testExports } from './run-tests.js';
 
-export interface RunOptions extends CommonOptions {
+export interface RunOptions extends EngineOptions {
   readonly entry: string;
   readonly test?: boolean;
   readonly arg?: readonly string[];
-  readonly engine?: string;
-  readonly heap?: number;
-  readonly stack?: number;
-  readonly timeout?: number;
-  readonly seed?: number;
   readonly traceTraps?: boolean;
   readonly profile?: boolean;
   readonly gcStats?: boolean;
-  readonly gcStress?: boolean;
 }
 
 function findEntry(module: Module, name: string): FunctionSymbol {

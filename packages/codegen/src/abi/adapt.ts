@@ -11,7 +11,7 @@ import {
   type TypeInfo,
   type Value,
 } from '@muster/core-ir';
-import { inherit } from '../legalise/kept-sites.js';
+import { inherit, reportSlot } from '../legalise/kept-sites.js';
 import type { Adaptation, Signatures } from './signatures.js';
 
 const EXTENDED_FLAGS = { sign: Flag.NSW, zero: Flag.NUW } as const;
@@ -161,6 +161,7 @@ export class SignatureAdapter {
     // The results go to a slot of this frame, which must still be there even if nobody reads them.
     if (resultArea && op === Op.CCALL) body.setFlags(call, body.flags(call) & ~Flag.TAIL);
     for (const kept of body.args(old, body.operandCount(old))) body.keepAlive(call, kept);
+    if (resultArea && op === Op.CALL) reportSlot(body, call, args[0]);
     this.adapted.add(call);
     if (body.edgeCount(call) > 0) emit.atStart(body.target(body.edge(call, 0)));
     const { extendsResults } = this.signatures.legality.isa.conventions.c;

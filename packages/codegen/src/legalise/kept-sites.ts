@@ -1,4 +1,12 @@
-import { type Body, type Instruction, NONE, OPCODES, type SiteInfo, splitEdge } from '@muster/core-ir';
+import {
+  type Body,
+  type Instruction,
+  NONE,
+  OPCODES,
+  type SiteInfo,
+  splitEdge,
+  type Value,
+} from '@muster/core-ir';
 import type { Legality } from './legality.js';
 
 /** What stands in `Body.sites` inside a back end. */
@@ -30,6 +38,14 @@ function keptSite(body: Body, call: Instruction, legality: Legality): KeptSite {
       .reduce((sum, part) => sum + legality.registerCount(part.type), 0);
   });
   return { info: body.sites.get(call), shape };
+}
+
+/** Adds a slot to what the frame table says of a call, if it says anything. */
+export function reportSlot(body: Body, call: Instruction, slot: Value): void {
+  const site = body.sites.get(call) as KeptSite | undefined;
+  if (!site) return;
+  body.keepAlive(call, slot);
+  body.sites.set(call, { ...site, shape: [...site.shape, 1] });
 }
 
 /** Gives a new instruction all that an old one has but its operands and results. */

@@ -40,6 +40,8 @@ export class Body extends ConstantGraph {
   readonly valueNames = new Map<Value, string>();
   readonly instructionNames = new Map<Instruction, string>();
   readonly blockNames = new Map<Block, string>();
+  /** The whole names of its blocks and values, for a client to look up. */
+  readonly wholeNames: string[] = [];
   readonly sites = new Map<Instruction, SiteInfo>();
   private blockFields: Int32Array = new Int32Array(4 * 4);
   /** A removed block has none. */
@@ -49,7 +51,7 @@ export class Body extends ConstantGraph {
 
   constructor(
     module: Module,
-    readonly owner: FunctionSymbol,
+    public owner: FunctionSymbol,
   ) {
     super(module);
   }

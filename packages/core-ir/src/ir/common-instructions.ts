@@ -151,6 +151,17 @@ export const COMMON_INSTRUCTIONS: readonly IntrinsicDefinition[] = [
     generic(['ref', 'iref'], (type) => [[type], []]),
   ),
   row(
+    'native.expose',
+    onSignature((signature, types) => [
+      [types.pointer('funcref', signature), i64],
+      [types.pointer('ufuncptr', signature)],
+    ]),
+  ),
+  row(
+    'native.unexpose',
+    plain(() => [[Types.ptr], []]),
+  ),
+  row(
     'native.get_cookie',
     plain(() => [[], [i64]]),
     Effect.READS,

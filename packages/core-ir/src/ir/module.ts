@@ -1,8 +1,9 @@
-import { SourceMap } from '../diagnostics/source.js';
-import { type DataLayout, Layout } from '../types/data-layout.js';
-import { Types, TypeTable } from '../types/type-table.js';
+import type { SourceMap } from '../diagnostics/source.js';
+import type { Layout } from '../types/data-layout.js';
+import { Types, type TypeTable } from '../types/type-table.js';
 import { Body } from './body.js';
 import type { Constant } from './constants.js';
+import type { HeapScript } from './heap-script.js';
 import type { Type } from './ids.js';
 import {
   type Intrinsic,
@@ -10,6 +11,7 @@ import {
   type IntrinsicDefinition,
   nearestIntrinsicHint,
 } from './intrinsic.js';
+import { InnerNames, type ProgramScope } from './program-scope.js';
 import type {
   AliasSymbol,
   CellSymbol,
@@ -31,31 +33,41 @@ export interface AliasTag {
   readonly parent: number;
 }
 
-/** A whole program or translation unit. Several files may be read into one. */
+/** A whole program, a translation unit, or one bundle of a running program. Several files may be read into one. */
 export class Module {
-  readonly types: TypeTable = new TypeTable();
+  readonly types: TypeTable;
   readonly layout: Layout;
-  readonly sources: SourceMap = new SourceMap();
-  /** Indexed by id. Symbols that were removed stay here, so that ids keep their meaning. */
-  readonly symbols: ModuleSymbol[] = [];
+  readonly sources: SourceMap;
+  /** Indexed by id. It has removed symbols too, and those of earlier bundles. */
+  readonly symbols: ModuleSymbol[];
   /** Named types and signatures, and named constants, without the `@`. */
-  readonly typeNames = new Map<string, Type>();
-  readonly constants = new Map<string, Constant>();
+  readonly typeNames: Map<string, Type>;
+  readonly constants: Map<string, Constant>;
+  readonly heapScripts: HeapScript[] = [];
+  /** The IDs by which a client knew some names, if the module comes from a boot image. */
+  readonly savedIds = new Map<string, number>();
   readonly intrinsics: Intrinsic[] = [];
   readonly aliasTags: AliasTag[] = [{ name: 'any', parent: 0 }];
   /** Whether the source asked for code that can go in a PIE or a shared library. If it is silent, that is made where a target can. */
   positionIndependent: boolean | undefined = undefined;
   /** The source has packed structs, so a pointer into one may be less aligned than an access through it claims. */
   hasPackedData = false;
-  private readonly symbolsByName = new Map<string, ModuleSymbol>();
+  private readonly symbolsByName: InnerNames<ModuleSymbol>;
+  private readonly ownSymbols: ModuleSymbol[] = [];
   private readonly intrinsicsByKey = new Map<string, Intrinsic>();
   private renamed = 0;
 
   constructor(
-    rules: DataLayout,
+    readonly scope: ProgramScope,
     readonly intrinsicDefinitions: ReadonlyMap<string, IntrinsicDefinition>,
   ) {
-    this.layout = new Layout(this.types, rules);
+    this.types = scope.types;
+    this.layout = scope.layout;
+    this.sources = scope.sources;
+    this.symbols = scope.symbolsById;
+    this.typeNames = new InnerNames(scope.typeNames);
+    this.constants = new InnerNames(scope.constants);
+    this.symbolsByName = new InnerNames(scope.symbols);
   }
 
   /** For a source that does not say. 64-bit code loses nothing by it, and is usually linked into a PIE. */
@@ -80,9 +92,14 @@ export class Module {
     return this.symbolsByName.get(symbol.name) === symbol;
   }
 
-  /** The symbols in order, with those that are added while the caller iterates. */
+  /** Whether a name's symbol is this module's to change, and not an earlier bundle's. */
+  owns(name: string): boolean {
+    return this.symbolsByName.owns(name);
+  }
+
+  /** The module's own symbols in order, with those that are added while the caller iterates. */
   *liveSymbols(): Generator<ModuleSymbol> {
-    for (const symbol of this.symbols) if (this.has(symbol)) yield symbol;
+    for (const symbol of this.ownSymbols) if (this.has(symbol)) yield symbol;
   }
 
   *bodies(): Generator<Body> {
@@ -207,11 +224,12 @@ export class Module {
   private add<Kind extends ModuleSymbol>(symbol: Kind): Kind {
     this.claimName(symbol);
     this.symbols.push(symbol);
+    this.ownSymbols.push(symbol);
     return symbol;
   }
 
   private claimName(symbol: ModuleSymbol): void {
-    if (this.symbolsByName.has(symbol.name)) throw new Error(`there is already a symbol @${symbol.name}`);
+    if (this.owns(symbol.name)) throw new Error(`there is already a symbol @${symbol.name}`);
     this.symbolsByName.set(symbol.name, symbol);
   }
 }

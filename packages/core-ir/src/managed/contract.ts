@@ -24,11 +24,22 @@ export const STATE_WORDS = [
   'fuel',
   /** An `int<64>`: the cookie of the exposed function that was last entered. */
   'cookie',
+  /** The stack pointer at the last call to C code that has no frame tables. */
+  'foreignCall',
 ] as const;
 export type StateWord = (typeof STATE_WORDS)[number];
 
 /** Values go between stacks, and to and from the host, through `transfer`, laid out as a struct. */
-export type StateName = StateWord | 'transfer' | 'host' | 'unwindCache' | `watchpoint.${number}`;
+export type StateName =
+  | StateWord
+  | 'transfer'
+  | 'host'
+  | 'unwindCache'
+  | `watchpoint.${number}`
+  /** The address of the current version of the function with that name. */
+  | `version.${string}`
+  /** The `funcref` that an exposed function calls, and after 8 bytes its cookie. */
+  | `exposure.${string}`;
 
 /** A service that cannot do its work continues exceptionally at its call, with a null exception. */
 export type ServiceName =
@@ -64,7 +75,7 @@ export const FIRST_TYPE_TAG = 2;
 export const NULL_PAGE_BYTES = 4096;
 
 /** The words of the object that a `stackref` refers to. `SWITCHSTACK` works on the first two. */
-export const StackField = { SP: 0, PC: 1, LIMIT: 2, STATE: 3, FUNCTION: 4, COUNT: 5 } as const;
+export const StackField = { SP: 0, PC: 1, LIMIT: 2, STATE: 3, COUNT: 4 } as const;
 
 /** Any other state is a `readyState`. */
 export const StackState = { DEAD: 0, RUNNING: 1 } as const;
@@ -73,6 +84,8 @@ export const StackState = { DEAD: 0, RUNNING: 1 } as const;
 export interface ManagedSite {
   /** The whole name of the instruction, if it has one. */
   readonly name: string | undefined;
+  /** Whether the frame is resumed by a switch of stacks, and not by a return. */
+  readonly isSwitch: boolean;
   /** The type of what lies at each of the site's kept places. */
   readonly types: readonly Type[];
   /** The first so many are the program's own keep-alives; the rest are only roots. */

@@ -1,7 +1,9 @@
+import { CLIENT_INSTRUCTIONS } from '../client-api/instructions.js';
 import { CompileError, Diagnostics } from '../diagnostics/diagnostics.js';
 import { COMMON_INSTRUCTIONS } from '../ir/common-instructions.js';
 import { FAULT, type IntrinsicDefinition } from '../ir/intrinsic.js';
 import { Module } from '../ir/module.js';
+import { ProgramScope } from '../ir/program-scope.js';
 import type { CompileOptions, Pass } from '../passes/pass.js';
 import { PassManager } from '../passes/pass-manager.js';
 import { buildPipeline } from '../passes/pipeline.js';
@@ -37,7 +39,12 @@ export class Compiler {
 
   constructor(readonly plugins: readonly Plugin[]) {
     this.services = new PluginContainer(plugins);
-    const definitions = [FAULT, ...COMMON_INSTRUCTIONS, ...this.services.all(INTRINSICS).flat()];
+    const definitions = [
+      FAULT,
+      ...COMMON_INSTRUCTIONS,
+      ...CLIENT_INSTRUCTIONS,
+      ...this.services.all(INTRINSICS).flat(),
+    ];
     this.intrinsics = new Map(definitions.map((definition) => [definition.name, definition]));
   }
 
@@ -59,16 +66,22 @@ export class Compiler {
     return choose('output format', name, this.services.all(OUTPUT_FORMAT));
   }
 
-  frontendFor(fileName: string): Frontend {
+  frontendFor(fileName: string, bytes?: Uint8Array): Frontend {
     const frontends = this.services.all(FRONTEND);
-    const frontend = frontends.findLast((each) => each.extensions.some((end) => fileName.endsWith(end)));
+    const frontend =
+      frontends.findLast((each) => bytes && each.recognises?.(bytes)) ??
+      frontends.findLast((each) => each.extensions.some((end) => fileName.endsWith(end)));
     if (frontend) return frontend;
     const known = frontends.flatMap((each) => each.extensions).join(', ');
     throw new CompileError(`no front end reads ${fileName}`, `files are told apart by extension: ${known}`);
   }
 
-  createModule(machine: Pick<Machine, 'layout'>): Module {
-    return new Module(machine.layout, this.intrinsics);
+  /** With a scope, the module is one more bundle of that program. */
+  createModule(
+    machine: Pick<Machine, 'layout'>,
+    scope: ProgramScope = new ProgramScope(machine.layout),
+  ): Module {
+    return new Module(scope, this.intrinsics);
   }
 
   pipeline(options: CompileOptions = {}): Pass[] {

@@ -1,5 +1,6 @@
 import { Diagnostics } from '../diagnostics/diagnostics.js';
 import type { Module } from '../ir/module.js';
+import type { ProgramScope } from '../ir/program-scope.js';
 import type { Machine } from '../target/target.js';
 import { verifyModule } from '../verify/verify.js';
 import type { Compiler } from './compiler.js';
@@ -21,14 +22,14 @@ export function readSources(
   compiler: Compiler,
   machine: Machine,
   sources: readonly Source[],
-  { syntaxOnly = false }: { readonly syntaxOnly?: boolean } = {},
+  { syntaxOnly = false, scope }: { readonly syntaxOnly?: boolean; readonly scope?: ProgramScope } = {},
 ): SourceModule {
-  const module = compiler.createModule(machine);
+  const module = compiler.createModule(machine, scope);
   const diagnostics = new Diagnostics(module.sources);
   const context = { diagnostics, target: compiler.target(machine.target), syntaxOnly };
   for (const { name, contents } of sources) {
     const bytes = typeof contents === 'string' ? new TextEncoder().encode(contents) : contents;
-    compiler.frontendFor(name).read(module.sources.add(name, bytes), module, context);
+    compiler.frontendFor(name, bytes).read(module.sources.add(name, bytes), module, context);
   }
   for (const frontend of new Set(sources.map(({ name }) => compiler.frontendFor(name))))
     frontend.finish?.(module, context);

@@ -22,6 +22,8 @@ export interface Frontend {
   readonly name: string;
   /** With the dot. */
   readonly extensions: readonly string[];
+  /** Whether a file is one of its own whatever its name, as a magic number shows. */
+  recognises?(bytes: Uint8Array): boolean;
   /** The LLVM-style target triple that a file names for itself, if any. */
   tripleOf?(bytes: Uint8Array): string | undefined;
   /** Adds a file's definitions to the module, linking them with what is there. */
@@ -31,7 +33,10 @@ export interface Frontend {
 }
 
 export interface Printer {
-  printModule(module: Module): string;
+  /** With `namesTypes`, every named type gets a definition, and not only those that the text needs. */
+  printModule(module: Module, options?: { readonly namesTypes?: boolean }): string;
+  /** A name with its sigil, in quotes if need be. */
+  printName(sigil: '@' | '%', name: string): string;
   printFunction(body: Body): string;
 }
 

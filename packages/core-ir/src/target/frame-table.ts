@@ -37,7 +37,8 @@ export interface Site {
   readonly handler: number;
   /**
    * For each keep-alive operand, offsets from the site's stack pointer. A `SLOT` operand gives the
-   * slot itself; any other gives the cell of each of its machine words, lowest first.
+   * slot itself; any other gives the cell of each of its machine words, lowest first. If a site
+   * with keep-alives or `info` gets a `CALL`'s results through memory, their slot comes last.
    */
   readonly kept: readonly (readonly number[])[];
   readonly info: SiteInfo | undefined;

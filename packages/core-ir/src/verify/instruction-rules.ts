@@ -58,7 +58,6 @@ const RULES = byOpcode<Rule>({
   SWITCH: distinctConstantCases,
   TAILCALL: (body) => (body.owner.convention === 'c' ? 'is only for managed functions' : undefined),
   STACKALLOC: onlyInC,
-  STACKSAVE: onlyInC,
   STACKRESTORE: onlyInC,
   VASTART: (body) =>
     body.types.info(body.owner.signature).fixedCount < 0 ? 'needs a variadic function' : undefined,

@@ -67,7 +67,7 @@ export function printFunction(body: Body): string {
   return functionText(body.owner, body, new TypeSpelling(body.module));
 }
 
-export function printModule(module: Module): string {
+export function printModule(module: Module, options: { readonly namesTypes?: boolean } = {}): string {
   const types = new TypeSpelling(module);
   const tags = module.aliasTags
     .map(({ name, parent }, id) => `.tag ${id} = ${quotedText(name)} ${parent}`)
@@ -83,7 +83,7 @@ export function printModule(module: Module): string {
     ...(module.positionIndependent || module.layout.pointerBytes === 4 ? [] : ['.nopic']),
     ...(module.hasPackedData ? ['.packed'] : []),
     ...tags,
-    ...types.definitions(),
+    ...types.definitions(options.namesTypes),
     ...constants,
     ...symbols,
   ];

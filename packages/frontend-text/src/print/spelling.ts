@@ -72,11 +72,13 @@ export class TypeSpelling {
     return types.map((type) => this.texts[type]).join(' ');
   }
 
-  definitions(): string[] {
-    const lines = this.named.map((type) => {
+  definitions(withAllNames: boolean = false): string[] {
+    const named = new Map(this.named.map((type) => [this.texts[type], type]));
+    for (const [name, type] of withAllNames ? this.module.typeNames : []) named.set(spelt('@', name), type);
+    const lines = [...named].map(([name, type]) => {
       const info = this.module.types.info(type);
       const directive = info.kind === 'signature' ? '.funcsig' : '.typedef';
-      return `${directive} ${this.texts[type]} = ${this.constructorText(info)}`;
+      return `${directive} ${name} = ${this.constructorText(info)}`;
     });
     return lines.sort();
   }

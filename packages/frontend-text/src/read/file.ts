@@ -87,7 +87,7 @@ class FileReader {
     const { reading, pendingTypes } = this;
     const { types, typeNames } = reading.module;
     const definitions = this.ofKind('.typedef', '.funcsig');
-    const earlier = new Map(typeNames);
+    const earlier = new Map(definitions.map(({ name }) => [name, typeNames.get(name)]));
     const declare = ({ name }: Definition): void => {
       const type = types.declare();
       typeNames.set(name, type);
@@ -160,8 +160,11 @@ class FileReader {
     const { kind, element } = module.types.info(type);
     if (kind !== 'ufuncptr' && kind !== 'uptr')
       this.reading.error(position, 'an EXTERN constant must be a uptr or a ufuncptr');
+    const known = module.find(name);
+    if (known && !module.types.kind(module.addressType(known)).endsWith('ptr'))
+      this.reading.error(position, `@${name} is managed, so it hides the C symbol of that name`);
     const symbol =
-      module.find(name) ??
+      known ??
       (kind === 'ufuncptr'
         ? module.addFunction(name, element, 'c', { position })
         : module.addData(name, 0, undefined, { position }));

@@ -23,6 +23,11 @@ export class Reading {
     if (!this.context.syntaxOnly) this.context.diagnostics.error(position, message, details);
   }
 
+  /** For text that is well formed, but after which its definition cannot be read on. Throw it. */
+  refusal(position: Position, message: string): SyntaxProblem {
+    return new SyntaxProblem(position, message, false);
+  }
+
   warning(position: Position, message: string): void {
     if (!this.context.syntaxOnly) this.context.diagnostics.warning(position, message);
   }
@@ -35,7 +40,8 @@ export class Reading {
     } catch (problem) {
       if (!(problem instanceof SyntaxProblem)) throw problem;
       this.problems++;
-      this.context.diagnostics.error(problem.position, problem.message);
+      if (problem.isSyntax || !this.context.syntaxOnly)
+        this.context.diagnostics.error(problem.position, problem.message);
       return false;
     }
   }

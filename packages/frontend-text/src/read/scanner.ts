@@ -5,6 +5,8 @@ export enum Token {
   Global,
   Local,
   Flag,
+  /** The name of an object in HAIL. */
+  Object,
   Directive,
   Word,
   Number,
@@ -18,6 +20,7 @@ export class SyntaxProblem {
   constructor(
     readonly position: Position,
     readonly message: string,
+    readonly isSyntax: boolean = true,
   ) {}
 }
 
@@ -36,6 +39,7 @@ const SIGILS: Readonly<Record<number, Token>> = {
   [byteOf('@')]: Token.Global,
   [byteOf('%')]: Token.Local,
   [byteOf('#')]: Token.Flag,
+  [byteOf('$')]: Token.Object,
 };
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', '"': '"', '\\': '\\' };
 

@@ -81,6 +81,7 @@ export class Scope {
     const block = this.labels.get(name) as Block;
     this.body.blockNames.set(block, name.slice(1));
     this.blockName = this.wholeName(name, this.version);
+    this.body.wholeNames.push(this.blockName);
     this.blockValues.clear();
     return block;
   }
@@ -96,6 +97,7 @@ export class Scope {
     this.blockValues.set(name, value);
     this.functionValues.set(name, this.functionValues.has(name) ? AMBIGUOUS : value);
     if (value !== NONE) this.body.valueNames.set(value, name.slice(1));
+    this.body.wholeNames.push(this.wholeName(name));
   }
 
   /** Reads a value and adds it to the operands of `user`. */

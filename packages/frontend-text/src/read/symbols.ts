@@ -7,6 +7,7 @@ import {
   isInternal,
   type ModuleSymbol,
   type SymbolProperties,
+  type Type,
   Types,
 } from '@muster/core-ir';
 import { ATTRIBUTE_WORDS, PROPERTY_WORDS } from '../keywords.js';
@@ -45,7 +46,7 @@ export class SymbolReader {
     const { scanner, module } = reading;
     const hasBody = definition.directive === '.funcdef';
     const version = hasBody && scanner.accept('VERSION') ? this.versionName(definition.name) : undefined;
-    const signature = this.types.bracketed(() => this.types.signature());
+    const signature = this.signatureOf(definition);
     const convention = scanner.accept('#C') ? 'c' : 'managed';
     const attributes: FunctionAttributes = {};
     const properties = this.properties(definition, attributes);
@@ -56,9 +57,10 @@ export class SymbolReader {
       (convention === 'c' || module.types.equivalent(earlier.signature, signature));
     if (earlier && !agrees)
       reading.error(definition.position, `@${definition.name} is already something else`);
-    const symbol = agrees
-      ? earlier
-      : module.addFunction(module.unusedName(definition.name), signature, convention, properties);
+    // An earlier bundle's symbol must stay as it is, in case this one fails to load.
+    const isKnown = agrees && (!hasBody || module.owns(definition.name));
+    const name = agrees ? definition.name : module.unusedName(definition.name);
+    const symbol = isKnown ? earlier : module.addFunction(name, signature, convention, properties);
     if (hasBody || !agrees) Object.assign(symbol, properties, { signature, attributes, version });
     return () => {
       if (scanner.accept('STACKCHECK')) symbol.stackCheck = scanner.parenthesised(() => this.stackCheck());
@@ -73,7 +75,8 @@ export class SymbolReader {
     const properties = this.properties(definition);
     const hasContents = scanner.accept('=');
     const earlier = this.earlier(definition);
-    const agrees = earlier?.kind === 'data' && !(hasContents && isDefined(earlier));
+    const agrees =
+      earlier?.kind === 'data' && !(hasContents && (isDefined(earlier) || !module.owns(earlier.name)));
     if (earlier && !agrees) this.reading.error(definition.position, `@${definition.name} is already defined`);
     const symbol = agrees
       ? earlier
@@ -107,6 +110,14 @@ export class SymbolReader {
     const offset = scanner.count(-(2 ** 31));
     const properties = this.properties(definition);
     if (target && this.claim(definition)) module.addAlias(definition.name, target, offset, properties);
+  }
+
+  /** A new version of a function need not repeat its signature. */
+  private signatureOf({ name }: Definition): Type {
+    const { scanner, module } = this.reading;
+    const earlier = module.find(name);
+    if (earlier?.kind === 'function' && scanner.is('{')) return earlier.signature;
+    return this.types.bracketed(() => this.types.signature());
   }
 
   private symbol(): ModuleSymbol | undefined {

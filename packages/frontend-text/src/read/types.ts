@@ -7,12 +7,14 @@ import {
   type TypeShape,
   Types,
 } from '@muster/core-ir';
+import { META_TYPES } from '@muster/core-ir/client-api';
 import { EXTENSION_WORDS } from '../keywords.js';
 import { MAX_NESTING, type Reading } from './reading.js';
 import { Token } from './scanner.js';
 
 const MAX_VECTOR_LENGTH = 4096;
 const SIMPLE_KINDS = ['void', 'threadref', 'stackref', 'framecursorref', 'irbuilderref', 'tagref64'];
+const PREDEFINED = new Map(Object.entries(META_TYPES));
 const EXTENSIONS = ['sign', 'zero'] as const;
 
 /** Reads types and signatures, named or written out. */
@@ -51,7 +53,7 @@ export class TypeReader {
     if (!scanner.at(Token.Global)) return module.types.intern(this.shape());
     const { position } = scanner;
     const name = scanner.name(Token.Global, 'a type');
-    const type = module.typeNames.get(name);
+    const type = module.typeNames.get(name) ?? PREDEFINED.get(name)?.(module.types);
     if (type === undefined) this.reading.error(position, `there is no type @${name}`);
     return type ?? Types.void;
   }

@@ -27,7 +27,8 @@ export function addStackCheck(body: Body, instructions: readonly Instruction[]):
     (sum, inst) => sum + (body.op(inst) === Op.SLOT ? body.immediate(inst) : 0),
     0,
   );
-  const makesStacks = module.intrinsics.some(({ definition }) => definition.name === 'uvm.new_stack');
+  const makesStacks =
+    module.scope.isOpen || module.intrinsics.some(({ definition }) => definition.name === 'uvm.new_stack');
   if (owner.convention === 'c' && !makesStacks && slotBytes <= LARGEST_UNCHECKED_FRAME) return;
   // With the function's own signature, the service's frame unwinds as the function's would have.
   const overflow = serviceSymbol(module, 'stack_overflow', owner.signature, owner.convention);

@@ -75,9 +75,13 @@ function lowerFunction(lowering: Lowering): void {
 function lowerModule(module: Module, context: PassContext): void {
   // Code with no destination is only for reading, so it is not refused.
   const isHosted = (context.options.destination ?? 'memory') === 'memory';
+  for (const { position } of isHosted ? [] : module.heapScripts) {
+    const message = 'the heap needs the runtime, so this cannot go into an object or an executable';
+    context.diagnostics.error(position, message, { hint: 'use `muster run` or jit()' });
+  }
   const readsCookie = module.intrinsics.some(({ definition }) => definition.name === 'uvm.native.get_cookie');
   lowerExposed(module, readsCookie && isHosted);
-  const hasThreads = [...module.bodies()].some(startsThreads);
+  const hasThreads = module.scope.isOpen || [...module.bodies()].some(startsThreads);
   for (const body of module.bodies()) lowerFunction(new Lowering(body, context, isHosted, hasThreads));
 }
 

@@ -55,6 +55,7 @@ class SiteRecorder {
     body.setFlags(site, body.flags(site) & ~Flag.TAIL);
     const info: ManagedSite = {
       name,
+      isSwitch: body.op(site) === Op.SWITCHSTACK,
       types: kept.map(({ type }) => type),
       keepAliveCount: keepAlives.length,
     };

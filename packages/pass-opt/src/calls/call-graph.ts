@@ -1,23 +1,4 @@
-import { type Body, type Module, type ModuleSymbol, Op, type Value } from '@muster/core-ir';
-
-function namedIn(body: Body): ModuleSymbol[] {
-  const symbols: ModuleSymbol[] = [];
-  for (let value = 1 as Value; value < body.nodeCount; value++) {
-    if (body.op(value) === Op.SYMBOL && body.hasUses(value)) symbols.push(body.symbol(value));
-  }
-  return symbols;
-}
-
-/** The symbols whose addresses a symbol's definition holds. */
-export function referencesOf(symbol: ModuleSymbol): ModuleSymbol[] {
-  if (symbol.kind === 'alias' || symbol.kind === 'exposed') return [symbol.target];
-  if (symbol.kind === 'data') return symbol.contents?.addresses.map((address) => address.symbol) ?? [];
-  if (symbol.kind !== 'function' || !symbol.body) return [];
-  return [
-    ...namedIn(symbol.body),
-    ...(symbol.stackCheck ? [symbol.stackCheck.limit, symbol.stackCheck.overflow] : []),
-  ];
-}
+import { type Module, type ModuleSymbol, referencesOf } from '@muster/core-ir';
 
 /** All that some symbols lead to, each after what it refers to, but for cycles. */
 export function postOrder(roots: Iterable<ModuleSymbol>): ModuleSymbol[] {

@@ -15,13 +15,14 @@ import {
   Op,
   type PassContext,
   type Position,
+  referencesOf,
   reversePostOrder,
   Types,
   type Value,
 } from '@muster/core-ir';
 import { Cloner } from '../edit/cloner.js';
 import { instructionCost } from '../edit/duplicate.js';
-import { isRoot, postOrder, referencesOf } from './call-graph.js';
+import { isRoot, postOrder } from './call-graph.js';
 
 /** The largest callee that is inlined at an ordinary call, at one in a loop, and at its only call. */
 const LIMITS = { usual: 45, hot: 90, only: 2500, bonusForArgument: 12 };

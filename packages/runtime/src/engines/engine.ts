@@ -8,6 +8,8 @@ import {
   type ModuleSymbol,
   readyState,
   type ServiceName,
+  STATE_WORDS,
+  type StateName,
   type StateWord,
   serviceOf,
   type Token,
@@ -55,10 +57,20 @@ export interface Exit {
   readonly args: readonly GuestValue[];
 }
 
+/**
+ * The name of the call in a function that foreign code may call. Its first keep-alive is what the state word
+ * `foreignCall` held on entry, which leads past the foreign frames.
+ */
+export const CALLBACK_SITE = 'muster.callback';
+
 /** One waiting activation of an IR function. It is good until its stack runs again. */
 export interface Frame {
-  /** Those that were inlined at this place, innermost first, and then the frame's own. */
+  /** Those that were inlined at this place, innermost first, and then the frame's own. None for a fresh frame. */
   readonly functionNames: readonly string[];
+  /** For a fresh frame, which still waits for its arguments: the address of its function. */
+  readonly entry: number | undefined;
+  /** Greater for a frame that is nearer the bottom of its stack. */
+  readonly place: number;
   /** The whole name of the instruction at which it waits, if that has one. */
   readonly instructionName: string | undefined;
   /** Whether that instruction has an `EXC` clause. */
@@ -67,12 +79,22 @@ export interface Frame {
   traceRoots(tracer: Tracer): void;
   /** Pops the frames above this one, and makes the stack go on at this frame's handler. */
   unwindHere(): void;
+  /** Pops the frames above this one, which then waits for its instruction's results. Those have these types. */
+  popAbove(awaited: readonly Type[]): void;
+}
+
+export interface StackFunction {
+  readonly entry: number;
+  readonly signature: Type;
+  readonly convention: FunctionSymbol['convention'];
 }
 
 /** An engine's side of a stack. */
 export interface GuestStack {
-  /** From the top down; none before the stack first runs. */
+  /** From the top down. */
   frames(): Iterable<Frame>;
+  /** Adds a fresh frame, whose results go to the frame that was on top. Gives whether there was room. */
+  pushFrame(callee: StackFunction, limit: number): boolean;
   /**
    * Runs guest code until it needs the host, which may be on another stack by then. The values are what the
    * top frame waits for. Throws a `GuestFault` if the code faults or is still running at the deadline.
@@ -80,16 +102,13 @@ export interface GuestStack {
   resume(values: TypedValues, deadline: number): Exit;
 }
 
-export interface StackPlan {
+/** A stack to be made, with the function of its bottom frame. */
+export interface StackPlan extends StackFunction {
   /** The address of the stack's record. */
   readonly record: number;
   /** The lowest address that frames may use, and the end of the stack. */
   readonly limit: number;
   readonly top: number;
-  /** The function of the bottom frame. */
-  readonly entry: number;
-  readonly signature: Type;
-  readonly convention: FunctionSymbol['convention'];
 }
 
 /** How many machine instructions each function has executed. */
@@ -102,17 +121,30 @@ export interface LoadedProgram {
   readonly state: Readonly<Record<StateWord, number>>;
   /** Undefined for a symbol that was optimised away. */
   addressOf(symbol: ModuleSymbol): number | undefined;
+  /** Undefined if the program is sealed and has no use for that state. */
+  stateAddress(name: StateName): number | undefined;
+  /** Loads one more bundle of an open program. If that throws, nothing has changed. */
+  add(module: Module): void;
+  /** Binds a name to the process's own C symbol, if it has one. Only an engine that can call such code has this. */
+  linkForeign?(name: string): number | undefined;
   createStack(plan: StackPlan): GuestStack;
-  setWatchpoint(id: number, isEnabled: boolean): void;
   /** Before any code runs, starts to count instructions. Gives what reads the counts, if the engine can. */
   startProfile?(): (() => Profile) | undefined;
   dispose(): void;
 }
 
+/** The size of each piece of state that is made when a bundle first names it. */
+export const STATE_BYTES = 16;
+
+export function stateWords(program: Pick<LoadedProgram, 'stateAddress'>): LoadedProgram['state'] {
+  const words = STATE_WORDS.map((name) => [name, program.stateAddress(name)]);
+  return Object.fromEntries(words);
+}
+
 export interface LoadRequest {
   readonly compiler: Compiler;
   readonly machine: Machine;
-  /** Verified. Loading may use up its bodies. */
+  /** Verified. Loading may use up its bodies. If its scope is open, there must be room for more. */
   readonly module: Module;
   readonly options: CompileOptions;
   readonly diagnostics: Diagnostics | undefined;

@@ -128,6 +128,12 @@ export class Heap {
     return { tag: this.memory.uint32(object - OBJECT_HEADER_BYTES), length: this.memory.uint32(object - 4) };
   }
 
+  /** The object that an interior reference leads into. Nothing may have been allocated since a collection. */
+  objectContaining(address: number): number | undefined {
+    const granule = this.marker?.granuleContaining(address) ?? -1;
+    return granule < 0 ? undefined : this.region.base + granule * GRANULE_BYTES + OBJECT_HEADER_BYTES;
+  }
+
   collect(): void {
     const started = performance.now();
     const { region, memory, client } = this;

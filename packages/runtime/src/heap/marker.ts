@@ -59,17 +59,22 @@ export class Marker {
     if (offset >= 0 && offset < this.byteCount) this.markGranule(offset >>> 3);
   }
 
-  /** The end of an object counts as inside it, which is safe because a header lies between any two. */
   markInterior(address: number): void {
+    const object = this.granuleContaining(address);
+    if (object >= 0) this.markGranule(object);
+  }
+
+  /** The object that an address is in, or -1. Its end counts as inside, which is safe because a header follows. */
+  granuleContaining(address: number): number {
     const { base, small, large } = this.region;
     const offset = address - 1 - base;
-    if (!(offset >= 0 && offset < this.byteCount)) return;
+    if (!(offset >= 0 && offset < this.byteCount)) return -1;
     const granule = offset >>> 3;
     const isSmall = granule >> LINE_SHIFT < small.lineCount;
     const object = isSmall
       ? small.objectAt(granule)
       : ((large.startAtMost(address - 1) ?? base - GRANULE_BYTES) - base) / GRANULE_BYTES;
-    if (object >= 0 && granule < object + this.granulesAt(object)) this.markGranule(object);
+    return object >= 0 && granule < object + this.granulesAt(object) ? object : -1;
   }
 
   /** Notes a weak reference that lies outside the heap, or in it. */

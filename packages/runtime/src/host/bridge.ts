@@ -6,10 +6,10 @@ import {
   type Machine,
   type Module,
   type ModuleSymbol,
-  Op,
+  referencesOf,
+  type ServiceName,
   type Type,
   Types,
-  type Value,
 } from '@muster/core-ir';
 import type { HostCall, LoadedProgram } from '../engines/engine.js';
 import type { Tracer } from '../heap/tracer.js';
@@ -17,6 +17,7 @@ import { CHeap } from '../imports/c-heap.js';
 import { type CFunction, cLibrary } from '../imports/c-library.js';
 import type { GuestValue } from '../memory/values.js';
 import { GuestFault, ProgramExit } from '../vm/fault.js';
+import type { Service } from '../vm/services.js';
 import { type Host, type TrapRequest, Vm, type VmOptions } from '../vm/vm.js';
 import { type Handle, Handles } from './handles.js';
 import { type HostValue, Marshal } from './marshal.js';
@@ -51,29 +52,24 @@ export class GuestException extends GuestFault {
   }
 }
 
-function usedSymbols(module: Module): Set<ModuleSymbol> {
-  const used = new Set<ModuleSymbol>();
-  for (const body of module.bodies()) {
-    for (let value = 1 as Value; value < body.nodeCount; value++) {
-      if (body.op(value) === Op.SYMBOL && body.hasUses(value)) used.add(body.symbol(value));
-    }
-  }
-  for (const symbol of module.liveSymbols()) {
-    if (symbol.kind === 'data')
-      for (const address of symbol.contents?.addresses ?? []) used.add(address.symbol);
-  }
-  return used;
-}
-
-/** A managed function may stay undefined, as in Mu; calling it is then a fault. */
-export function refuseUnboundImports(module: Module, isBound: (name: string) => boolean): void {
+/** A managed function may stay undefined, as in Mu. `foreign` has the names that the process itself defines. */
+export function refuseUnboundImports(
+  module: Module,
+  isBound: (name: string) => boolean,
+  foreign: ReadonlySet<string> = new Set(),
+): void {
   const isUnbound = (symbol: ModuleSymbol): boolean =>
     !isDefined(symbol) &&
+    module.owns(symbol.name) &&
+    !foreign.has(symbol.name) &&
     symbol.linkage !== 'weak' &&
     !isRuntimeSymbol(symbol) &&
     (symbol.kind !== 'function' || (symbol.convention === 'c' && !isBound(symbol.name)));
   if (![...module.liveSymbols()].some(isUnbound)) return;
-  const diagnostics = [...usedSymbols(module)].filter(isUnbound).map(({ name, position }) => ({
+  const symbols = [...module.liveSymbols()];
+  // In an open program, a later bundle may use what this one only declares.
+  const used = new Set(module.scope.isOpen ? symbols : symbols.flatMap(referencesOf));
+  const diagnostics = [...used].filter(isUnbound).map(({ name, position }) => ({
     severity: 'error' as const,
     message: `nothing defines @${name}, and no import is bound to it`,
     location: module.sources.locate(position),
@@ -111,6 +107,14 @@ export class Bridge implements Host {
       vaList: machine.runtime.vaList,
       write: options.write ?? writeToProcess,
     });
+  }
+
+  serviceFor(_name: ServiceName): Service | undefined {
+    return undefined;
+  }
+
+  currentVersion(funcref: number): number {
+    return funcref;
   }
 
   callImport({ name, params, results }: HostCall, args: readonly GuestValue[]): readonly GuestValue[] {

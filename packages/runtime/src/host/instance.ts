@@ -9,7 +9,8 @@ import {
   type Module,
   type TypeInfo,
 } from '@muster/core-ir';
-import type { Engine, LoadedProgram, Profile } from '../engines/engine.js';
+import { openProgram } from '../client/client.js';
+import type { Engine, LoadRequest, Profile } from '../engines/engine.js';
 import type { HeapStatistics } from '../heap/heap.js';
 import { cLibraryNames } from '../imports/c-library.js';
 import type { GuestMemory } from '../memory/guest-memory.js';
@@ -46,30 +47,46 @@ function exportedFunctions(module: Module, names: readonly string[] | undefined)
   return symbols.filter((symbol) => symbol !== false && symbol.kind === 'function');
 }
 
+export function loadRequestFor(parts: InstanceParts, options: InstanceOptions): LoadRequest {
+  const { compiler, machine, engine, module, diagnostics } = parts;
+  const problem = engine.problem(machine);
+  if (problem !== undefined) throw new CompileError(`the ${engine.name} engine cannot run this: ${problem}`);
+  const standard = cLibraryNames();
+  const isBound = (name: string): boolean => standard.has(name) || Object.hasOwn(options.imports ?? {}, name);
+  const entries = exportedFunctions(module, options.exports);
+  return { compiler, machine, module, options, diagnostics, entries, isBound };
+}
+
+/** A program that can load code or look at frames cannot be sealed. */
+function isOwnClient({ intrinsics }: Module): boolean {
+  return intrinsics.some(({ definition }) =>
+    /^uvm\.(meta\.|irbuilder\.|native\.(un)?expose)/.test(definition.name),
+  );
+}
+
 /** A loaded program, as JavaScript sees it. */
 export class Instance {
   private readonly module: Module;
   private readonly entries: ReadonlyMap<string, FunctionSymbol>;
-  private loaded: { readonly program: LoadedProgram; readonly bridge: Bridge } | undefined;
+  private loaded: Bridge | undefined;
   /** An array over an object keeps that alive. */
   private readonly viewed = new WeakMap<ArrayBufferView, Handle>();
 
-  constructor(
-    { compiler, machine, engine, module, diagnostics }: InstanceParts,
-    options: InstanceOptions = {},
-  ) {
-    const problem = engine.problem(machine);
-    if (problem !== undefined)
-      throw new CompileError(`the ${engine.name} engine cannot run this: ${problem}`);
-    const standard = cLibraryNames();
-    const isBound = (name: string): boolean =>
-      standard.has(name) || Object.hasOwn(options.imports ?? {}, name);
-    refuseUnboundImports(module, isBound);
-    const entries = exportedFunctions(module, options.exports);
-    const program = engine.load({ compiler, machine, module, options, diagnostics, entries, isBound });
+  constructor(parts: InstanceParts, options: InstanceOptions = {}) {
+    const { compiler, machine, engine, module } = parts;
+    const request = loadRequestFor(parts, options);
+    refuseUnboundImports(module, request.isBound);
     this.module = module;
-    this.entries = new Map(entries.map((entry) => [entry.name, entry]));
-    this.loaded = { program, bridge: new Bridge(module, machine, program, options) };
+    this.entries = new Map(request.entries.map((entry) => [entry.name, entry]));
+    if (isOwnClient(module)) {
+      const empty = { ...request, module: compiler.createModule(machine, module.scope), entries: [] };
+      const client = openProgram(engine, empty, options, false);
+      client.code.install(module);
+      this.loaded = client;
+    } else {
+      this.loaded = new Bridge(module, machine, engine.load(request), options);
+      this.loaded.vm.adopt(module);
+    }
   }
 
   get exportNames(): string[] {
@@ -197,19 +214,19 @@ export class Instance {
   }
 
   setWatchpoint(id: number, isEnabled: boolean): void {
-    this.bridge.vm.program.setWatchpoint(id, isEnabled);
+    this.bridge.vm.setWatchpoint(id, isEnabled);
   }
 
   /** Frees the program's memory now, instead of when JavaScript collects the instance. */
   dispose(): void {
-    if (this.loaded?.bridge.vm.isRunning) throw new Error('a program cannot be disposed of while it runs');
-    this.loaded?.program.dispose();
+    if (this.loaded?.vm.isRunning) throw new Error('a program cannot be disposed of while it runs');
+    this.loaded?.vm.program.dispose();
     this.loaded = undefined;
   }
 
   private get bridge(): Bridge {
     if (!this.loaded) throw new Error('the program has been disposed of');
-    return this.loaded.bridge;
+    return this.loaded;
   }
 
   private entry(name: string): FunctionSymbol {

@@ -1,17 +1,15 @@
-import { describeType, FIRST_TYPE_TAG, type Type, Types, type TypeTable } from '@muster/core-ir';
+import { describeType, type Type, Types, type TypeTable } from '@muster/core-ir';
 import type { Tracer } from '../heap/tracer.js';
 import type { CHeap } from '../imports/c-heap.js';
 import type { GuestValue } from '../memory/values.js';
 import { standardFault } from '../vm/fault.js';
 import type { Vm } from '../vm/vm.js';
+import { bytesIn, newBytes } from './byte-objects.js';
 import { Handle, type Handles } from './handles.js';
 
 /** What crosses to and from JavaScript. docs/runtime.md has the table. */
 export type HostValue =
   number | bigint | boolean | string | null | Handle | ArrayBufferView | readonly HostValue[];
-
-/** A string is UTF-8 after its length in bytes, as in Mu's own `@uvm.meta.bytes`. */
-const STRING_LENGTH_BYTES = 8;
 
 function isString(types: TypeTable, type: Type): boolean {
   const { kind, fields, element } = types.info(types.info(type).element);
@@ -114,19 +112,11 @@ export class Marshal {
   }
 
   private readString(object: number): string {
-    const length = Number(this.vm.values.read(Types.i64, object));
-    return new TextDecoder('utf-8', { ignoreBOM: true }).decode(
-      this.vm.program.memory.bytes(object + STRING_LENGTH_BYTES, length),
-    );
+    return new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytesIn(this.vm, object));
   }
 
   private newString(type: Type, text: string): number {
-    const { heap, values, program } = this.vm;
-    const bytes = Buffer.from(text);
-    const object = heap.allocate(FIRST_TYPE_TAG + this.types.info(type).element, bytes.length);
-    if (object === undefined) throw standardFault('out-of-memory');
-    values.write(Types.i64, object, BigInt(bytes.length));
-    program.memory.bytes(object + STRING_LENGTH_BYTES, bytes.length).set(bytes);
+    const object = newBytes(this.vm, this.types.info(type).element, Buffer.from(text));
     this.fresh.push(object);
     return object;
   }

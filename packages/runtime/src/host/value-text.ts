@@ -1,16 +1,13 @@
 import {
   CompileError,
-  type Constant,
   describeType,
-  floatFromBits,
   type Module,
-  type ModuleSymbol,
   type Type,
   Types,
   type TypeTable,
   typeFit,
 } from '@muster/core-ir';
-import { type GuestValue, zeroOf } from '../memory/values.js';
+import { type AddressOf, type GuestValue, valueOfConstant } from '../memory/values.js';
 
 /** A value as the command line prints it. An aggregate is a list of its parts. */
 export type ValueText = string | readonly ValueText[];
@@ -23,17 +20,6 @@ export function valueText(types: TypeTable, type: Type, value: GuestValue): Valu
   if (type === Types.tagref64) return 'tagref64';
   if (types.kind(type).endsWith('ptr')) return `0x${value.toString(16)}`;
   return value === 0n ? 'null' : 'ref';
-}
-
-type AddressOf = (symbol: ModuleSymbol) => number | undefined;
-
-function constantValue(types: TypeTable, constant: Constant, addressOf: AddressOf): GuestValue {
-  const { type } = constant;
-  if (constant.kind === 'list')
-    return constant.members.map((member) => constantValue(types, member, addressOf));
-  if (constant.kind === 'symbol') return BigInt((addressOf(constant.symbol) ?? 0) + constant.offset);
-  if (constant.kind === 'undefined' || types.isAggregate(type)) return zeroOf(types, type);
-  return types.isFloat(type) ? floatFromBits(constant.bits, types.bits(type)) : constant.bits;
 }
 
 function numberFrom({ types, layout }: Module, type: Type, text: string): GuestValue | undefined {
@@ -55,7 +41,7 @@ export function valueFromText(module: Module, type: Type, text: string, addressO
   const constant = text.startsWith('@') ? module.constantNamed(text.slice(1)) : undefined;
   if (text.startsWith('@') && !constant) throw new CompileError(`the argument ${text} is not defined`);
   const fits = constant && typeFit(types, type, constant.type) !== 'wrong';
-  const value = fits ? constantValue(types, constant, addressOf) : numberFrom(module, type, text);
+  const value = fits ? valueOfConstant(types, constant, addressOf) : numberFrom(module, type, text);
   if (value === undefined)
     throw new CompileError(`the argument ${text} is not a value of type ${describeType(types, type)}`);
   return value;

@@ -16,6 +16,8 @@ export interface Backing {
   readonly size: number;
   window(index: number): DataView;
   protect(address: number, size: number, protection: Protection): void;
+  /** Lets the host write to protected pages. It is needed only where protection binds the host too. */
+  unprotect?(address: number, size: number): void;
   /** Makes whole pages read as zero, and returns them to the system where it can. */
   discard(address: number, size: number): void;
   /** Says that a range will be used densely. */

@@ -1,4 +1,12 @@
-import type { Layout, Module, Type, TypeTable } from '@muster/core-ir';
+import {
+  type Constant,
+  floatFromBits,
+  type Layout,
+  type Module,
+  type ModuleSymbol,
+  type Type,
+  type TypeTable,
+} from '@muster/core-ir';
 import type { GuestMemory } from './guest-memory.js';
 
 /** An IR value: an integer, pointer or reference as an unsigned BigInt, a float as a number, or a list of parts. */
@@ -19,6 +27,17 @@ export function zeroOf(types: TypeTable, type: Type): GuestValue {
   return Array.from({ length: types.memberCount(type) }, (_, index) =>
     zeroOf(types, types.member(type, index)),
   );
+}
+
+export type AddressOf = (symbol: ModuleSymbol) => number | undefined;
+
+export function valueOfConstant(types: TypeTable, constant: Constant, addressOf: AddressOf): GuestValue {
+  const { type } = constant;
+  if (constant.kind === 'list')
+    return constant.members.map((member) => valueOfConstant(types, member, addressOf));
+  if (constant.kind === 'symbol') return BigInt((addressOf(constant.symbol) ?? 0) + constant.offset);
+  if (constant.kind === 'undefined' || types.isAggregate(type)) return zeroOf(types, type);
+  return types.isFloat(type) ? floatFromBits(constant.bits, types.bits(type)) : constant.bits;
 }
 
 function readInteger(view: DataView, offset: number, size: number): bigint {

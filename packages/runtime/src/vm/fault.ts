@@ -11,6 +11,7 @@ export type FaultKind =
   | 'deadlock'
   | 'trap'
   | 'import'
+  | 'client'
   | 'abort'
   | 'timeout';
 

@@ -1,4 +1,4 @@
-import { FIRST_TYPE_TAG, Flag, type ServiceName, StackState, Types } from '@muster/core-ir';
+import { FIRST_TYPE_TAG, Flag, type ServiceName, Types } from '@muster/core-ir';
 import type { Exit } from '../engines/engine.js';
 import type { GuestValue, TypedValues } from '../memory/values.js';
 import { GuestFault, standardFault } from './fault.js';
@@ -8,7 +8,7 @@ import type { Thread } from './thread.js';
 import type { Vm } from './vm.js';
 
 /** Does what a thread asked for. Unless the thread is to sleep or end, it makes it runnable again. */
-type Service = (vm: Vm, thread: Thread, exit: Exit) => void;
+export type Service = (vm: Vm, thread: Thread, exit: Exit) => void;
 
 const int32 = (value: number): GuestValue => BigInt(value >>> 0);
 const signed32 = (value: GuestValue): number => Number(value) | 0;
@@ -27,8 +27,7 @@ function targetOf(vm: Vm, exit: Exit, given: TypedValues, verb: string): Stack {
 }
 
 function bind(vm: Vm, thread: Thread, stack: Stack, exit: Exit, given: TypedValues): void {
-  thread.stack = stack;
-  vm.stacks.setState(stack, StackState.RUNNING);
+  vm.bind(thread, stack);
   if (Number(exit.args[0]) & Flag.THROW_EXC) vm.raise(thread, Number(given.values[0]));
   else vm.resumeWith(thread, given.types, given.values);
 }
@@ -87,7 +86,8 @@ export const SERVICES: Readonly<Partial<Record<ServiceName, Service>>> = {
     const stack = targetOf(vm, exit, given, 'start a thread on');
     const object = vm.heap.allocate(FIRST_TYPE_TAG + Types.void, 0);
     if (object === undefined) return vm.fail(thread, standardFault('out-of-memory'));
-    const started = Object.assign(vm.newThread(), { object, local: hasLocal ? Number(exit.args[2]) : 0 });
+    const started = Object.assign(vm.newThread(), { local: hasLocal ? Number(exit.args[2]) : 0 });
+    vm.giveObject(started, object);
     vm.guarded(started, () => bind(vm, started, stack, exit, given));
     vm.resumeWith(thread, exit.call.results, [BigInt(object)]);
   },
@@ -95,7 +95,8 @@ export const SERVICES: Readonly<Partial<Record<ServiceName, Service>>> = {
   'uvm.new_stack'(vm, thread, { call, args }) {
     if (args[0] === 0n) throw standardFault('null-access');
     const signature = vm.module.types.info(call.params[0]).element;
-    const stack = vm.stacks.create({ entry: Number(args[0]), signature, convention: 'managed' }, 'guest');
+    const entry = vm.host.currentVersion(Number(args[0]));
+    const stack = vm.stacks.create({ entry, signature, convention: 'managed' }, 'guest');
     if (stack) vm.resumeWith(thread, call.results, [BigInt(stack.record)]);
     else
       vm.fail(thread, new GuestFault('out-of-memory', 'out of memory: there is no room for another stack'));

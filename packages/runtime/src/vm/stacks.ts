@@ -1,6 +1,5 @@
 import {
   alignUp,
-  type Convention,
   readyState,
   STACK_RECORD_TAG,
   StackField,
@@ -8,7 +7,7 @@ import {
   type Type,
   type TypeTable,
 } from '@muster/core-ir';
-import type { GuestStack, LoadedProgram } from '../engines/engine.js';
+import type { GuestStack, LoadedProgram, StackFunction } from '../engines/engine.js';
 import type { Heap } from '../heap/heap.js';
 import { PAGE_SIZE, WINDOW_SIZE } from '../memory/guest-memory.js';
 import { GuestFault, standardFault } from './fault.js';
@@ -17,19 +16,16 @@ import { GuestFault, standardFault } from './fault.js';
 const SLACK_BYTES = 4096;
 /** C code checks no limit, so the stacks on which the host starts it have unmapped pages beneath. */
 const GUARD_BYTES = 256 * 1024;
+const FOREIGN_GUARD_BYTES = 64 * 1024;
+/** Each guard takes two of a process's mappings, of which Linux allows about 65,000. */
+const MAX_GUARDS = 8192;
 
 const DEFAULT_ENTRY_BYTES = 8 * 2 ** 20;
-const DEFAULT_BYTES = { roomy: 256 * 1024, tight: 64 * 1024 };
+const DEFAULT_BYTES = { roomy: 256 * 1024, tight: 64 * 1024, foreign: 2 ** 20 };
 
 /** Stacks are not on the heap, so their number starts collections too. */
 const MIN_STACKS_BETWEEN_COLLECTIONS = 256;
 const MAX_SPARE_STACKS = 2 * MIN_STACKS_BETWEEN_COLLECTIONS;
-
-export interface StackFunction {
-  readonly entry: number;
-  readonly signature: Type;
-  readonly convention: Convention;
-}
 
 export interface Stack {
   /** The heap object that a `stackref` refers to. */
@@ -38,6 +34,8 @@ export interface Stack {
   readonly start: number;
   readonly limit: number;
   readonly pool: Pool;
+  /** How often the host has changed its state. */
+  changes: number;
 }
 
 /** The memory of stacks of one size. */
@@ -53,6 +51,7 @@ export class Stacks {
   private readonly pools: Readonly<Record<'entry' | 'guest', Pool>>;
   /** By signature. */
   private readonly initialStates: number[] = [];
+  private guardCount = 0;
   private nextCollection = MIN_STACKS_BETWEEN_COLLECTIONS;
 
   constructor(
@@ -60,14 +59,19 @@ export class Stacks {
     private readonly types: TypeTable,
     private readonly heap: Heap,
     size: number | undefined,
+    runsForeignCode: boolean,
   ) {
-    const usual = program.memory.size > WINDOW_SIZE ? DEFAULT_BYTES.roomy : DEFAULT_BYTES.tight;
+    const own = program.memory.size > WINDOW_SIZE ? DEFAULT_BYTES.roomy : DEFAULT_BYTES.tight;
+    const usual = runsForeignCode ? DEFAULT_BYTES.foreign : own;
     const pool = (bytes: number, guard: number): Pool => ({
       size: guard + SLACK_BYTES + alignUp(bytes, PAGE_SIZE),
       guard,
       spare: [],
     });
-    this.pools = { entry: pool(size ?? DEFAULT_ENTRY_BYTES, GUARD_BYTES), guest: pool(size ?? usual, 0) };
+    this.pools = {
+      entry: pool(size ?? DEFAULT_ENTRY_BYTES, GUARD_BYTES),
+      guest: pool(size ?? usual, runsForeignCode ? FOREIGN_GUARD_BYTES : 0),
+    };
   }
 
   /** A stack that waits for its function's arguments; undefined if there is no room, even after a collection. */
@@ -91,9 +95,8 @@ export class Stacks {
       signature,
       convention,
     });
-    const stack = { record, guest, start, limit, pool };
+    const stack = { record, guest, start, limit, pool, changes: 0 };
     this.setField(record, StackField.LIMIT, limit);
-    this.setField(record, StackField.FUNCTION, entry);
     this.initialStates[signature] ??= readyState(this.types, this.types.info(signature).fields);
     this.setState(stack, this.initialStates[signature]);
     this.byRecord.set(record, stack);
@@ -118,8 +121,23 @@ export class Stacks {
     return stack;
   }
 
-  setState({ record }: Stack, state: number): void {
-    this.setField(record, StackField.STATE, state);
+  setState(stack: Stack, state: number): void {
+    stack.changes++;
+    this.setField(stack.record, StackField.STATE, state);
+  }
+
+  /** Something that is no longer the same once the stack has run on. */
+  stampOf({ record, changes }: Stack): string {
+    const words = [StackField.SP, StackField.PC].map((field) => this.fieldAddress(record, field));
+    return `${changes} ${words.map((address) => this.program.memory.word(address))}`;
+  }
+
+  pushFrame(record: number, callee: StackFunction): Stack {
+    const { fields, results } = this.types.info(callee.signature);
+    const stack = this.idle(record, "push this function's frame on", results);
+    if (!stack.guest.pushFrame(callee, stack.limit)) throw standardFault('stack-overflow');
+    this.setState(stack, readyState(this.types, fields));
+    return stack;
   }
 
   kill(stack: Stack): void {
@@ -139,7 +157,8 @@ export class Stacks {
     if (spare.length > 0) return spare.pop();
     const { memory } = this.program;
     const start = memory.reserve(size);
-    if (start !== undefined && guard > 0) memory.backing.protect(start, guard, 'none');
+    if (start !== undefined && guard > 0 && this.guardCount++ < MAX_GUARDS)
+      memory.backing.protect(start, guard, 'none');
     return start;
   }
 

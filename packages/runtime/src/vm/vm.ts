@@ -1,8 +1,10 @@
 import {
   type CellSymbol,
+  FIRST_TYPE_TAG,
   type FunctionSymbol,
   holdsReferences,
   type Module,
+  type ServiceName,
   StackState,
   type Type,
 } from '@muster/core-ir';
@@ -11,8 +13,9 @@ import { Heap, type HeapClient, type HeapOptions } from '../heap/heap.js';
 import type { Tracer } from '../heap/tracer.js';
 import { type GuestValue, NO_VALUES, type TypedValues, ValueMemory } from '../memory/values.js';
 import { faultForReason, GuestFault, standardFault } from './fault.js';
+import { runHeapScript } from './heap-scripts.js';
 import { Scheduler } from './scheduler.js';
-import { SERVICES } from './services.js';
+import { SERVICES, type Service } from './services.js';
 import { type Stack, Stacks } from './stacks.js';
 import { Thread } from './thread.js';
 
@@ -34,6 +37,10 @@ export interface TrapRequest {
 
 /** The program that embeds a VM. */
 export interface Host {
+  /** A service that it does in place of the VM, or that only it can do. */
+  serviceFor(name: ServiceName): Service | undefined;
+  /** The code that a call to a `funcref` would run now. */
+  currentVersion(funcref: number): number;
   callImport(call: HostCall, args: readonly GuestValue[]): readonly GuestValue[];
   trap(request: TrapRequest): readonly GuestValue[];
   /** The object to throw in guest code for what an import or trap handler threw; undefined to end the run. */
@@ -52,12 +59,17 @@ export class Vm implements HeapClient {
   readonly heap: Heap;
   readonly stacks: Stacks;
   readonly scheduler: Scheduler;
+  /** Lists of objects that the host is still filling in. */
+  readonly unfinished = new Set<readonly number[]>();
   private readonly threads = new Set<Thread>();
+  private readonly threadsByObject = new Map<number, Thread>();
   /** The threads whose results the host has yet to take. One may end while a nested call runs. */
   private readonly awaited = new Set<Thread>();
   private readonly cells: [Type, number][] = [];
   private deadline = Number.POSITIVE_INFINITY;
   private depth = 0;
+  /** The host can find this true only when foreign code, which guest code called, calls it. */
+  private isInTurn = false;
 
   constructor(
     readonly module: Module,
@@ -67,9 +79,27 @@ export class Vm implements HeapClient {
   ) {
     this.values = new ValueMemory(program.memory, module);
     this.heap = new Heap(module, program.memory, program.state, this, options);
-    this.stacks = new Stacks(program, module.types, this.heap, options.stack);
+    const runsForeignCode = module.scope.isOpen && program.linkForeign !== undefined;
+    this.stacks = new Stacks(program, module.types, this.heap, options.stack, runsForeignCode);
     this.scheduler = new Scheduler(options.seed ?? 0);
+  }
+
+  /** Takes charge of the cells of a module that the program has loaded, and runs its heap scripts. */
+  adopt(module: Module): void {
     for (const symbol of module.liveSymbols()) if (symbol.kind === 'cell') this.addCell(symbol);
+    for (const script of module.heapScripts.splice(0)) runHeapScript(this, script);
+  }
+
+  setWatchpoint(id: number, isEnabled: boolean): void {
+    const address = this.program.stateAddress(`watchpoint.${id}`);
+    if (address !== undefined) this.program.memory.setUint32(address, Number(isEnabled));
+  }
+
+  /** A zeroed object, for the host. */
+  allocate(type: Type, length: number = 0): number {
+    const object = this.heap.allocate(FIRST_TYPE_TAG + type, length);
+    if (object === undefined) throw standardFault('out-of-memory');
+    return object;
   }
 
   get isRunning(): boolean {
@@ -83,12 +113,10 @@ export class Vm implements HeapClient {
     this.awaited.add(thread);
     try {
       thread.pending = { types: this.module.types.info(signature).fields, values: args };
-      thread.stack = this.stacks.create(
-        { entry: this.program.addressOf(callee) as number, signature, convention },
-        'entry',
-      );
-      if (!thread.stack) throw new GuestFault('out-of-memory', 'out of memory: there is no room for a stack');
-      this.stacks.setState(thread.stack, StackState.RUNNING);
+      const entry = this.program.addressOf(callee) as number;
+      const stack = this.stacks.create({ entry, signature, convention }, 'entry');
+      if (!stack) throw new GuestFault('out-of-memory', 'out of memory: there is no room for a stack');
+      this.bind(thread, stack);
       this.scheduler.add(thread);
       this.runUntil(() => thread.outcome !== undefined, thread);
       return thread.outcome ?? null;
@@ -107,6 +135,22 @@ export class Vm implements HeapClient {
     const thread = new Thread();
     this.threads.add(thread);
     return thread;
+  }
+
+  /** Makes an object what `threadref`s to the thread refer to. */
+  giveObject(thread: Thread, object: number): void {
+    thread.object = object;
+    this.threadsByObject.set(object, thread);
+  }
+
+  /** Undefined if the thread has ended. */
+  threadOf(object: number): Thread | undefined {
+    return this.threadsByObject.get(object);
+  }
+
+  bind(thread: Thread, stack: Stack): void {
+    thread.stack = stack;
+    this.stacks.setState(stack, StackState.RUNNING);
   }
 
   resumeWith(thread: Thread, types: readonly Type[], values: readonly GuestValue[]): void {
@@ -161,6 +205,7 @@ export class Vm implements HeapClient {
   end(thread: Thread, outcome: readonly GuestValue[] | null): void {
     thread.outcome = outcome;
     this.threads.delete(thread);
+    this.threadsByObject.delete(thread.object);
     if (thread.stack) this.stacks.kill(thread.stack);
   }
 
@@ -168,6 +213,10 @@ export class Vm implements HeapClient {
     for (const [type, address] of this.cells) tracer.location(type, address);
     for (const thread of this.threads) thread.traceRoots(tracer);
     for (const { held } of this.awaited) tracer.values(held);
+    for (const objects of this.unfinished) for (const object of objects) tracer.address(object);
+    const { memory, state } = this.program;
+    for (const word of this.isInTurn ? [state.stack, state.threadLocal] : [])
+      tracer.address(memory.word(word));
     this.host.traceRoots(tracer);
   }
 
@@ -206,6 +255,8 @@ export class Vm implements HeapClient {
   /** `awaited` is the thread to blame for a deadlock. */
   private runUntil(isDone: () => boolean, awaited?: Thread): void {
     const { timeout } = this.options;
+    if (this.isInTurn)
+      throw new GuestFault('abort', 'threads cannot run while guest code waits for foreign code');
     if (this.depth++ === 0 && timeout !== undefined) this.deadline = performance.now() + 1000 * timeout;
     try {
       while (!isDone()) {
@@ -235,9 +286,11 @@ export class Vm implements HeapClient {
     memory.setWord(state.threadLocal, thread.local);
     memory.setWord(state.exception, thread.exception);
     memory.setUint32(state.fuel, this.scheduler.fuel());
+    this.isInTurn = true;
     try {
       return stack.guest.resume(thread.pending, this.deadline);
     } finally {
+      this.isInTurn = false;
       thread.stack = this.stacks.find(memory.word(state.stack));
       thread.local = memory.word(state.threadLocal);
       thread.pending = NO_VALUES;
@@ -248,7 +301,7 @@ export class Vm implements HeapClient {
   private serve(thread: Thread, exit: Exit): void {
     const { call, args } = exit;
     thread.held = { types: call.params, values: args };
-    const service = call.service && SERVICES[call.service];
+    const service = call.service && (this.host.serviceFor(call.service) ?? SERVICES[call.service]);
     if (service) service(this, thread, exit);
     else if (call.service) throw faultForReason(call.service.replace('fault.', ''));
     else this.askHost(thread, call, () => this.host.callImport(call, args));

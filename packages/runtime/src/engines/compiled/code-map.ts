@@ -13,14 +13,17 @@ export interface CodePoint {
 
 /** Finds functions and their frame tables by address. Addresses here have no code address bias. */
 export class CodeMap {
-  private readonly chunks: FunctionChunk[];
-  private readonly starts: number[];
+  private readonly chunks: FunctionChunk[] = [];
+  private readonly starts: number[] = [];
   private readonly waitingPoints = new Map<number, CodePoint | undefined>();
 
-  constructor(code: ObjectCode, { placements }: Image) {
+  /** Each image must lie above the earlier ones. */
+  add(code: ObjectCode, { placements }: Image): void {
     const startOf = (chunk: FunctionChunk): number => placements.get(chunk) as number;
-    this.chunks = code.functions.toSorted((a, b) => startOf(a) - startOf(b));
-    this.starts = this.chunks.map(startOf);
+    for (const chunk of code.functions.toSorted((a, b) => startOf(a) - startOf(b))) {
+      this.chunks.push(chunk);
+      this.starts.push(startOf(chunk));
+    }
   }
 
   /** For an address at which a frame waits. That is just after an instruction, perhaps its function's last. */

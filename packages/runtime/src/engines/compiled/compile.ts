@@ -1,21 +1,25 @@
-import { isInternal, type Module, type ObjectCode, type PassContext } from '@muster/core-ir';
+import {
+  type FunctionSymbol,
+  isInternal,
+  type Module,
+  type ObjectCode,
+  type PassContext,
+  stateSymbolName,
+} from '@muster/core-ir';
+import { symbolsIn } from '../../vm/heap-scripts.js';
 import type { HostCall, LoadRequest } from '../engine.js';
-import { addStarter, addStubs, defineState } from './stubs.js';
+import { addStubs, defineState } from './stubs.js';
 
 /** The host sees the whole program, so functions that it will not call may be changed or dropped at will. */
-function seal({ module, entries }: LoadRequest): void {
-  const kept = new Set(entries);
+export function seal({ module, entries }: LoadRequest): void {
+  const scripted = module.heapScripts.flatMap(({ writes }) =>
+    writes.flatMap(({ value }) => symbolsIn(value)),
+  );
+  for (const symbol of scripted) if (isInternal(symbol)) symbol.linkage = 'external';
+  const kept = new Set([...entries, ...scripted]);
   for (const { owner } of module.bodies()) {
     if (kept.has(owner) || owner.attributes.redefinable) owner.linkage = 'external';
     else if (!isInternal(owner)) owner.linkage = 'internal';
-  }
-}
-
-function addStarters({ module, entries }: LoadRequest): void {
-  for (const entry of entries) addStarter(module, entry);
-  for (const { definition, signatures } of module.intrinsics) {
-    if (definition.name === 'uvm.new_stack')
-      addStarter(module, { signature: signatures[0], convention: 'managed' });
   }
 }
 
@@ -33,19 +37,33 @@ function compileAdditions(module: Module, code: ObjectCode, context: PassContext
   };
 }
 
-/** Compiles a program with all that joins it to the host. `calls` says what each stub asks for, by its name. */
-export function compileForHost(request: LoadRequest): { code: ObjectCode; calls: Map<string, HostCall> } {
-  const { compiler, module, machine, options, diagnostics, isBound } = request;
+export interface HostedCode {
+  readonly code: ObjectCode;
+  /** What each stub asks for, by its name. */
+  readonly calls: Map<string, HostCall>;
+}
+
+/**
+ * Compiles a module with all that joins it to the host. `isLinked` says which names are there already, and
+ * `complete` adds what no pass may touch.
+ */
+export function compileForHost(
+  { compiler, module, machine, options, diagnostics, isBound }: LoadRequest,
+  isLinked: (name: string) => boolean,
+  complete: () => void,
+): HostedCode {
   const calls = new Map<string, HostCall>();
-  seal(request);
+  const needsStub = ({ name, linkage }: FunctionSymbol): boolean =>
+    !isLinked(name) && (linkage !== 'weak' || isBound(name));
   const context = compiler.transform(module, machine, { ...options, destination: 'memory' }, diagnostics);
-  addStarters(request);
-  addStubs(module, isBound, calls);
-  defineState(module);
+  complete();
+  addStubs(module, needsStub, calls);
+  if (!isLinked(stateSymbolName('host'))) defineState(module);
   const program = machine.compile(module, context);
   // The back end may have made calls of its own, such as to `memcpy`.
-  addStubs(module, isBound, calls);
+  addStubs(module, needsStub, calls);
   const code = compileAdditions(module, program, context);
   context.diagnostics.throwIfErrors();
+  for (const { owner } of module.bodies()) owner.body = undefined;
   return { code, calls };
 }

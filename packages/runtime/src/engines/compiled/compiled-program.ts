@@ -1,12 +1,9 @@
 import {
   type Chunk,
-  type Convention,
-  type Image,
   isRuntimeSymbol,
   type Machine,
   type Module,
   type ModuleSymbol,
-  STATE_WORDS,
   StackField,
   type StateName,
   type StateWord,
@@ -16,22 +13,19 @@ import {
 import { GuestMemory } from '../../memory/guest-memory.js';
 import { type GuestValue, type TypedValues, ValueMemory } from '../../memory/values.js';
 import { accessFault, type GuestFault, standardFault } from '../../vm/fault.js';
-import type {
-  Exit,
-  GuestStack,
-  HostCall,
-  LoadedProgram,
-  LoadRequest,
-  Profile,
-  StackPlan,
+import {
+  type Exit,
+  type GuestStack,
+  type LoadedProgram,
+  type LoadRequest,
+  type Profile,
+  type StackPlan,
+  stateWords,
 } from '../engine.js';
-import { CodeMap } from './code-map.js';
-import { compileForHost } from './compile.js';
-import { CompiledStack, unwindStepOf } from './compiled-stack.js';
-import { loadImage } from './loader.js';
+import { CompiledStack } from './compiled-stack.js';
+import { compileFirst, Linker } from './linker.js';
 import type { Crash, Processor, Registers } from './processor.js';
-import { starterName } from './stubs.js';
-import { cacheUnwindStep } from './unwind-cache.js';
+import { cacheUnwindStep, unwindStepOf } from './unwind-cache.js';
 
 /** An access this near the stack pointer, and below the stack's limit, has met the guard pages. */
 const GUARD_REACH = 2 ** 20;
@@ -42,66 +36,59 @@ export class CompiledProgram implements LoadedProgram {
   readonly memory: GuestMemory;
   readonly values: ValueMemory;
   readonly state: Readonly<Record<StateWord, number>>;
-  readonly codeMap: CodeMap;
-  /** What each stub asks of the host, by the stub's name. */
-  readonly calls: ReadonlyMap<string, HostCall>;
+  readonly linker: Linker;
+  readonly linkForeign: LoadedProgram['linkForeign'];
   /** The stack that crashed in the last run, whose record therefore does not say where it stopped. */
   lastFault: { readonly record: number; readonly registers: Registers } | undefined;
+  /** The host can find this true only when foreign code, which guest code called, calls it. */
+  isRunning = false;
   readonly module: Module;
-  private readonly image: Image;
   private readonly processor: Processor;
   private readonly host: number;
   private readonly transfer: number;
-  /** The address of each starter that has been used, by signature. */
-  private readonly starters: Record<Convention, number[]> = { managed: [], c: [] };
   private readonly transferAddresses = new WeakMap<readonly Type[], number[]>();
 
   constructor(request: LoadRequest, makeProcessor: (request: LoadRequest) => Processor) {
-    const { code, calls } = compileForHost(request);
+    const first = compileFirst(request);
     this.module = request.module;
     this.machine = request.machine;
-    this.calls = calls;
     this.processor = makeProcessor(request);
     this.memory = new GuestMemory(this.processor.backing, this.module.layout.pointerBytes);
     this.values = new ValueMemory(this.memory, this.module);
-    this.image = loadImage(code, this.machine, this.memory);
-    this.codeMap = new CodeMap(code, this.image);
-    this.state = Object.fromEntries(STATE_WORDS.map((name) => [name, this.stateAddress(name)])) as Record<
-      StateWord,
-      number
-    >;
+    this.linker = new Linker(request, this.memory, first);
+    const { findSymbol } = this.processor;
+    this.linkForeign = findSymbol && ((name) => this.linker.bind(name, findSymbol(name)));
+    this.state = stateWords(this);
     this.host = this.stateAddress('host') as number;
     this.transfer = this.stateAddress('transfer') as number;
   }
 
   addressOf(symbol: ModuleSymbol): number | undefined {
-    return this.image.symbols.get(symbol.name);
+    return this.linker.addressOf(symbol);
   }
 
-  /** The stack pointer is set as if the starter had just been called. */
+  stateAddress(name: StateName): number | undefined {
+    return this.linker.resolve(stateSymbolName(name));
+  }
+
+  add(module: Module): void {
+    this.linker.add(module);
+  }
+
   createStack(plan: StackPlan): GuestStack {
-    const { linkRegister, stackAlignment } = this.machine.runtime;
     const stack = new CompiledStack(this, plan.record);
-    const sp = plan.top - stackAlignment - (linkRegister ? 0 : this.memory.wordSize);
-    const starters = this.starters[plan.convention];
-    starters[plan.signature] ??= this.image.symbols.get(starterName(plan)) as number;
-    stack.continueAt(sp, starters[plan.signature]);
+    stack.start(plan);
     return stack;
-  }
-
-  setWatchpoint(id: number, isEnabled: boolean): void {
-    const address = this.stateAddress(`watchpoint.${id}`);
-    if (address !== undefined) this.memory.setUint32(address, Number(isEnabled));
   }
 
   startProfile(): (() => Profile) | undefined {
     if (!this.processor.watchInstructions) return undefined;
-    const { address: start, size } = this.image.segments.code;
+    const { address: start, size } = this.linker.firstImage.segments.code;
     const counts = new Float64Array(size);
     this.processor.watchInstructions((address) => counts[address - start]++);
     const countOf = (chunk: Chunk, address: number): number =>
       counts.subarray(address - start, address - start + chunk.size).reduce((sum, count) => sum + count, 0);
-    const functions = [...this.image.placements].filter(
+    const functions = [...this.linker.firstImage.placements].filter(
       ([chunk]) => chunk.section === 'text' && !isRuntimeSymbol(chunk),
     );
     return () => new Map(functions.map(([chunk, address]) => [chunk.name, countOf(chunk, address)]));
@@ -117,14 +104,16 @@ export class CompiledProgram implements LoadedProgram {
     for (let index = 0; index < values.length; index++)
       this.values.write(types[index], addresses[index], values[index]);
     this.lastFault = undefined;
+    this.isRunning = true;
     const crash = this.processor.run(this.host, record, deadline);
+    this.isRunning = false;
     const current = memory.word(this.state.stack);
     if (crash) {
       this.lastFault = { record: current, registers: crash.registers };
       throw this.faultFor(crash);
     }
     const pc = memory.word(current + StackField.PC * memory.wordSize) - this.machine.object.codeAddressBias;
-    const call = this.calls.get(this.codeMap.waitingAt(pc)?.chunk.name ?? '');
+    const call = this.linker.calls.get(this.linker.codeMap.waitingAt(pc)?.chunk.name ?? '');
     if (!call) throw standardFault('bad-jump');
     if (call.service === 'throw') this.learnToUnwind(current);
     return {
@@ -133,10 +122,6 @@ export class CompiledProgram implements LoadedProgram {
         (address, index): GuestValue => this.values.read(call.params[index], address),
       ),
     };
-  }
-
-  private stateAddress(name: StateName): number | undefined {
-    return this.image.symbols.get(stateSymbolName(name));
   }
 
   private addressesFor(types: readonly Type[]): number[] {
@@ -153,12 +138,12 @@ export class CompiledProgram implements LoadedProgram {
     for (const frame of new CompiledStack(this, record).machineFrames()) {
       const { point } = frame;
       // The stub begins its search at another of its sites than the one at which it now waits.
-      const sites = this.calls.has(point.chunk.name) ? point.chunk.frame.sites : [];
+      const sites = this.linker.calls.has(point.chunk.name) ? point.chunk.frame.sites : [];
       for (const each of [
         point,
-        ...sites.map(({ offset }) => this.codeMap.waitingAt(point.start + offset)),
+        ...sites.map(({ offset }) => this.linker.codeMap.waitingAt(point.start + offset)),
       ]) {
-        const step = each && unwindStepOf(this, each);
+        const step = each && unwindStepOf(this.machine, each);
         if (step) cacheUnwindStep(this.memory, cache, step);
       }
       if (frame.hasHandler) return;
@@ -168,7 +153,8 @@ export class CompiledProgram implements LoadedProgram {
   private faultFor({ cause, address, registers }: Crash): GuestFault {
     if (cause === 'timeout') return standardFault('timeout');
     if (cause === 'division') return standardFault('division-by-zero');
-    if (cause === 'jump' || this.codeMap.from(registers.pc).length === 0) return standardFault('bad-jump');
+    if (cause === 'jump' || this.linker.codeMap.from(registers.pc).length === 0)
+      return standardFault('bad-jump');
     if (cause === 'instruction') return standardFault('unreachable');
     const isGuard =
       address < this.memory.word(this.state.stackLimit) && Math.abs(address - registers.sp) < GUARD_REACH;

@@ -16,6 +16,7 @@ const PROTOTYPES = {
   madvise: 'int madvise(intptr_t, size_t, int)',
   sigaction: 'int sigaction(int, void *, void *)',
   sigaltstack: 'int sigaltstack(void *, void *)',
+  dlsym: 'intptr_t dlsym(intptr_t, void *)',
   gettid: 'int gettid()',
   timerCreate: 'int timer_create(int, void *, void *)',
   timerSet: 'int timer_settime(intptr_t, int, void *, void *)',

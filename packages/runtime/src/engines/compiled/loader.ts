@@ -1,31 +1,42 @@
-import {
-  alignUp,
-  CompileError,
-  type Image,
-  link,
-  type Machine,
-  type ObjectCode,
-  type SegmentKind,
-} from '@muster/core-ir';
-import { type GuestMemory, PAGE_SIZE, type Protection } from '../../memory/guest-memory.js';
+import { type Image, link, type Machine, type ObjectCode, type SegmentKind } from '@muster/core-ir';
+import { Arena } from '../../memory/arena.js';
+import type { GuestMemory, Protection } from '../../memory/guest-memory.js';
 
-const PROTECTIONS: Readonly<Record<SegmentKind, Protection>> = {
-  code: 'read-execute',
-  constants: 'read',
-  variables: 'read-write',
+const MIB = 2 ** 20;
+
+/** `room` is what an open program has in all. */
+const SEGMENTS: Readonly<Record<SegmentKind, { protection: Protection; room: number }>> = {
+  code: { protection: 'read-execute', room: 256 * MIB },
+  constants: { protection: 'read', room: 64 * MIB },
+  variables: { protection: 'read-write', room: 256 * MIB },
 };
 
-/** Links code into guest memory. Its pages are writable before they are executable, and never both. */
-export function loadImage(code: ObjectCode, machine: Machine, memory: GuestMemory): Image {
-  const allocate = (kind: SegmentKind, size: number, align: number): number => {
-    const start = memory.reserve(Math.max(size, 1) + Math.max(align - PAGE_SIZE, 0));
-    if (start === undefined) throw new CompileError(`the program's ${kind} do not fit in guest memory`);
-    return alignUp(start, align);
-  };
-  const image = link(code, machine, { allocate });
-  for (const { kind, address, size, bytes } of Object.values(image.segments)) {
-    memory.bytes(address, bytes.length).set(bytes);
-    if (size > 0) memory.backing.protect(address, alignUp(size, PAGE_SIZE), PROTECTIONS[kind]);
+/** A direct call reaches at least this far on every 32-bit target. */
+const NARROW_CODE_ROOM = 16 * MIB;
+
+/** Links code into guest memory. All that it loads lies close enough together for direct calls. */
+export class Loader {
+  private readonly arenas: Partial<Record<SegmentKind, Arena>> = {};
+
+  constructor(
+    private readonly machine: Machine,
+    private readonly memory: GuestMemory,
+    private readonly isOpen: boolean,
+  ) {}
+
+  load(code: ObjectCode, resolve?: (name: string) => number | undefined): Image {
+    const allocate = (kind: SegmentKind, size: number, align: number): number =>
+      this.allocate(kind, size, align);
+    const image = link(code, this.machine, { allocate, resolve });
+    for (const { kind, address, bytes } of Object.values(image.segments))
+      this.arenas[kind]?.write(address, bytes);
+    return image;
   }
-  return image;
+
+  allocate(kind: SegmentKind, size: number, align: number): number {
+    const { protection, room } = SEGMENTS[kind];
+    const reach = kind === 'code' && this.memory.wordSize === 4 ? NARROW_CODE_ROOM : room;
+    this.arenas[kind] ??= new Arena(this.memory, kind, this.isOpen ? reach : size + align, protection);
+    return this.arenas[kind].allocate(size, align);
+  }
 }

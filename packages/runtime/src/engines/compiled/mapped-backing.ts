@@ -26,6 +26,7 @@ export function mappedBacking(size: number): Backing {
       return new DataView(buffer);
     },
     protect: (address, length, protection) => mprotect(address, length, PROTECTION_BITS[protection]),
+    unprotect: (address, length) => backing.protect(address, length, 'read-write'),
     discard: (address, length) => madvise(address, length, MADV_DONTNEED),
     preferLargePages(address, length) {
       try {

@@ -8,6 +8,7 @@ import { SignalGate, TIMER_SIGNAL } from './signal-gate.js';
 /** Mostly for stacks: at the default size, this has room for about a quarter of a million. */
 const ADDRESS_SPACE_BYTES = 2 ** 36;
 
+const RTLD_DEFAULT = 0;
 const CLOCK_MONOTONIC = 1;
 const SIGEV_THREAD_ID = 4;
 
@@ -41,6 +42,10 @@ export class NativeProcessor implements Processor {
     const crash = this.gate.run(this.backing, host, target);
     setTimer(0);
     return crash;
+  }
+
+  findSymbol(name: string): number | undefined {
+    return libc().dlsym(RTLD_DEFAULT, Buffer.from(`${name}\0`)) || undefined;
   }
 
   /** The addresses stay mapped until no view of them is left. */

@@ -24,6 +24,8 @@ export interface Processor {
    * back. `deadline` is by `performance.now()`, and may be infinite.
    */
   run(host: number, target: number, deadline: number): Crash | undefined;
+  /** The address of one of the process's own C symbols, on a processor that can use it. */
+  findSymbol?(name: string): number | undefined;
   /** Calls `watcher` before each instruction. It can be asked for once, before the first run. */
   watchInstructions?(watcher: (address: number) => void): void;
   dispose(): void;

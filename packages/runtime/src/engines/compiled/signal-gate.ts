@@ -20,7 +20,7 @@ import {
 import { GuestMemory } from '../../memory/guest-memory.js';
 import { loadKoffi } from './koffi.js';
 import { libc } from './libc.js';
-import { loadImage } from './loader.js';
+import { Loader } from './loader.js';
 import { mappedBacking } from './mapped-backing.js';
 import type { Crash } from './processor.js';
 
@@ -135,11 +135,8 @@ export class SignalGate {
     defineEnter(module);
     defineHandler(module.define(handler), shared, machine);
     this.memory = new GuestMemory(mappedBacking(GATE_MEMORY_BYTES), WORD);
-    const { symbols } = loadImage(
-      compiler.compile(module, machine, { level: '0', destination: 'memory' }),
-      machine,
-      this.memory,
-    );
+    const code = compiler.compile(module, machine, { level: '0', destination: 'memory' });
+    const { symbols } = new Loader(machine, this.memory, false).load(code);
     this.shared = symbols.get('shared') as number;
     this.enter = koffi.decode(
       BigInt(symbols.get('enter') as number),

@@ -3,8 +3,20 @@
  * learnt about each site on the way. The `throw` stub follows those entries from frame to frame, and calls
  * the host only when it meets a site that is not there.
  */
-import { type Emitter, Flag, Op, stateAddress, stateSymbol, Types, type Value } from '@muster/core-ir';
+import {
+  type DataSymbol,
+  type Emitter,
+  Flag,
+  type Machine,
+  type Module,
+  Op,
+  stateAddress,
+  stateSymbol,
+  Types,
+  type Value,
+} from '@muster/core-ir';
 import type { GuestMemory } from '../../memory/guest-memory.js';
+import type { CodePoint } from './code-map.js';
 
 const ENTRY_COUNT = 1024;
 
@@ -23,6 +35,32 @@ export interface UnwindStep {
   readonly caller: number;
 }
 
+/** How to get past a site, or to its handler, without the frame tables; if its frame has a fixed size. */
+export function unwindStepOf(
+  machine: Machine,
+  { chunk, start, row, site }: CodePoint,
+): UnwindStep | undefined {
+  const { dwarf, codeAddressBias } = machine.object;
+  const saved = row.saved.find(({ register }) => register === dwarf.returnAddress);
+  if (!site || !saved || row.baseRegister !== dwarf.stackPointer) return undefined;
+  const frameAddress = row.baseOffset - site.poppedBytes;
+  return {
+    site: start + site.offset + codeAddressBias,
+    handler: site.handler < 0 ? 0 : start + site.handler + codeAddressBias,
+    popped: site.poppedBytes,
+    returnAddress: frameAddress + saved.offset,
+    caller: frameAddress + chunk.frame.poppedBytes,
+  };
+}
+
+export function unwindCacheSymbol(module: Module): DataSymbol {
+  return stateSymbol(
+    module,
+    'unwindCache',
+    (ENTRY_COUNT * Field.COUNT + CELL_WORDS) * module.layout.pointerBytes,
+  );
+}
+
 export function cacheUnwindStep(memory: GuestMemory, cache: number, step: UnwindStep): void {
   const entry = cache + ((step.site >>> 1) % ENTRY_COUNT) * Field.COUNT * memory.wordSize;
   const set = (field: number, value: number): void => memory.setWord(entry + field * memory.wordSize, value);
@@ -38,9 +76,7 @@ export function emitCachedUnwinding(emit: Emitter, exception: Value): void {
   const { body } = emit;
   const { word, pointerBytes } = body.module.layout;
   const entryBytes = Field.COUNT * pointerBytes;
-  const cache = body.address(
-    stateSymbol(body.module, 'unwindCache', ENTRY_COUNT * entryBytes + CELL_WORDS * pointerBytes),
-  );
+  const cache = body.address(unwindCacheSymbol(body.module));
   const cell = (index: number): Value => emit.offset(cache, ENTRY_COUNT * entryBytes + index * pointerBytes);
   const [search, known, climb, land, miss] = Array.from({ length: 5 }, () => body.addBlock());
   const [sp, pc] = [body.addParam(search, word), body.addParam(search, word)];

@@ -8,6 +8,7 @@ import type { PreparedBody } from './prepared-body.js';
 /** One call of one function, as the interpreter holds it. */
 export class Activation implements Frame {
   readonly body: Body;
+  readonly entry = undefined;
   /** The instruction that runs next, or at which the frame waits. */
   inst: Instruction;
   private readonly values: GuestValue[];
@@ -28,6 +29,10 @@ export class Activation implements Frame {
 
   get functionNames(): string[] {
     return [this.body.owner.name];
+  }
+
+  get place(): number {
+    return this.places.callerSp;
   }
 
   get instructionName(): string | undefined {
@@ -52,7 +57,11 @@ export class Activation implements Frame {
   }
 
   unwindHere(): void {
-    this.stack.unwindTo(this);
+    this.stack.popTo(this, 'handler');
+  }
+
+  popAbove(): void {
+    this.stack.popTo(this, 'values');
   }
 
   operand(index: number): GuestValue {

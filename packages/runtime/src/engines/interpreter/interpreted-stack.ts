@@ -2,18 +2,27 @@ import { alignUp, type FunctionSymbol, type Passing, type Type } from '@muster/c
 import { REGISTER_SAVE_LIST, VA_LIST_BYTES } from '../../imports/variable-arguments.js';
 import type { GuestValue, TypedValues } from '../../memory/values.js';
 import { standardFault } from '../../vm/fault.js';
-import { type Exit, type Frame, type GuestStack, hostCall, type StackPlan } from '../engine.js';
+import {
+  type Exit,
+  type Frame,
+  type GuestStack,
+  hostCall,
+  type StackFunction,
+  type StackPlan,
+} from '../engine.js';
 import { Activation } from './activation.js';
+import { FreshFrame } from './fresh-frame.js';
 import type { Interpreter } from './interpreter.js';
 import { STEPS } from './steps.js';
 
 const STEPS_BETWEEN_CLOCK_READINGS = 10_000;
+const FRESH_FRAME_BYTES = 16;
 
 /** A stack of activations. Slots and C's arguments in memory lie in the guest stack that goes with it. */
 export class InterpretedStack implements GuestStack {
   sp: number;
-  private readonly activations: Activation[] = [];
-  private next: 'start' | 'values' | 'handler' = 'start';
+  private readonly activations: (Activation | FreshFrame)[] = [];
+  private next: 'values' | 'handler' = 'values';
   /** The stack pointer to go back to when an import returns. */
   private spAfterImport: number | undefined;
 
@@ -22,6 +31,14 @@ export class InterpretedStack implements GuestStack {
     private readonly plan: StackPlan,
   ) {
     this.sp = plan.top;
+    this.pushFrame(plan, plan.limit);
+  }
+
+  pushFrame(callee: StackFunction, limit: number): boolean {
+    if (this.sp - FRESH_FRAME_BYTES < limit) return false;
+    this.activations.push(new FreshFrame(this, callee, { callerSp: this.sp }));
+    this.sp -= FRESH_FRAME_BYTES;
+    return true;
   }
 
   *frames(): Generator<Frame> {
@@ -34,15 +51,15 @@ export class InterpretedStack implements GuestStack {
     while (!exit) {
       if (++interpreter.steps % STEPS_BETWEEN_CLOCK_READINGS === 0 && performance.now() > deadline)
         throw standardFault('timeout');
-      const frame = activations[activations.length - 1];
+      const frame = activations[activations.length - 1] as Activation;
       exit = STEPS[frame.body.op(frame.inst)](frame);
     }
     return exit;
   }
 
-  unwindTo(frame: Activation): void {
+  popTo(frame: Frame, next: 'values' | 'handler'): void {
     while (this.activations.at(-1) !== frame) this.pop();
-    this.next = 'handler';
+    this.next = next;
   }
 
   pop(): void {
@@ -50,9 +67,13 @@ export class InterpretedStack implements GuestStack {
     this.spAfterImport = undefined;
   }
 
-  /** Completes the top frame's instruction; or with no frame left, the stack. */
+  /** Completes the top frame's instruction, or starts a fresh frame; or with no frame left, ends the stack. */
   deliver(values: readonly GuestValue[]): Exit | undefined {
     const frame = this.activations.at(-1);
+    if (frame instanceof FreshFrame) {
+      this.pop();
+      return this.call(frame.entry, frame.signature, [...values]);
+    }
     if (frame) return frame.giveAll(values);
     const { types } = this.interpreter.module;
     return {
@@ -101,13 +122,13 @@ export class InterpretedStack implements GuestStack {
   }
 
   private pickUp(values: readonly GuestValue[]): Exit | undefined {
-    const { next, interpreter, plan } = this;
+    const { next, interpreter } = this;
     this.next = 'values';
     this.sp = this.spAfterImport ?? this.sp;
     this.spAfterImport = undefined;
-    if (next === 'start') return this.call(plan.entry, plan.signature, [...values]);
     if (next === 'values') return this.deliver(values);
-    return this.activations.at(-1)?.catch(BigInt(interpreter.memory.word(interpreter.state.exception)));
+    const exception = BigInt(interpreter.memory.word(interpreter.state.exception));
+    return (this.activations.at(-1) as Activation).catch(exception);
   }
 
   private callImport(callee: FunctionSymbol, args: GuestValue[], variadic: number, callerSp: number): Exit {

@@ -7,13 +7,17 @@ import {
   effectsOf,
   type FunctionSymbol,
   isDefined,
+  isInternal,
+  isRuntimeSymbol,
   type Machine,
   type Module,
   type ModuleSymbol,
-  STATE_WORDS,
+  type StateName,
   type StateWord,
+  stateSymbolName,
   Types,
 } from '@muster/core-ir';
+import { Arena } from '../../memory/arena.js';
 import { GuestMemory } from '../../memory/guest-memory.js';
 import { portableBacking } from '../../memory/portable-backing.js';
 import { ValueMemory } from '../../memory/values.js';
@@ -25,7 +29,9 @@ import {
   hostCallFor,
   type LoadedProgram,
   type LoadRequest,
+  STATE_BYTES,
   type StackPlan,
+  stateWords,
 } from '../engine.js';
 import { InterpretedStack } from './interpreted-stack.js';
 import { PreparedBody } from './prepared-body.js';
@@ -35,6 +41,8 @@ const FIRST_FUNCTION = 2 ** 16;
 const FUNCTION_STRIDE = 4;
 
 const MIN_DATA_ALIGN = 16;
+/** Enough for a million functions and watchpoints. */
+const STATE_ROOM = 2 ** 24;
 
 /** Runs IR as it was written, before any pass. It needs nothing but JavaScript, and is the oracle for the other engines. */
 export class Interpreter implements LoadedProgram {
@@ -43,10 +51,13 @@ export class Interpreter implements LoadedProgram {
   readonly memory: GuestMemory;
   readonly values: ValueMemory;
   readonly state: Readonly<Record<StateWord, number>>;
-  readonly watchpoints = new Set<number>();
   readonly stackOverflow: HostCall;
   steps = 0;
   private readonly dataAddresses = new Map<ModuleSymbol, number>();
+  private readonly stateAddresses = new Map<string, number>();
+  private readonly stateArena: Arena;
+  /** What each name means to a bundle that does not define it. */
+  private readonly linked = new Map<string, ModuleSymbol>();
   private readonly prepared = new Map<Body, PreparedBody>();
   private readonly importCalls = new Map<FunctionSymbol, HostCall>();
 
@@ -56,18 +67,28 @@ export class Interpreter implements LoadedProgram {
     this.machine = machine;
     this.memory = new GuestMemory(portableBacking(), module.layout.pointerBytes);
     this.values = new ValueMemory(this.memory, module);
-    const state = this.memory.reserve(8 * STATE_WORDS.length) as number;
-    this.state = Object.fromEntries(STATE_WORDS.map((name, index) => [name, state + 8 * index])) as Record<
-      StateWord,
-      number
-    >;
+    this.stateArena = new Arena(this.memory, 'state', STATE_ROOM, 'read-write');
+    this.state = stateWords(this);
     this.stackOverflow = hostCall(module.types, 'stack_overflow', 'stack_overflow', [], []);
-    this.placeData();
-    for (const symbol of this.dataAddresses.keys()) if (symbol.kind === 'data') this.initialise(symbol);
+    this.add(module);
   }
 
-  addressOf(symbol: ModuleSymbol): number {
+  add(module: Module): void {
+    const symbols = [...module.liveSymbols()];
+    this.placeData(symbols);
+    for (const symbol of symbols) if (!isInternal(symbol)) this.linked.set(symbol.name, symbol);
+    for (const symbol of symbols) if (symbol.kind === 'data' && symbol.contents) this.initialise(symbol);
+  }
+
+  stateAddress(name: StateName): number {
+    return this.stateNamed(stateSymbolName(name));
+  }
+
+  addressOf(named: ModuleSymbol): number {
+    const symbol = isInternal(named) ? named : (this.linked.get(named.name) ?? named);
     if (symbol.kind === 'alias') return this.addressOf(symbol.target) + symbol.offset;
+    if (symbol.kind === 'data' && !symbol.contents && isRuntimeSymbol(symbol))
+      return this.stateNamed(symbol.name);
     if (symbol.kind === 'cell' || symbol.kind === 'data') return this.dataAddresses.get(symbol) ?? 0;
     const isAbsent = symbol.linkage === 'weak' && !isDefined(symbol) && !this.request.isBound(symbol.name);
     return isAbsent ? 0 : FIRST_FUNCTION + FUNCTION_STRIDE * symbol.id;
@@ -75,11 +96,6 @@ export class Interpreter implements LoadedProgram {
 
   createStack(plan: StackPlan): GuestStack {
     return new InterpretedStack(this, plan);
-  }
-
-  setWatchpoint(id: number, isEnabled: boolean): void {
-    if (isEnabled) this.watchpoints.add(id);
-    else this.watchpoints.delete(id);
   }
 
   dispose(): void {}
@@ -113,21 +129,28 @@ export class Interpreter implements LoadedProgram {
     return call;
   }
 
-  private placeData(): void {
+  private stateNamed(name: string): number {
+    const address = this.stateAddresses.get(name) ?? this.stateArena.allocate(STATE_BYTES, STATE_BYTES);
+    this.stateAddresses.set(name, address);
+    return address;
+  }
+
+  private placeData(symbols: readonly ModuleSymbol[]): void {
     const { layout } = this.module;
     let end = 0;
     let widest = MIN_DATA_ALIGN;
-    for (const symbol of this.module.liveSymbols()) {
+    const offsets = new Map<ModuleSymbol, number>();
+    for (const symbol of symbols) {
       if ((symbol.kind !== 'cell' && symbol.kind !== 'data') || !isDefined(symbol)) continue;
       const start = alignUp(end, Math.max(symbol.align, MIN_DATA_ALIGN));
-      this.dataAddresses.set(symbol, start);
+      offsets.set(symbol, start);
       end = start + Math.max(1, symbol.kind === 'cell' ? layout.size(symbol.type) : symbol.size);
       widest = Math.max(widest, symbol.align);
     }
+    if (offsets.size === 0) return;
     const area = this.memory.reserve(end + widest);
     if (area === undefined) throw new CompileError("the program's variables do not fit in guest memory");
-    for (const [symbol, offset] of this.dataAddresses)
-      this.dataAddresses.set(symbol, alignUp(area, widest) + offset);
+    for (const [symbol, offset] of offsets) this.dataAddresses.set(symbol, alignUp(area, widest) + offset);
   }
 
   private initialise(symbol: DataSymbol): void {

@@ -1,6 +1,5 @@
 import {
   ATOMIC_OPERATORS,
-  type AtomicOperator,
   alignOf,
   byOpcode,
   FIRST_TYPE_TAG,
@@ -11,30 +10,13 @@ import {
   type Type,
   Types,
 } from '@muster/core-ir';
+import { atomicUpdate } from '../../memory/atomic-updates.js';
 import type { GuestValue, ValueMemory } from '../../memory/values.js';
 import { standardFault } from '../../vm/fault.js';
 import type { Exit } from '../engine.js';
 import type { Activation } from './activation.js';
 import { requestService } from './requests.js';
 import { fail, type Step } from './value-steps.js';
-
-type Update = (old: bigint, operand: bigint, bits: number) => bigint;
-
-const isLess = (a: bigint, b: bigint, bits: number): boolean =>
-  BigInt.asIntN(bits, a) < BigInt.asIntN(bits, b);
-
-const UPDATES: Readonly<Record<Exclude<AtomicOperator, 'XCHG'>, Update>> = {
-  ADD: (old, operand) => old + operand,
-  SUB: (old, operand) => old - operand,
-  AND: (old, operand) => old & operand,
-  NAND: (old, operand) => ~(old & operand),
-  OR: (old, operand) => old | operand,
-  XOR: (old, operand) => old ^ operand,
-  MAX: (old, operand, bits) => (isLess(old, operand, bits) ? operand : old),
-  MIN: (old, operand, bits) => (isLess(old, operand, bits) ? old : operand),
-  UMAX: (old, operand) => (old < operand ? operand : old),
-  UMIN: (old, operand) => (old < operand ? old : operand),
-};
 
 /** An atomic operation is where threads take turns. Its results go through the host, which keeps them alive. */
 function completeAtomically(frame: Activation, results: GuestValue[]): Exit | undefined {
@@ -124,11 +106,7 @@ export const MEMORY_STEPS = {
     const operator = ATOMIC_OPERATORS[frame.body.immediate(frame.inst)];
     const bits = frame.body.types.bits(type);
     const old = values.read(type, address);
-    const updated =
-      operator === 'XCHG'
-        ? frame.operand(1)
-        : BigInt.asUintN(bits, UPDATES[operator](old as bigint, frame.integer(1), bits));
-    values.write(type, address, updated);
+    values.write(type, address, atomicUpdate(operator, old, frame.operand(1), bits));
     return [old];
   }),
 } satisfies Partial<Record<Form, Step>>;

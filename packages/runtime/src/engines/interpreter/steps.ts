@@ -1,5 +1,6 @@
 import { type Form, OPCODES, Op, type ServiceName, type StateWord, Types } from '@muster/core-ir';
 import { GuestFault, standardFault } from '../../vm/fault.js';
+import type { Activation } from './activation.js';
 import { FIXED_STEPS, MEMORY_STEPS } from './memory-steps.js';
 import { requestWithFlags, requestWithOperands } from './requests.js';
 import { evaluateIntrinsic, type Step, VALUE_STEPS } from './value-steps.js';
@@ -38,6 +39,11 @@ const call: Step = (frame) => {
   return stack.call(Number(frame.operand(0)), body.typeArgument(inst), args);
 };
 
+function isWatched({ body, inst, stack }: Activation): boolean {
+  const { interpreter } = stack;
+  return interpreter.memory.uint32(interpreter.stateAddress(`watchpoint.${body.immediate(inst)}`)) !== 0;
+}
+
 const CONTROL_STEPS = {
   branch: (frame) => frame.take(0),
   branch2: (frame) => frame.take(frame.operand(0) ? 0 : 1),
@@ -53,12 +59,8 @@ const CONTROL_STEPS = {
   },
   throw: (frame) => requestWithOperands(frame, 'throw'),
   trap: (frame) => requestWithOperands(frame, 'trap'),
-  watchpoint: (frame) =>
-    frame.stack.interpreter.watchpoints.has(frame.body.immediate(frame.inst))
-      ? requestWithOperands(frame, 'trap')
-      : frame.take(0),
-  wpbranch: (frame) =>
-    frame.take(Number(frame.stack.interpreter.watchpoints.has(frame.body.immediate(frame.inst)))),
+  watchpoint: (frame) => (isWatched(frame) ? requestWithOperands(frame, 'trap') : frame.take(0)),
+  wpbranch: (frame) => frame.take(Number(isWatched(frame))),
   newThread: (frame) => requestWithFlags(frame, 'new_thread'),
   swapStack: (frame) => requestWithFlags(frame, 'swap_stack'),
   intrinsic(frame) {

@@ -1,0 +1,29 @@
+import { resolve } from 'node:path';
+import { chooseEngine } from '@muster/runtime';
+import { MuVM } from '@muster/runtime/client';
+import { clientHeader, hostClient } from '@muster/runtime/client-c';
+import { asUsage, UsageError } from '../errors.js';
+import { compileOptions, startJob } from '../job.js';
+import type { EngineOptions } from '../options.js';
+
+export interface HostOptions extends EngineOptions {
+  readonly header?: boolean;
+}
+
+export async function host(library: string | undefined, options: HostOptions): Promise<number> {
+  if (options.header) {
+    process.stdout.write(clientHeader());
+    return 0;
+  }
+  if (library === undefined)
+    throw new UsageError('name a shared library that defines mu_main, or give --header');
+  const job = await startJob([], options, { compiles: options.engine !== 'interp', runs: true });
+  const { compiler } = job;
+  const engine = asUsage(() => chooseEngine(compiler, job.machine(), options.engine));
+  const machine = job.machine(job.target.cpuFor(engine.cpuKind));
+  const vm = new MuVM(
+    { compiler, machine, engine },
+    { ...options, ...(await compileOptions(compiler, machine, options)) },
+  );
+  return hostClient(vm, resolve(library), (message) => console.error(`error: ${message}`)) & 0xff;
+}

@@ -1,0 +1,11 @@
+import { MuVM as BareMuVM, type MuVmOptions as BareOptions } from '@muster/runtime/client';
+import { type EngineOptions, enginePartsFor } from './engine.js';
+
+export interface MuVmOptions extends EngineOptions, BareOptions {}
+
+/** A micro VM with the default plugins, behind the Mu client API. */
+export class MuVM extends BareMuVM {
+  constructor(options: MuVmOptions = {}) {
+    super(enginePartsFor(options), options);
+  }
+}

@@ -1,0 +1,191 @@
+import {
+  type Body,
+  CompileError,
+  type Constant,
+  type Definitions,
+  Effect,
+  type ExposedSymbol,
+  effectsOf,
+  type FunctionSymbol,
+  type Instruction,
+  isInternal,
+  type Module,
+  type ModuleSymbol,
+  Op,
+  type Opcode,
+  symbolUses,
+  type Type,
+} from '@muster/core-ir';
+import { addCallback, markForeignCall, readCookieOnEntry } from './callbacks.js';
+import { addTrappingVersion, callThroughState, defineEntry, detachVersion } from './versions.js';
+
+/** An instruction at which a frame of an idle stack can wait. */
+export interface WaitingPlace {
+  readonly op: Opcode;
+  readonly results: readonly Type[];
+  /** 0 unless it is a watchpoint. */
+  readonly watchpoint: number;
+}
+
+/** One body of one function. */
+export interface Version {
+  /** The function, and the symbol that has the code. They are the same if it cannot be redefined. */
+  readonly of: FunctionSymbol;
+  readonly symbol: FunctionSymbol;
+  /** Undefined for the stand-in of a function that has no definition. */
+  readonly key: string | undefined;
+  /** By the instructions' names. */
+  readonly places: Map<string, WaitingPlace>;
+}
+
+/** What a bundle needs to know of the program that it joins. */
+export interface Surroundings {
+  /** Whether calls to foreign code are possible. */
+  readonly isNative: boolean;
+  isImport(name: string): boolean;
+  isVersionName(name: string): boolean;
+  foreignAddress(symbol: ModuleSymbol): number | undefined;
+  freshKey(): string;
+}
+
+const WAITING_OPS: readonly Opcode[] = [Op.CALL, Op.CCALL, Op.TRAP, Op.WATCHPOINT, Op.SWAPSTACK];
+
+function constantKey(constant: Constant): string {
+  if (constant.kind === 'list') return `{${constant.members.map(constantKey)}}`;
+  if (constant.kind === 'symbol') return `@${constant.symbol.name}+${constant.offset}`;
+  return constant.kind === 'bits' ? `${constant.bits}` : constant.kind;
+}
+
+function isLeaf(body: Body): boolean {
+  return body.instructionsIn(body.blocks()).every((inst) => !(effectsOf(body, inst) & Effect.CALLS));
+}
+
+/** A verified module, rewritten so that it can join a running program. Making one changes nothing else. */
+export class Bundle {
+  readonly definitions: Definitions;
+  readonly versions: Version[] = [];
+  readonly exposures: ExposedSymbol[];
+  /** All that gets an ID. */
+  readonly keys: string[];
+  private readonly leaves = new Map<Body, boolean>();
+
+  constructor(
+    readonly module: Module,
+    private readonly surroundings: Surroundings,
+  ) {
+    const symbols = [...module.liveSymbols()];
+    const { typeNames, constants } = module;
+    const offered = symbols.filter((symbol) => !isInternal(symbol));
+    this.refuseChanges(symbols);
+    this.definitions = { typeNames, constants, symbols: new Map(offered.map((each) => [each.name, each])) };
+    this.exposures = symbols.filter((symbol) => symbol.kind === 'exposed');
+    for (const symbol of symbols) if (symbol.kind === 'function') this.addVersion(symbol);
+    this.keys = [...typeNames.keys(), ...constants.keys(), ...symbols.map(({ name }) => name)];
+    for (const version of this.versions) this.prepare(version);
+    for (const exposed of this.exposures) {
+      exposed.linkage = 'external';
+      module.remove(exposed);
+      addCallback(module, exposed.name, exposed.target.signature);
+    }
+  }
+
+  private refuse(symbol: ModuleSymbol, message: string): never {
+    throw new CompileError([
+      { severity: 'error', message, location: this.module.sources.locate(symbol.position) },
+    ]);
+  }
+
+  /** Code that is loaded already would go on with the old meaning. */
+  private refuseChanges(symbols: readonly ModuleSymbol[]): void {
+    const { scope, constants, types } = this.module;
+    for (const [name, constant] of constants) {
+      const earlier = scope.constants.get(name) ?? constant;
+      if (constantKey(earlier) !== constantKey(constant) || !types.equivalent(earlier.type, constant.type))
+        throw new CompileError(`an earlier bundle defines @${name} otherwise`);
+    }
+    for (const symbol of symbols) {
+      const earlier = scope.symbols.get(symbol.name);
+      if (earlier && !(this.isRedefinable(earlier) && this.isRedefinable(symbol)))
+        this.refuse(symbol, `an earlier bundle has @${symbol.name}, which cannot be redefined`);
+    }
+  }
+
+  private isRedefinable(symbol: ModuleSymbol): symbol is FunctionSymbol {
+    if (symbol.kind !== 'function' || symbol.convention !== 'managed' || isInternal(symbol)) return false;
+    return (
+      symbol.body !== undefined || symbol.attributes.redefinable || !this.surroundings.isImport(symbol.name)
+    );
+  }
+
+  /** A frame is known by the name of its code, so no two may share one. */
+  private uniqueName(wish: string): string {
+    let name = wish;
+    while (this.module.find(name) || this.surroundings.isVersionName(name))
+      name = `${wish}${this.surroundings.freshKey()}`;
+    return name;
+  }
+
+  private addVersion(symbol: FunctionSymbol): void {
+    const { module, surroundings, versions } = this;
+    const { name, body } = symbol;
+    const key = body && (symbol.version ?? surroundings.freshKey());
+    if (!this.isRedefinable(symbol as ModuleSymbol)) {
+      if (body && isInternal(symbol) && surroundings.isVersionName(name))
+        module.rename(symbol, this.uniqueName(name));
+      if (body) versions.push({ of: symbol, symbol, key, places: new Map() });
+      return;
+    }
+    const codeName = this.uniqueName(symbol.version ?? `${name}.${body ? 'defined' : 'undefined'}`);
+    const code = (body ? detachVersion : addTrappingVersion)(module, symbol, codeName);
+    versions.push({ of: symbol, symbol: code, key, places: new Map() });
+    if (module.scope.symbols.has(name)) module.remove(symbol);
+    else defineEntry(module, symbol);
+  }
+
+  private prepare(version: Version): void {
+    const body = version.symbol.body as Body;
+    this.redirectSymbols(body);
+    if (version.key !== undefined) this.keys.push(version.key);
+    for (const name of body.wholeNames) this.keys.push(name);
+    for (const inst of body.instructionsIn(body.blocks())) {
+      const op = body.op(inst);
+      const callee = op >= Op.CALL && op <= Op.CCALL ? body.callee(inst) : undefined;
+      if (WAITING_OPS.includes(op) && !this.isHarmless(callee)) this.notePlace(version, inst);
+      if (callee && this.isRedefinable(callee)) callThroughState(body, inst, callee);
+      else if (op === Op.CCALL && !callee && this.surroundings.isNative) markForeignCall(body, inst);
+      else if (op === Op.COMMINST) readCookieOnEntry(body, inst);
+    }
+    for (const name of body.instructionNames.values()) this.keys.push(name);
+  }
+
+  /** Foreign symbols are too far away for relative addresses, and a redefined function keeps its first symbol. */
+  private redirectSymbols(body: Body): void {
+    for (const value of symbolUses(body)) {
+      const [symbol, offset, type] = [body.symbol(value), body.symbolOffset(value), body.type(value)];
+      const foreign = this.surroundings.foreignAddress(symbol);
+      const first = isInternal(symbol) ? symbol : (this.module.scope.symbols.get(symbol.name) ?? symbol);
+      body.replaceUses(
+        value,
+        foreign ? body.constant(type, foreign + offset) : body.address(first, offset, type),
+      );
+    }
+  }
+
+  /** No cursor can see a call to a final function that calls nothing, so that may be inlined. */
+  private isHarmless(callee: FunctionSymbol | undefined): boolean {
+    if (!callee?.body || !isInternal(callee)) return false;
+    this.leaves.set(callee.body, this.leaves.get(callee.body) ?? isLeaf(callee.body));
+    return this.leaves.get(callee.body) as boolean;
+  }
+
+  /** A name also keeps the optimiser from inlining the call, or the function that it is in. */
+  private notePlace({ symbol, places }: Version, inst: Instruction): void {
+    const body = symbol.body as Body;
+    const op = body.op(inst);
+    const name = body.instructionNames.get(inst) ?? this.surroundings.freshKey();
+    if (places.has(name)) this.refuse(symbol, `two instructions are named @${name}`);
+    body.instructionNames.set(inst, name);
+    const results = body.results(inst).map((result) => body.type(result));
+    places.set(name, { op, results, watchpoint: op === Op.WATCHPOINT ? body.immediate(inst) : 0 });
+  }
+}

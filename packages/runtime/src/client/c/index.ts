@@ -1,0 +1,2 @@
+export { hostClient } from './binding.js';
+export { clientHeader } from './header.js';

@@ -1,0 +1,46 @@
+/** The IR that lets foreign C code and managed code call each other, with stacks that can still be walked. */
+import {
+  type Body,
+  Emitter,
+  ENTRY,
+  type FunctionSymbol,
+  type Instruction,
+  type Module,
+  Op,
+  stateAddress,
+  type Type,
+  Types,
+} from '@muster/core-ir';
+import { CALLBACK_SITE } from '../engines/engine.js';
+
+/** Of the cookie, in an exposure's state. */
+export const COOKIE_OFFSET = 8;
+
+/** A C function that calls the `funcref` in the state `exposure.<name>`. */
+export function addCallback(module: Module, name: string, signature: Type): FunctionSymbol {
+  const body = module.define(module.addFunction(name, signature, 'c'));
+  const emit = new Emitter(body);
+  const exposure = stateAddress(body, `exposure.${name}`);
+  const foreignCall = emit.load(Types.ptr, stateAddress(body, 'foreignCall'));
+  emit.store(stateAddress(body, 'cookie'), emit.load(Types.i64, emit.offset(exposure, COOKIE_OFFSET)));
+  const callee = emit.load(module.types.pointer('funcref', signature), exposure);
+  const call = emit.callValue(Op.CALL, signature, callee, body.params(ENTRY));
+  body.keepAlive(call, foreignCall);
+  body.instructionNames.set(call, CALLBACK_SITE);
+  // The callee may have called foreign code itself, and our caller may call back again.
+  emit.store(stateAddress(body, 'foreignCall'), foreignCall);
+  emit.ret(...body.results(call));
+  return body.owner;
+}
+
+export function markForeignCall(body: Body, call: Instruction): void {
+  const emit = new Emitter(body).at(call);
+  emit.store(stateAddress(body, 'foreignCall'), emit.instruction(Op.STACKSAVE, Types.ptr));
+}
+
+/** The cookie is one word for the whole VM, so it is read before the function can cause another callback. */
+export function readCookieOnEntry(body: Body, inst: Instruction): void {
+  const isCookie = body.intrinsic(inst).definition.name === 'uvm.native.get_cookie';
+  if (isCookie && body.edgeCount(inst) === 0 && inst !== body.first(ENTRY))
+    body.insert(inst, ENTRY, body.first(ENTRY));
+}

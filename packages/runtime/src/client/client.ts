@@ -1,0 +1,140 @@
+import { type ServiceName, Types } from '@muster/core-ir';
+import type { Engine, Exit, LoadedProgram, LoadRequest } from '../engines/engine.js';
+import type { Tracer } from '../heap/tracer.js';
+import { Bridge, type BridgeOptions } from '../host/bridge.js';
+import type { GuestValue, TypedValues } from '../memory/values.js';
+import { GuestFault } from '../vm/fault.js';
+import { SERVICES, type Service } from '../vm/services.js';
+import type { Stack } from '../vm/stacks.js';
+import type { Thread } from '../vm/thread.js';
+import type { TrapRequest } from '../vm/vm.js';
+import type { MuIRBuilder } from './builder/ir-builder.js';
+import { Cursors } from './cursors.js';
+import { clientService } from './instructions.js';
+import { LoadedCode } from './loaded-code.js';
+import { isAnonymous } from './names.js';
+
+/** It must bind the thread to a stack again, or end it. Until then nothing else keeps `stack` alive. */
+export type TrapHandler = (thread: Thread, stack: Stack, watchpoint: number) => void;
+
+/** What a stack is resumed with. */
+export type Resumption = TypedValues | { readonly exception: number };
+
+export interface RootSource {
+  traceRoots(tracer: Tracer): void;
+}
+
+/** The host of an open program. The client API and the instructions that mirror it are both written over this. */
+export class Client extends Bridge {
+  readonly code: LoadedCode;
+  readonly cursors: Cursors;
+  readonly rootSources = new Set<RootSource>();
+  /** The builders that IR has made, by the numbers that `irbuilderref`s hold. */
+  readonly builders: (MuIRBuilder | undefined)[] = [undefined];
+  /** Its one element becomes 1 whenever a method fails. */
+  readonly errorFlag: Int32Array = new Int32Array(1);
+  isClosed = false;
+  private trapping: { readonly handler: TrapHandler; readonly userdata: number } | undefined;
+  private readonly services = new Map<ServiceName, Service | undefined>([
+    ['trap', (_vm, thread, exit) => this.serveTrap(thread, exit)],
+  ]);
+  /** Threads that start with an exception, which only a running VM can throw. */
+  private readonly throwing: Thread[] = [];
+
+  constructor(
+    request: LoadRequest,
+    program: LoadedProgram,
+    options: BridgeOptions,
+    linksForeignCode: boolean,
+  ) {
+    const { compiler, machine, module, isBound } = request;
+    super(module, machine, program, options);
+    const isImport = (name: string): boolean => Object.hasOwn(options.imports ?? {}, name);
+    this.code = new LoadedCode(this.vm, { compiler, machine, isBound, isImport, linksForeignCode });
+    this.cursors = new Cursors(this.vm, this.code);
+  }
+
+  /** `userdata` is an object that the handler needs. */
+  setTrapHandler(handler: TrapHandler | undefined, userdata: number = 0): void {
+    this.trapping = handler && { handler, userdata };
+  }
+
+  newStack(funcref: number): Stack {
+    const stack = this.vm.stacks.create(this.code.stackFunction(funcref), 'guest');
+    if (!stack) throw new GuestFault('out-of-memory', 'out of memory: there is no room for another stack');
+    return stack;
+  }
+
+  /** The stack of that record, if it can be resumed so. */
+  readyStack(record: number, resumption: Resumption, verb: string): Stack {
+    return this.vm.stacks.idle(record, verb, 'types' in resumption ? resumption.types : undefined);
+  }
+
+  resume(thread: Thread, stack: Stack, resumption: Resumption): void {
+    this.vm.bind(thread, stack);
+    if ('types' in resumption) {
+      this.vm.resumeWith(thread, resumption.types, resumption.values);
+      return;
+    }
+    thread.exception = resumption.exception;
+    this.throwing.push(thread);
+  }
+
+  override betweenTurns(): void {
+    const { vm, throwing } = this;
+    super.betweenTurns();
+    while (vm.isRunning && throwing.length > 0) {
+      const thread = throwing.pop() as Thread;
+      vm.guarded(thread, () => vm.raise(thread, thread.exception));
+    }
+  }
+
+  override serviceFor(name: ServiceName): Service | undefined {
+    if (!this.services.has(name)) this.services.set(name, clientService(this, name));
+    return this.services.get(name);
+  }
+
+  override currentVersion(funcref: number): number {
+    return this.code.versionAt(funcref) ? this.code.stackFunction(funcref).entry : funcref;
+  }
+
+  override trap(request: TrapRequest): readonly GuestValue[] {
+    return super.trap(isAnonymous(request.name ?? '') ? { ...request, name: undefined } : request);
+  }
+
+  override traceRoots(tracer: Tracer): void {
+    super.traceRoots(tracer);
+    tracer.address(this.trapping?.userdata ?? 0);
+    for (const record of this.cursors.records()) tracer.address(record);
+    for (const source of this.rootSources) source.traceRoots(tracer);
+  }
+
+  private serveTrap(thread: Thread, exit: Exit): void {
+    const { vm, code, trapping } = this;
+    const stack = thread.stack as Stack;
+    const [frame] = stack.guest.frames();
+    if (!trapping) {
+      const version = code.versionOf(frame);
+      if (version && version.key === undefined)
+        throw new GuestFault('trap', `@${version.of.name} has no definition, and there is no trap handler`);
+      SERVICES.trap?.(vm, thread, exit);
+      return;
+    }
+    if (thread.object === 0) vm.giveObject(thread, vm.allocate(Types.void));
+    vm.stacks.setState(stack, exit.call.readyState);
+    thread.stack = undefined;
+    vm.scheduler.yield();
+    trapping.handler(thread, stack, code.placeOf(frame)?.watchpoint ?? 0);
+  }
+}
+
+/** Starts an open program that holds nothing yet. `request.module` must be empty. */
+export function openProgram(
+  engine: Engine,
+  request: LoadRequest,
+  options: BridgeOptions,
+  linksForeignCode: boolean,
+): Client {
+  request.module.scope.isOpen = true;
+  return new Client(request, engine.load(request), options, linksForeignCode);
+}

@@ -1,0 +1,111 @@
+import type { ManagedSite, Site, Type } from '@muster/core-ir';
+import type { Tracer } from '../../heap/tracer.js';
+import { NO_VALUES, type TypedValues } from '../../memory/values.js';
+import { CALLBACK_SITE, type Frame } from '../engine.js';
+import type { CodePoint } from './code-map.js';
+import type { CompiledStack } from './compiled-stack.js';
+import { FRESH_SITE, ThunkWord } from './thunks.js';
+
+/** A frame of machine code. Stubs have frames too, but those are not shown. */
+export class CompiledFrame implements Frame {
+  constructor(
+    private readonly stack: CompiledStack,
+    readonly point: CodePoint,
+    /** The function's own stack pointer, and the frame pointer as the function left it. */
+    private readonly sp: number,
+    private readonly fp: number,
+  ) {}
+
+  get entry(): number | undefined {
+    if (this.info?.name !== FRESH_SITE) return undefined;
+    const { memory } = this.stack.program;
+    return memory.word(this.keptAddress(0) + ThunkWord.OPERAND * memory.wordSize);
+  }
+
+  get place(): number {
+    return this.sp;
+  }
+
+  get functionNames(): string[] {
+    if (this.info?.name === FRESH_SITE) return [];
+    const { chunk, offset } = this.point;
+    const position = chunk.frame.positions?.findLast((run) => run.start <= offset)?.position ?? 0;
+    return [...this.stack.program.module.sources.inlinedFrom(position), chunk.name];
+  }
+
+  get instructionName(): string | undefined {
+    return this.info?.name;
+  }
+
+  get hasHandler(): boolean {
+    return (this.point.site?.handler ?? -1) >= 0;
+  }
+
+  keepAlives(): TypedValues {
+    if (!this.info) return NO_VALUES;
+    const types = this.info.types.slice(0, this.info.keepAliveCount);
+    return {
+      types,
+      values: types.map((type, index) => this.stack.program.values.read(type, this.keptAddress(index))),
+    };
+  }
+
+  traceRoots(tracer: Tracer): void {
+    for (const [index, type] of this.info?.types.entries() ?? [])
+      tracer.location(type, this.keptAddress(index));
+  }
+
+  unwindHere(): void {
+    this.stack.continueAt(this.sp, this.handlerAddress);
+  }
+
+  popAbove(awaited: readonly Type[]): void {
+    const { start, site } = this.point as CodePoint & { site: Site };
+    const pc = start + site.offset + this.stack.program.machine.object.codeAddressBias;
+    const { isSwitch, types } = this.info as ManagedSite;
+    if (isSwitch) {
+      this.stack.continueAt(this.sp, pc);
+      return;
+    }
+    const resultArea = site.kept.length > types.length ? this.keptAddress(types.length) : undefined;
+    this.stack.returnLater(this.sp + site.poppedBytes, pc, awaited, resultArea);
+  }
+
+  /** `link` is the link register, which only a frame that was stopped by a fault can still need. */
+  caller(link: number = 0): CompiledFrame | undefined {
+    const { memory, machine, linker } = this.stack.program;
+    const { row, chunk } = this.point;
+    const frameAddress =
+      (row.baseRegister === machine.object.dwarf.stackPointer ? this.sp : this.fp) + row.baseOffset;
+    const restored = (register: number, otherwise: number): number => {
+      const offset = this.savedAt(register);
+      return offset === undefined ? otherwise : memory.word(frameAddress + offset);
+    };
+    const point = linker.codeMap.waitingAt(
+      restored(machine.object.dwarf.returnAddress, link) - machine.object.codeAddressBias,
+    );
+    if (!point && this.info?.name === CALLBACK_SITE)
+      return this.stack.foreignCaller(memory.word(this.keptAddress(0)));
+    if (!point) return undefined;
+    const sp = frameAddress + chunk.frame.poppedBytes - (point.site?.poppedBytes ?? 0);
+    return new CompiledFrame(this.stack, point, sp, restored(machine.runtime.framePointer.dwarf, this.fp));
+  }
+
+  private get info(): ManagedSite | undefined {
+    return this.point.site?.info as ManagedSite | undefined;
+  }
+
+  private get handlerAddress(): number {
+    return (
+      this.point.start + (this.point.site?.handler ?? 0) + this.stack.program.machine.object.codeAddressBias
+    );
+  }
+
+  private keptAddress(index: number): number {
+    return this.sp + (this.point.site?.kept[index][0] as number);
+  }
+
+  private savedAt(register: number): number | undefined {
+    return this.point.row.saved.find((each) => each.register === register)?.offset;
+  }
+}

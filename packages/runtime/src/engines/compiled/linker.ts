@@ -1,0 +1,108 @@
+import {
+  CompileError,
+  type DataSymbol,
+  type Image,
+  isInternal,
+  isRuntimeSymbol,
+  type Module,
+  type ModuleSymbol,
+  stateSymbolName,
+} from '@muster/core-ir';
+import type { GuestMemory } from '../../memory/guest-memory.js';
+import { type HostCall, type LoadRequest, STATE_BYTES } from '../engine.js';
+import { CodeMap } from './code-map.js';
+import { compileForHost, type HostedCode, seal } from './compile.js';
+import { Loader } from './loader.js';
+import { OPEN_TRANSFER_BYTES } from './stubs.js';
+import { addThunk, describeThunk, type Thunk, type ThunkKind, type ThunkShape, thunkName } from './thunks.js';
+
+/** A sealed program gets all the thunks that it can need at once. An open one gets each when it needs it. */
+export function compileFirst(request: LoadRequest): HostedCode {
+  const { module, entries } = request;
+  seal(request);
+  const addStarters = (): void => {
+    for (const entry of entries) addThunk(module, 'start', entry);
+    for (const { definition, signatures } of module.intrinsics) {
+      if (definition.name === 'uvm.new_stack')
+        addThunk(module, 'start', { signature: signatures[0], convention: 'managed' });
+    }
+  };
+  return compileForHost(request, () => false, addStarters);
+}
+
+/** All the code and data that a program has loaded, and their addresses. */
+export class Linker {
+  readonly codeMap: CodeMap = new CodeMap();
+  /** What each stub asks of the host, by the stub's name. */
+  readonly calls = new Map<string, HostCall>();
+  readonly firstImage: Image;
+  private readonly loader: Loader;
+  private readonly isOpen: boolean;
+  private readonly exported = new Map<string, number>();
+  /** Bundles may repeat each other's internal names. */
+  private readonly internal = new WeakMap<ModuleSymbol, number>();
+  private readonly thunks = new Map<string, Thunk>();
+
+  constructor(
+    private readonly request: LoadRequest,
+    memory: GuestMemory,
+    first: HostedCode,
+  ) {
+    this.isOpen = request.module.scope.isOpen;
+    this.loader = new Loader(request.machine, memory, this.isOpen);
+    this.firstImage = this.load(request.module, first);
+  }
+
+  addressOf(symbol: ModuleSymbol): number | undefined {
+    return this.internal.get(symbol) ?? this.exported.get(symbol.name);
+  }
+
+  /** In an open program, a piece of the runtime's state is made when it is first named. */
+  resolve(name: string): number | undefined {
+    if (this.isOpen && !this.exported.has(name) && isRuntimeSymbol({ name }))
+      this.exported.set(name, this.loader.allocate('variables', STATE_BYTES, STATE_BYTES));
+    return this.exported.get(name);
+  }
+
+  bind(name: string, address: number | undefined): number | undefined {
+    if (address !== undefined) this.exported.set(name, address);
+    return address;
+  }
+
+  add(module: Module, complete: () => void = () => {}): void {
+    const request = { ...this.request, module, diagnostics: undefined };
+    const hosted = compileForHost(request, (name) => this.exported.has(name), complete);
+    const transfer = module.find(stateSymbolName('transfer')) as DataSymbol | undefined;
+    if (transfer && transfer.size > OPEN_TRANSFER_BYTES)
+      throw new CompileError(
+        `at most ${OPEN_TRANSFER_BYTES} bytes of values can go to a stack or the host at once`,
+      );
+    this.load(module, hosted);
+  }
+
+  thunk(kind: ThunkKind, shape: ThunkShape): Thunk {
+    const name = thunkName(kind, shape);
+    const known = this.thunks.get(name);
+    if (known) return known;
+    const { compiler, machine, module: first } = this.request;
+    if (!this.exported.has(name)) {
+      const module = compiler.createModule(machine, first.scope);
+      this.add(module, () => addThunk(module, kind, shape));
+    }
+    const thunk = describeThunk(machine, this.codeMap, this.exported.get(name) as number);
+    this.thunks.set(name, thunk);
+    return thunk;
+  }
+
+  private load(module: Module, { code, calls }: HostedCode): Image {
+    const image = this.loader.load(code, (name) => this.resolve(name));
+    this.codeMap.add(code, image);
+    for (const [name, call] of calls) this.calls.set(name, call);
+    for (const [name, address] of image.symbols) {
+      const symbol = module.find(name);
+      if (this.isOpen && symbol && isInternal(symbol)) this.internal.set(symbol, address);
+      else this.exported.set(name, address);
+    }
+    return image;
+  }
+}

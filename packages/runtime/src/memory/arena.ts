@@ -1,0 +1,43 @@
+import { alignUp, CompileError } from '@muster/core-ir';
+import { type GuestMemory, PAGE_SIZE, type Protection } from './guest-memory.js';
+
+/** A range of guest memory with one protection, which is handed out from the bottom and never given back. */
+export class Arena {
+  private next: number;
+  private readonly end: number;
+
+  constructor(
+    private readonly memory: GuestMemory,
+    private readonly contents: string,
+    size: number,
+    private readonly protection: Protection,
+  ) {
+    const start = memory.reserve(size);
+    if (start === undefined) throw this.full();
+    this.next = start;
+    this.end = start + alignUp(size, PAGE_SIZE);
+    if (protection !== 'read-write') memory.backing.protect(start, this.end - start, protection);
+  }
+
+  allocate(size: number, align: number): number {
+    const start = alignUp(this.next, align);
+    if (start + size > this.end) throw this.full();
+    this.next = start + size;
+    return start;
+  }
+
+  /** Pages are writable only while this runs, and then they are not executable. */
+  write(address: number, bytes: Uint8Array): void {
+    const { memory, protection } = this;
+    const isLocked = protection !== 'read-write' && memory.backing.unprotect && bytes.length > 0;
+    const start = address - (address % PAGE_SIZE);
+    const size = alignUp(address + bytes.length, PAGE_SIZE) - start;
+    if (isLocked) memory.backing.unprotect?.(start, size);
+    memory.bytes(address, bytes.length).set(bytes);
+    if (isLocked) memory.backing.protect(start, size, protection);
+  }
+
+  private full(): CompileError {
+    return new CompileError(`guest memory has no room for the program's ${this.contents}`);
+  }
+}
