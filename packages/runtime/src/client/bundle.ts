@@ -23,6 +23,8 @@ import { addTrappingVersion, callThroughState, defineEntry, detachVersion } from
 export interface WaitingPlace {
   readonly op: Opcode;
   readonly results: readonly Type[];
+  /** As they were written. The optimiser keeps the values, but not what references refer to. */
+  readonly keepAlives: readonly Type[];
   /** 0 unless it is a watchpoint. */
   readonly watchpoint: number;
 }
@@ -75,18 +77,21 @@ export class Bundle {
   ) {
     const symbols = [...module.liveSymbols()];
     const { typeNames, constants } = module;
-    const offered = symbols.filter((symbol) => !isInternal(symbol));
     this.refuseChanges(symbols);
-    this.definitions = { typeNames, constants, symbols: new Map(offered.map((each) => [each.name, each])) };
     this.exposures = symbols.filter((symbol) => symbol.kind === 'exposed');
+    const offered = symbols.map((symbol) => this.asOffered(symbol)).filter((symbol) => !isInternal(symbol));
+    this.definitions = { typeNames, constants, symbols: new Map(offered.map((each) => [each.name, each])) };
     for (const symbol of symbols) if (symbol.kind === 'function') this.addVersion(symbol);
     this.keys = [...typeNames.keys(), ...constants.keys(), ...symbols.map(({ name }) => name)];
     for (const version of this.versions) this.prepare(version);
-    for (const exposed of this.exposures) {
-      exposed.linkage = 'external';
-      module.remove(exposed);
-      addCallback(module, exposed.name, exposed.target.signature);
-    }
+  }
+
+  /** An exposed function becomes a C function. */
+  private asOffered(symbol: ModuleSymbol): ModuleSymbol {
+    if (symbol.kind !== 'exposed') return symbol;
+    symbol.linkage = 'external';
+    this.module.remove(symbol);
+    return addCallback(this.module, symbol.name, symbol.target.signature);
   }
 
   private refuse(symbol: ModuleSymbol, message: string): never {
@@ -158,12 +163,12 @@ export class Bundle {
     for (const name of body.instructionNames.values()) this.keys.push(name);
   }
 
-  /** Foreign symbols are too far away for relative addresses, and a redefined function keeps its first symbol. */
+  /** Foreign symbols are too far away for relative addresses, and a symbol that was removed goes by its name. */
   private redirectSymbols(body: Body): void {
     for (const value of symbolUses(body)) {
       const [symbol, offset, type] = [body.symbol(value), body.symbolOffset(value), body.type(value)];
       const foreign = this.surroundings.foreignAddress(symbol);
-      const first = isInternal(symbol) ? symbol : (this.module.scope.symbols.get(symbol.name) ?? symbol);
+      const first = isInternal(symbol) ? symbol : (this.module.find(symbol.name) ?? symbol);
       body.replaceUses(
         value,
         foreign ? body.constant(type, foreign + offset) : body.address(first, offset, type),
@@ -186,6 +191,12 @@ export class Bundle {
     if (places.has(name)) this.refuse(symbol, `two instructions are named @${name}`);
     body.instructionNames.set(inst, name);
     const results = body.results(inst).map((result) => body.type(result));
-    places.set(name, { op, results, watchpoint: op === Op.WATCHPOINT ? body.immediate(inst) : 0 });
+    const keepAlives = body.args(inst, body.operandCount(inst)).map((value) => body.type(value));
+    places.set(name, {
+      op,
+      results,
+      keepAlives,
+      watchpoint: op === Op.WATCHPOINT ? body.immediate(inst) : 0,
+    });
   }
 }

@@ -81,7 +81,7 @@ export class Cursors {
   keepAlives(number: number): TypedValues {
     const frame = this.frameAt(number);
     if (!this.code.versionOf(frame)) throw new Misuse('bad-state', 'a native frame has no keep-alives');
-    return frame.keepAlives();
+    return { types: this.code.placeOf(frame)?.keepAlives ?? [], values: frame.keepAlives().values };
   }
 
   popFramesTo(number: number): void {

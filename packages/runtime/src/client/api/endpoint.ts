@@ -23,6 +23,10 @@ export abstract class Endpoint {
 
   constructor(protected readonly client: Client) {}
 
+  static clientOf(endpoint: Endpoint): Client {
+    return endpoint.client;
+  }
+
   /** Makes each method of the table, and each of `extras`, refuse a closed object and name itself in its errors. */
   protected static guardMethods(owner: ApiOwner, prototype: Endpoint, extras: readonly string[] = []): void {
     for (const name of [...apiMethods(owner).map(({ camelName }) => camelName), ...extras]) {

@@ -4,11 +4,14 @@ import { type ApiMethod, type ApiOwner, apiMethods, FLAG_SETS } from '@muster/co
 import { type Koffi, koffiProblem, loadKoffi } from '../../engines/compiled/koffi.js';
 import { GuestFault } from '../../vm/fault.js';
 import { MuCtx, type MuTrapHandler, type MuTrapResult } from '../api/context.js';
+import { Endpoint } from '../api/endpoint.js';
 import { type MuRefValue, type MuStackRefValue, MuValue } from '../api/mu-value.js';
 import type { MuVM } from '../api/mu-vm.js';
 import { MuIRBuilder } from '../builder/ir-builder.js';
+import type { Client } from '../client.js';
 import { Misuse, MuError } from '../misuse.js';
 import { argumentsFor, callMethod, type RawReader } from '../raw-calls.js';
+import { type Callback, gatesFor } from './gates.js';
 import { OWNERS, TYPEDEFS } from './header.js';
 import { Tables } from './tables.js';
 
@@ -59,11 +62,17 @@ class Binding implements RawReader {
   private readonly freerType = this.koffi.proto('void', [POINTER, POINTER]);
   private lastHandle = 0;
 
-  constructor(private readonly report: (message: string) => void) {
+  constructor(
+    client: Client,
+    private readonly report: (message: string) => void,
+  ) {
     const tablesOf = (owner: ApiOwner): Tables<object> =>
       new Tables(
         owner,
-        apiMethods(owner).map((method) => this.register(method)),
+        gatesFor(
+          client,
+          apiMethods(owner).map((method) => this.register(method)),
+        ),
       );
     this.tables = Object.fromEntries(OWNERS.map((owner) => [owner, tablesOf(owner)])) as Binding['tables'];
   }
@@ -87,13 +96,14 @@ class Binding implements RawReader {
     return type.endsWith('Value') ? this.handleOf(raw) : undefined;
   }
 
-  private register(method: ApiMethod): bigint {
+  private register(method: ApiMethod): Callback {
     const { koffi } = this;
-    const params = method.params.map(({ type, mode }) =>
+    const own = method.params.map(({ type, mode }) =>
       mode === 'array' || mode === 'out' ? POINTER : machineType(type),
     );
-    const type = koffi.pointer(koffi.proto(machineType(method.result), [POINTER, ...params]));
-    return koffi.register((self: number, ...raw: unknown[]) => this.serve(method, self, raw), type);
+    const [params, result] = [[POINTER, ...own], machineType(method.result)];
+    const serve = (self: number, ...raw: unknown[]): unknown => this.serve(method, self, raw);
+    return { address: koffi.register(serve, koffi.pointer(koffi.proto(result, params))), params, result };
   }
 
   /** An error cannot cross C frames. It is reported, the flag is set, and the method gives zero. */
@@ -229,5 +239,5 @@ export function hostClient(vm: MuVM, path: string, report: (message: string) => 
   } catch (error) {
     throw new CompileError(`cannot host ${path}: ${(error as Error).message}`);
   }
-  return main(new Binding(report).expose(vm));
+  return main(new Binding(Endpoint.clientOf(vm), report).expose(vm));
 }

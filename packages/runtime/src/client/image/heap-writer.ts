@@ -31,6 +31,7 @@ export class HeapWriter {
   private readonly wholes: Whole[] = [];
   private readonly objects = new Map<number, Whole>();
   private readonly cells: CellSymbol[];
+  /** The names of C functions, exposed ones among them, by address. */
   private readonly exposed: Map<number, string>;
   private traced = 0;
 
@@ -56,7 +57,7 @@ export class HeapWriter {
     private readonly names: ImageNames,
   ) {
     const symbols = [...client.vm.module.scope.symbols.values()];
-    const exposed = symbols.filter(({ kind }) => kind === 'exposed');
+    const exposed = symbols.filter((symbol) => symbol.kind === 'function' && symbol.convention === 'c');
     this.cells = symbols.filter((symbol) => symbol.kind === 'cell');
     this.exposed = new Map(exposed.map((symbol) => [client.code.addressOf(symbol), symbol.name]));
     client.vm.heap.collect();

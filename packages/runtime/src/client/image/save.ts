@@ -52,7 +52,7 @@ class ImageMaker implements ImageNames {
     if (!symbol || isInternal(symbol))
       throw new Misuse(
         'bad-state',
-        'a funcref to an import or an internal function cannot go into a boot image',
+        'a function that is imported, internal or exposed at run time cannot be saved',
       );
     this.reach(symbol);
     return this.printer.printName('@', name);

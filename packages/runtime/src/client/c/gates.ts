@@ -1,0 +1,59 @@
+/**
+ * C code that guest code has called runs on a guest stack, where JavaScript cannot. So each function of the
+ * tables starts at a gate, written in IR, which moves the call to the free part of the host's own stack.
+ */
+import { Emitter, ENTRY, type Module, Op, StackField, type Type, Types } from '@muster/core-ir';
+import { Loader } from '../../engines/compiled/loader.js';
+import { mappedBacking } from '../../engines/compiled/mapped-backing.js';
+import type { LoadedProgram } from '../../engines/engine.js';
+import { GuestMemory } from '../../memory/guest-memory.js';
+import type { Client } from '../client.js';
+
+const WORD = 8;
+const GATE_MEMORY_BYTES = 2 ** 20;
+/** For the red zone, and above the stack pointer for the arguments that go on the stack. */
+const CLEARANCE = 512;
+
+/** C may keep the addresses for good, and memory that JavaScript cannot reach would be unmapped. */
+const permanent: GuestMemory[] = [];
+
+/** A JavaScript function that C can call, with its C types. */
+export interface Callback {
+  readonly address: bigint;
+  readonly params: readonly string[];
+  readonly result: string;
+}
+
+/** Any integer is passed on as the whole register or word that it came in. */
+const FLOAT_TYPES: Readonly<Record<string, Type>> = { float: Types.f32, double: Types.f64 };
+const irType = (type: string): Type => FLOAT_TYPES[type] ?? Types.i64;
+
+function addGate(module: Module, name: string, callback: Callback, program: LoadedProgram): void {
+  const signature = module.types.signature(callback.params.map(irType), [irType(callback.result)]);
+  const body = module.define(module.addFunction(name, signature, 'c'));
+  const emit = new Emitter(body);
+  const { base, size } = program.memory;
+  const sp = emit.instruction(Op.STACKSAVE, Types.ptr);
+  const offset = emit.sub(emit.convert(Op.PTRCAST, Types.i64, sp), emit.word(base));
+  const hostCell = body.constant(Types.ptr, (program.stateAddress('host') as number) + StackField.SP * WORD);
+  const onHostStack = emit.offset(emit.load(Types.ptr, hostCell), -CLEARANCE);
+  const chosen = emit.select(emit.compare(Op.ULT, offset, emit.word(size)), onHostStack, sp);
+  emit.instruction(Op.STACKRESTORE, Types.void, chosen);
+  emit.ret(
+    emit.callValue(Op.CCALL, signature, body.bigConstant(Types.ptr, callback.address), body.params(ENTRY)),
+  );
+}
+
+/** Gives the address at which C is to call each. Only the native engine runs foreign code on guest stacks. */
+export function gatesFor({ code, vm }: Client, callbacks: readonly Callback[]): bigint[] {
+  if (!code.isNative) return callbacks.map(({ address }) => address);
+  const { compiler, machine } = code.options;
+  const module = compiler.createModule(machine);
+  for (const [index, callback] of callbacks.entries()) addGate(module, `gate${index}`, callback, vm.program);
+  const memory = new GuestMemory(mappedBacking(GATE_MEMORY_BYTES), WORD);
+  permanent.push(memory);
+  const { symbols } = new Loader(machine, memory, false).load(
+    compiler.compile(module, machine, { level: '0' }),
+  );
+  return callbacks.map((_, index) => BigInt(symbols.get(`gate${index}`) as number));
+}
