@@ -1,5 +1,8 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import { apiMethods } from '@muster/core-ir/client-api';
 import { hasTools } from '@muster/testkit';
 import { describe, expect, test } from 'vitest';
 import { ROOT, workspace } from '../cli/muster.ts';
@@ -63,5 +66,25 @@ fell back at i = 3000
 hot at i = 4000: compiled on the guess that the divisor stays 10, and entered
 sum = 1360000, and 1360000 in JavaScript
 `,
+  });
+});
+
+describe('the manual', () => {
+  const manual = readFileSync(join(ROOT, 'docs/client-api.md'), 'utf8');
+
+  test('has each method by both its names', () => {
+    const isListed = ({ name, camelName }) => new RegExp(`\`${name}\` +\\| \`${camelName}\``).test(manual);
+    expect(
+      ['MuVM', 'MuCtx', 'MuIRBuilder'].flatMap(apiMethods).filter((method) => !isListed(method)),
+    ).toEqual([]);
+  });
+
+  test('opens with an example that prints what it says', () => {
+    const [, code] = /```js\n(.*?)```/s.exec(manual);
+    const printed = execFileSync(process.execPath, ['--input-type=module', '-e', code], {
+      cwd: ROOT,
+      encoding: 'utf8',
+    });
+    expect(stripVTControlCharacters(printed)).toBe('144n\n');
   });
 });

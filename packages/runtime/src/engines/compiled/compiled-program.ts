@@ -25,6 +25,7 @@ import {
 import { CompiledStack } from './compiled-stack.js';
 import { compileFirst, Linker } from './linker.js';
 import type { Crash, Processor, Registers } from './processor.js';
+import { isStarter } from './thunks.js';
 import { cacheUnwindStep, unwindStepOf } from './unwind-cache.js';
 
 /** An access this near the stack pointer, and below the stack's limit, has met the guard pages. */
@@ -137,6 +138,7 @@ export class CompiledProgram implements LoadedProgram {
     const cache = this.stateAddress('unwindCache') as number;
     for (const frame of new CompiledStack(this, record).machineFrames()) {
       const { point } = frame;
+      if (isStarter(point.chunk.name)) return;
       // The stub begins its search at another of its sites than the one at which it now waits.
       const sites = this.linker.calls.has(point.chunk.name) ? point.chunk.frame.sites : [];
       for (const each of [
