@@ -3,3 +3,8 @@ packages:
   - tests
 ignoredBuiltDependencies:
   - koffi
+# The root cannot list the packages: npm reads its manifest for an install from git, and knows no `workspace:`.
+# Hoisting lets the examples import them all the same.
+publicHoistPattern:
+  - "@muster/*"
+confirmModulesPurge: false

@@ -53,5 +53,5 @@ function pnpm(...args) {
 const flags = Object.fromEntries(Object.keys(SYSTEM_PACKAGES).map((group) => [group, { type: 'boolean' }]));
 const groups = Object.keys(parseArgs({ options: flags }).values);
 installSystemPackages(groups.flatMap((group) => SYSTEM_PACKAGES[group]));
-pnpm('install', '--frozen-lockfile', '--loglevel=warn');
+pnpm('install', '--frozen-lockfile', '--ignore-scripts', '--loglevel=warn');
 pnpm('--silent', 'run', 'build');

@@ -1,0 +1,83 @@
+// Makes `bundle/`: the `muster` command and the preset's API with every `@muster/*` package inside. It is what an
+// install from a git URL gets, since npm then packs the root alone. It reads the sources, so it needs no workspace.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join, relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const output = join(root, 'bundle');
+
+/** @type {(folder: string) => Record<string, Record<string, unknown>>} */
+function manifestIn(folder) {
+  return JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+}
+
+/** The source file behind each specifier that the packages export. */
+const sources = Object.fromEntries(
+  readdirSync(join(root, 'packages')).flatMap((name) => {
+    const folder = join(root, 'packages', name);
+    return Object.entries(manifestIn(folder).exports).map(([subpath, { default: built }]) => [
+      `@muster/${name}${subpath.slice(1)}`,
+      join(folder, built.replace('dist', 'src').replace(/\.js$/, '.ts')),
+    ]);
+  }),
+);
+
+/** @type {(from: string, to: string) => string} */
+function specifierFor(from, to) {
+  return `./${relative(from, to).replaceAll('\\', '/')}`;
+}
+
+/** Modules find their packages' files by `import.meta.url`, so each keeps the one that it has outside the bundle. */
+const workspace = {
+  name: 'workspace',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^@muster\// }, ({ path }) => ({ path: sources[path] }));
+    onLoad({ filter: /\.ts$/ }, ({ path }) => {
+      const url = `new URL('${specifierFor(output, path)}', import.meta.url).href`;
+      return { loader: 'ts', contents: readFileSync(path, 'utf8').replaceAll('import.meta.url', url) };
+    });
+  },
+};
+
+async function bundleCode() {
+  await build({
+    entryPoints: { cli: sources['@muster/cli'], index: sources['@muster/preset'] },
+    outdir: output,
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    packages: 'external',
+    plugins: [workspace],
+  });
+  const command = readFileSync(join(root, 'packages/cli/bin/muster.js'), 'utf8');
+  writeFileSync(join(output, 'muster.js'), command.replace('../dist/index.js', './cli.js'), { mode: 0o755 });
+}
+
+/** Declarations name each other by relative paths, since no `@muster/*` package is installed beside them. */
+function bundleTypes() {
+  const types = join(output, 'types');
+  const project = join(output, 'tsconfig.json');
+  const paths = Object.fromEntries(Object.entries(sources).map(([name, file]) => [name, [file]]));
+  const compilerOptions = { rootDir: '../packages', outDir: types, emitDeclarationOnly: true, paths };
+  const files = [sources['@muster/preset']];
+  writeFileSync(project, JSON.stringify({ extends: '../tsconfig.base.json', compilerOptions, files }));
+  const tsc = join(dirname(createRequire(import.meta.url).resolve('typescript/package.json')), 'bin/tsc');
+  execFileSync(process.execPath, [tsc, '--noCheck', '-p', project], { stdio: 'inherit' });
+  rmSync(project);
+  for (const name of readdirSync(types, { recursive: true }).filter((each) => each.endsWith('.d.ts'))) {
+    const here = dirname(join(root, 'packages', name));
+    const nearby = (specifier) => specifierFor(here, sources[specifier]).replace(/\.ts$/, '.js');
+    const text = readFileSync(join(types, name), 'utf8');
+    writeFileSync(join(types, name), text.replace(/(?<=['"])@muster\/[\w/-]+(?=['"])/g, nearby));
+  }
+}
+
+rmSync(output, { recursive: true, force: true });
+mkdirSync(output);
+await bundleCode();
+bundleTypes();
