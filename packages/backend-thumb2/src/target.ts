@@ -1,4 +1,4 @@
-import { compileModule } from '@muster/codegen';
+import { compileModule, nativeLoweringOf } from '@muster/codegen';
 import {
   CompileError,
   type Machine,
@@ -102,6 +102,7 @@ function configure(options: TargetOptions): Machine {
     object: objectDescriptor(cpu, isHardFloat),
     runtime: runtimeDescriptor(cpu),
     passes: isa.passes,
+    nativeLowering: (intrinsic) => nativeLoweringOf(isa, intrinsic),
     compile(module, context) {
       const { destination = 'object', positionIndependent = module.positionIndependent } = context.options;
       if (positionIndependent && destination === 'object') {

@@ -43,6 +43,8 @@ export interface X86Intrinsic {
   readonly rounding?: number | undefined;
   /** The operand that is 4, or 8 to suppress exceptions. */
   readonly suppression?: number | undefined;
+  /** Some operand is an `int<64>`, for which i386 has no register. */
+  readonly hasWideIntegers?: boolean;
   /** The result is 1 if the instruction sets the zero flag, else 0. */
   readonly givesZeroFlag?: boolean;
   /** For an instruction with no fields: what its registers must hold, and those that it writes, result first. */

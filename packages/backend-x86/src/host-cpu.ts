@@ -1,17 +1,27 @@
 import { readFileSync } from 'node:fs';
+import type { Feature } from './extension.js';
+import { CPU_FEATURES } from './mode.js';
 
-/** The levels, best first, with what Linux calls the features that each adds. */
-const LEVELS: readonly (readonly [string, readonly string[]])[] = [
-  ['x86-64-v4', ['avx512f', 'avx512bw', 'avx512cd', 'avx512dq', 'avx512vl']],
-  ['x86-64-v3', ['avx2', 'bmi1', 'bmi2', 'fma', 'abm', 'movbe', 'f16c']],
-  ['x86-64-v2', ['sse4_1', 'sse4_2', 'ssse3', 'popcnt', 'cx16']],
-];
+/** What Linux calls a feature, where that is another name. It lists only what programs may use. */
+const LINUX_NAMES: Partial<Record<Feature, string>> = {
+  'sse4.1': 'sse4_1',
+  'sse4.2': 'sse4_2',
+  lzcnt: 'abm',
+  pku: 'ospke',
+};
 
-/** The highest level that this machine's processor has. */
-export function hostCpu(): string {
-  if (process.platform !== 'linux') return 'x86-64';
-  const flags = /^flags\s*:(.*)$/m.exec(readFileSync('/proc/cpuinfo', 'latin1'))?.[1].split(' ') ?? [];
-  const hasFrom = (index: number): boolean =>
-    LEVELS.slice(index).every(([, needs]) => needs.every((flag) => flags.includes(flag)));
-  return LEVELS.find((_, index) => hasFrom(index))?.[0] ?? 'x86-64';
+const LEVELS = ['x86-64-v4', 'x86-64-v3', 'x86-64-v2'];
+
+let hostFlags: readonly string[] | undefined;
+
+export function hostHas(feature: Feature): boolean {
+  const cpuInfo = (): string => (process.platform === 'linux' ? readFileSync('/proc/cpuinfo', 'latin1') : '');
+  hostFlags ??= /^flags\s*:(.*)$/m.exec(cpuInfo())?.[1].split(' ') ?? [];
+  return hostFlags.includes(LINUX_NAMES[feature] ?? feature);
+}
+
+/** The highest level that this machine's processor has, with its features and protection keys if it has those. */
+export function hostCpu(): { name: string; features: readonly Feature[] } {
+  const name = LEVELS.find((level) => CPU_FEATURES[level].every(hostHas)) ?? 'x86-64';
+  return { name, features: hostHas('pku') ? [...CPU_FEATURES[name], 'pku'] : CPU_FEATURES[name] };
 }

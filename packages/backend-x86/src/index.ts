@@ -1,7 +1,7 @@
 import { API_VERSION, OUTPUT_FORMAT, type Plugin, TARGET, type Target } from '@muster/core-ir';
 import { hostCpu } from './host-cpu.js';
 import { X86Machine } from './machine.js';
-import { CPU_FEATURES } from './mode.js';
+import { CPU_FEATURES, modeOf } from './mode.js';
 import { SUBX } from './subx/format.js';
 
 function target(name: string, wordBits: 32 | 64, triple: RegExp): Target {
@@ -10,7 +10,10 @@ function target(name: string, wordBits: 32 | 64, triple: RegExp): Target {
     triple,
     cpus: [...Object.keys(CPU_FEATURES), 'native'],
     cpuFor: (engine) => (engine === 'native' ? 'native' : 'x86-64-v2'),
-    configure: ({ cpu = 'x86-64' }) => new X86Machine(name, wordBits, cpu === 'native' ? hostCpu() : cpu),
+    configure: ({ cpu = 'x86-64' }) => {
+      const chosen = cpu === 'native' ? hostCpu() : { name: cpu, features: CPU_FEATURES[cpu] };
+      return new X86Machine(name, modeOf(wordBits, chosen.features), chosen.name);
+    },
   };
 }
 

@@ -4,7 +4,9 @@ import { conventionsOf } from './abi/conventions.js';
 import { Frames } from './abi/frames.js';
 import { Moves } from './abi/moves.js';
 import { opposite } from './encoding/conditions.js';
+import type { X86Intrinsic } from './extension.js';
 import type { Table } from './instructions/table.js';
+import { upperHalvesPass } from './passes/clear-upper-halves.js';
 import { finishingPass } from './passes/finish.js';
 import { peepholePass } from './passes/peepholes.js';
 import { registersOf } from './registers.js';
@@ -12,8 +14,11 @@ import { controlRules } from './rules/control.js';
 import { floatRules, needsBranch } from './rules/float.js';
 import { isFreeConversion } from './rules/free-conversions.js';
 import { integerRules } from './rules/integer.js';
+import { intrinsicRules } from './rules/intrinsics.js';
 import { memoryRules } from './rules/memory.js';
 import { Operands } from './rules/operands.js';
+import { vectorRules } from './rules/vector.js';
+import { X86VectorUnit } from './vectors/unit.js';
 
 /** The manual's recommended no-operation of each length. */
 const NOPS = [
@@ -53,24 +58,30 @@ function controlHooks(t: Table): ControlHooks {
   };
 }
 
-export function instructionSetOf(t: Table): InstructionSet {
+export function instructionSetOf(t: Table, intrinsics: readonly X86Intrinsic[]): InstructionSet {
   const { mode } = t;
   const registers = registersOf(mode);
   const integers = mode.is64 ? [Types.i32, Types.i64] : [Types.i32];
   const operands = new Operands(t);
   return {
     registers: registers.file,
-    classes: [registers.integer, registers.float, registers.double],
+    classes: [registers.integer, registers.float, registers.double, ...registers.vectors, registers.mask],
     legalTypes: new Map([
       ...integers.map((type) => [type, registers.integer] as const),
       [Types.f32, registers.float],
       [Types.f64, registers.double],
+      [Types.laneMask, registers.mask],
+      ...mode.vectorTypes.map((type, index) => [type, registers.vectors[index]] as const),
     ]),
     conventions: conventionsOf(mode),
-    rules: new RuleSet(
-      [integerRules, memoryRules, floatRules, controlRules].flatMap((rulesOf) => rulesOf(operands, integers)),
-    ),
-    passes: [peepholePass(t), finishingPass(t)],
+    rules: new RuleSet([
+      ...[integerRules, memoryRules, floatRules, vectorRules, controlRules].flatMap((rulesOf) =>
+        rulesOf(operands, integers),
+      ),
+      ...intrinsicRules(t, intrinsics),
+    ]),
+    passes: [peepholePass(t), ...(mode.vectorBits > 128 ? [upperHalvesPass(t)] : []), finishingPass(t)],
+    vectors: new X86VectorUnit(mode, t.vectors),
     moves: new Moves(t, registers),
     control: controlHooks(t),
     frames: new Frames(t, registers),

@@ -1,4 +1,4 @@
-import { compileModule, type InstructionSet } from '@muster/codegen';
+import { compileModule, type InstructionSet, nativeLoweringOf } from '@muster/codegen';
 import type {
   DataLayout,
   Machine,
@@ -7,16 +7,21 @@ import type {
   ObjectDescriptor,
   PassContext,
   RuntimeDescriptor,
+  Services,
   TargetCosts,
 } from '@muster/core-ir';
 import { linuxSupport } from './abi/linux.js';
 import { relocationsOf } from './encoding/relocations.js';
+import { type Feature, X86_INTRINSICS } from './extension.js';
+import { hostHas } from './host-cpu.js';
 import { instructionSetOf } from './instruction-set.js';
 import { type Table, tableOf } from './instructions/table.js';
-import { CPU_FEATURES, type Feature, type Mode, modeOf } from './mode.js';
+import { type Mode, modeOf } from './mode.js';
+import { CLEAR_UPPER_HALVES } from './passes/clear-upper-halves.js';
 import { FINISH } from './passes/finish.js';
 import { PEEPHOLES } from './passes/peepholes.js';
 import { RBP, RSP, registersOf } from './registers.js';
+import { isAvailable } from './rules/intrinsics.js';
 
 const EM_386 = 3;
 const EM_X86_64 = 62;
@@ -37,9 +42,15 @@ function runtimeDescriptor(mode: Mode, cpu: string): RuntimeDescriptor {
     is64 ? SIGNAL_CONTEXT[name] : undefined;
   return {
     hostArch: is64 ? 'x64' : undefined,
-    notEmulated: features.has('bmi2')
-      ? `Unicorn runs some instructions of ${cpu} wrongly; use --cpu x86-64-v2`
-      : undefined,
+    get notNative() {
+      const missing = [...features].filter((feature) => !hostHas(feature));
+      if (missing.length === 0) return undefined;
+      return `this processor cannot run ${cpu} code, since it has no ${missing.join(', ')}; use --cpu native`;
+    },
+    notEmulated:
+      features.has('bmi2') || features.has('pku')
+        ? `Unicorn runs some instructions of ${cpu} wrongly; use --cpu x86-64-v2`
+        : undefined,
     unicorn: { arch: UNICORN.arch, mode: numbers.mode, cpuModel: UNICORN.icelakeServer, setup: [] },
     stopInstruction: Uint8Array.of(HLT),
     programCounter: { unicorn: numbers.pc, signalContext: native('pc') },
@@ -76,17 +87,14 @@ export class X86Machine implements Machine {
   readonly costs: TargetCosts;
   readonly object: ObjectDescriptor;
   readonly runtime: RuntimeDescriptor;
-  readonly passes = [PEEPHOLES, FINISH];
-  private readonly mode: Mode;
+  readonly passes = [PEEPHOLES, CLEAR_UPPER_HALVES, FINISH];
   private readonly instructionSets = new Map<number, InstructionSet>();
 
   constructor(
     readonly target: string,
-    wordBits: 32 | 64,
+    private readonly mode: Mode,
     readonly cpu: string,
   ) {
-    const mode = modeOf(wordBits, CPU_FEATURES[cpu]);
-    this.mode = mode;
     this.layout = { pointerBytes: mode.wordBytes, maxScalarAlign: mode.is64 ? 16 : 4, maxVectorAlign: 16 };
     const integerRegisters = registersOf(mode).integer.registers.length;
     this.costs = {
@@ -110,13 +118,22 @@ export class X86Machine implements Machine {
     // Unicorn 2.0 refuses `popcnt`, and this code may be run there.
     const mayBeEmulated = destination === 'memory' && this.runtime.notEmulated === undefined;
     const features = [...this.mode.features].filter((feature) => feature !== 'popcnt' || !mayBeEmulated);
-    return compileModule(module, this.instructionSet(features), context);
+    return compileModule(module, this.instructionSet(features, context.services), context);
   }
 
-  private instructionSet(features: readonly Feature[]): InstructionSet {
+  nativeLowering(intrinsic: string, services: Services): string | undefined {
+    const row = services
+      .all(X86_INTRINSICS)
+      .flat()
+      .find(({ name }) => name === intrinsic);
+    if (row) return isAvailable(this.mode, row) ? `as ${row.mnemonic}` : undefined;
+    return nativeLoweringOf(this.instructionSet([...this.mode.features], services), intrinsic);
+  }
+
+  private instructionSet(features: readonly Feature[], services: Services): InstructionSet {
     const known =
       this.instructionSets.get(features.length) ??
-      instructionSetOf(tableOf(modeOf(this.mode.wordBits, features)));
+      instructionSetOf(tableOf(modeOf(this.mode.wordBits, features)), services.all(X86_INTRINSICS).flat());
     this.instructionSets.set(features.length, known);
     return known;
   }

@@ -13,12 +13,16 @@ export const XMM: readonly Reg[] = NAMES.map((_, encoding) => encoding + 17);
 /** The top of the x87 stack, where i386 returns floats. */
 export const ST0: Reg = 33;
 
+/** `k1` to `k7`. In a write mask's place `k0` means none, so it is not used. */
+export const MASKS: readonly Reg[] = [1, 2, 3, 4, 5, 6, 7].map((encoding) => ST0 + encoding);
+
 export function encodingOf(reg: Reg): number {
   return (reg - 1) & 15;
 }
 
 export function registerName(reg: Reg, bits: number): string {
-  if (reg >= XMM[0]) return `xmm${encodingOf(reg)}`;
+  if (reg > ST0) return `k${encodingOf(reg)}`;
+  if (reg >= XMM[0]) return `${{ 256: 'y', 512: 'z' }[bits] ?? 'x'}mm${encodingOf(reg)}`;
   const name = NAMES[encodingOf(reg)];
   if (reg >= R8) return `r${name}${{ 8: 'b', 16: 'w', 32: 'd' }[bits] ?? ''}`;
   if (bits === 8) return `${name.replace('x', '')}l`;
@@ -30,6 +34,9 @@ export interface Registers {
   readonly integer: RegisterClass;
   readonly float: RegisterClass;
   readonly double: RegisterClass;
+  /** Narrowest first. They are the registers of `float`, with more bytes. */
+  readonly vectors: readonly RegisterClass[];
+  readonly mask: RegisterClass;
   /** The DWARF column of the return address. */
   readonly returnAddress: number;
 }
@@ -50,6 +57,14 @@ export function registersOf({ is64, wordBits, wordBytes }: Mode): Registers {
     });
   }
   file.add({ name: 'st0', bank: 2, units: 1, encoding: 0, dwarf: is64 ? 33 : 11 });
+  for (const encoding of MASKS.map(encodingOf))
+    file.add({
+      name: `k${encoding}`,
+      bank: 2,
+      units: 1 << encoding,
+      encoding,
+      dwarf: (is64 ? 118 : 93) + encoding,
+    });
   // Those that a C function need not save come first.
   const integers = is64
     ? [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, RBP, R14, R15, R12, R13]
@@ -60,6 +75,8 @@ export function registersOf({ is64, wordBits, wordBytes }: Mode): Registers {
     integer: { name: 'integer', registers: integers, bytes: wordBytes },
     float: { name: 'float', registers: floats, bytes: 4 },
     double: { name: 'double', registers: floats, bytes: 8 },
+    vectors: [16, 32, 64].map((bytes) => ({ name: `vector${8 * bytes}`, registers: floats, bytes })),
+    mask: { name: 'mask', registers: MASKS, bytes: 8 },
     returnAddress: is64 ? 16 : 8,
   };
 }

@@ -8,10 +8,10 @@ import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { Cc } from '../src/encoding/conditions.js';
 import { tableOf } from '../src/instructions/table.js';
-import { modeOf } from '../src/mode.js';
-import { RAX, RSP, XMM } from '../src/registers.js';
+import { CPU_FEATURES, modeOf } from '../src/mode.js';
+import { MASKS, RAX, RSP, XMM } from '../src/registers.js';
 
-const SAMPLES = 24;
+const SAMPLES = 16;
 const seeds = fc.sample(fc.noBias(fc.integer()), { seed: 1, numRuns: 40_009 });
 let drawn = 0;
 const any = () => seeds[drawn++ % seeds.length];
@@ -27,7 +27,13 @@ function anyAddress(count) {
   const registers = range(RAX, count);
   const index = pick([NO_REG, pick(registers.filter((reg) => reg !== RSP))]);
   const base = pick([NO_REG, ...registers]);
-  return [base, index, index === NO_REG ? 1 : pick([1, 2, 4, 8]), numberOf(32), 0];
+  return [
+    base,
+    index,
+    index === NO_REG ? 1 : pick([1, 2, 4, 8]),
+    pick([numberOf(32), 4 * numberOf(8), 64 * numberOf(8), 64 * 128]),
+    0,
+  ];
 }
 
 function anyOperands(table, row) {
@@ -42,6 +48,7 @@ function anyOperands(table, row) {
       return isUnsigned ? pick(range(1, 31)) : numberOf(Math.min(field.bits, 32));
     if (!encoding.isRegister(field))
       return pick([anyAddress(count), anyAddress(count), [NO_REG, NO_REG, 1, 0, 1]]);
+    if (field.isMask) return pick(MASKS);
     if (field.isXmm) return pick(XMM.slice(0, count));
     return pick(range(RAX, field.bits === 8 && !table.mode.is64 ? 4 : count));
   });
@@ -70,7 +77,8 @@ function sampleOf(table, row) {
   row.encode(out, code, 0);
   if (row.size > 0) expect(out.length, row.name).toBe(row.size);
   return {
-    text: row.print(code, 0),
+    // Left to itself, the assembler exchanges operands to get a two-byte VEX prefix.
+    text: `${row.print(code, 0).startsWith('v') && out.bytes[0] === 0xc4 ? '{vex3} ' : ''}${row.print(code, 0)}`,
     bytes: [...out.bytes.subarray(0, out.length)],
     relocations: out.relocations,
   };
@@ -105,10 +113,13 @@ function disassembled(triple, samples) {
 }
 
 describe.skipIf(!hasTools('llvm-mc-19', 'llvm-objcopy-19')).each([
-  ['x86_64', 64],
-  ['i386', 32],
-])('%s', (triple, bits) => {
-  const table = tableOf(modeOf(bits, []));
+  ['x86_64', 'x86-64-v2', 64],
+  ['i386', 'x86-64-v2', 32],
+  ['x86_64', 'x86-64-v4', 64],
+  ['i386', 'x86-64-v4', 32],
+])('%s at %s', (triple, cpu, bits) => {
+  const table = tableOf(modeOf(bits, CPU_FEATURES[cpu]));
+  table.vectors.defineAll();
   const special = [table.branchTwice, table.switchStack, table.relativeEntry, table.absoluteEntry];
 
   test('every row encodes what it prints, as llvm-mc does', () => {

@@ -67,9 +67,8 @@ function describeCommands(onStatus: (status: number) => void): Command {
       ),
     );
 
-  program
-    .command('plugins')
-    .description('list what the plugins provide')
+  withTargetOptions(program.command('plugins').description('list what the plugins provide'))
+    .option('--intrinsics', 'list each intrinsic, with how it is lowered for the target and CPU')
     .action(
       action(async (command) => (await import('./commands/inspect.js')).plugins(command.optsWithGlobals())),
     );

@@ -2,10 +2,13 @@ import {
   type Body,
   type FunctionChunk,
   type Module,
+  NONE,
   type ObjectCode,
   type PassContext,
   PRINTER,
   passesOfStage,
+  type Type,
+  Types,
 } from '@muster/core-ir';
 import { Signatures } from './abi/signatures.js';
 import { allocateRegisters } from './allocate/allocate.js';
@@ -73,6 +76,20 @@ class FunctionCompiler {
     layOutFrame(code);
     threadJumps(code);
   }
+}
+
+const SCALAR_NAMES = ['i8', 'i16', 'i32', 'i64', 'f32', 'f64'] as const;
+
+/** For `Machine.nativeLowering`: the types for which a machine does an intrinsic without its portable lowering. */
+export function nativeLoweringOf({ rules, vectors }: InstructionSet, name: string): string | undefined {
+  const isOnLanes = (lane: Type): boolean =>
+    vectors?.supports({ name, lane, resultLane: lane, scalar: () => NONE, fits: () => false }) ?? false;
+  const types = [
+    ...SCALAR_NAMES.filter((scalar) => rules.coversIntrinsic(name, Types[scalar])),
+    ...SCALAR_NAMES.filter((scalar) => isOnLanes(Types[scalar])).map((scalar) => `${scalar} lanes`),
+  ];
+  if (types.length > 0) return `for ${types.join(', ')}`;
+  return rules.coversIntrinsic(name, Types.void) ? 'always' : undefined;
 }
 
 /** What a back end's `Machine.compile` calls. */

@@ -1,4 +1,4 @@
-export { BACK_END_STEPS, compileModule } from './compile.js';
+export { BACK_END_STEPS, compileModule, nativeLoweringOf } from './compile.js';
 export { CodeBuffer } from './emit/code-buffer.js';
 export { literalSymbol } from './emit/data.js';
 export { BitPattern } from './fixed-width/bit-pattern.js';
@@ -26,3 +26,4 @@ export type { Selector } from './select/selector.js';
 export type * from './target/convention.js';
 export * from './target/instruction-set.js';
 export type * from './target/machine-model.js';
+export type * from './target/vector-unit.js';

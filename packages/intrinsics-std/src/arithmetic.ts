@@ -123,6 +123,7 @@ function withOverflow({ name, isSigned, exact, checked }: Overflowing): Intrinsi
 function saturating({ name, isSigned, exact, checked, limit = allOnes }: Overflowing): IntrinsicDefinition {
   const read = reading(isSigned);
   return onIntegers(`${name}.sat`, {
+    lowersVectors: true,
     operands: 2,
     evaluate(bits, a, b) {
       const result = exact(read(bits, a), read(bits, b));
@@ -145,14 +146,15 @@ function extremum(
 ): IntrinsicDefinition {
   const read = reading(isSigned);
   return onIntegers(name, {
+    lowersVectors: true,
     operands: 2,
     evaluate: (bits, a, b) => (read(bits, a) < read(bits, b) === isMinimum ? a : b),
     lower: ({ emit }, a, b) => emit.select(emit.compare(prefersFirst, a, b), a, b),
   });
 }
 
-function absolute({ emit, bits }: Lowering, x: Value): Value {
-  if (bits <= 8 * emit.body.module.layout.pointerBytes)
+function absolute({ emit, type, bits }: Lowering, x: Value): Value {
+  if (bits <= 8 * emit.body.module.layout.pointerBytes && !emit.body.types.isVector(type))
     return emit.select(isNegative(emit, x), emit.negate(x), x);
   const sign = emit.withConstant(Op.ASHR, x, bits - 1);
   return emit.sub(emit.xor(x, sign), sign);
@@ -164,9 +166,17 @@ export const ARITHMETIC_INTRINSICS: readonly IntrinsicDefinition[] = [
   extremum('umin', Op.ULT, false, true),
   extremum('umax', Op.UGT, false, false),
   onIntegers('abs', {
+    lowersVectors: true,
     operands: 1,
     evaluate: (bits, x) => (BigInt.asIntN(bits, x) < 0n ? -x : x),
     lower: absolute,
+  }),
+  onIntegers('uavg', {
+    operands: 2,
+    lowersVectors: true,
+    evaluate: (_bits, a, b) => (a + b + 1n) >> 1n,
+    lower: ({ emit, bits }, a, b) =>
+      bits === 1 ? emit.or(a, b) : emit.sub(emit.or(a, b), emit.withConstant(Op.LSHR, emit.xor(a, b), 1)),
   }),
   ...[...SUMS, ...PRODUCTS].map(withOverflow),
   ...[...SUMS, ...SHIFTS].map(saturating),

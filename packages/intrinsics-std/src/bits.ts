@@ -5,6 +5,7 @@ import {
   nextPowerOfTwo,
   Op,
   type Opcode,
+  splatOf,
   type Type,
   Types,
   type Value,
@@ -31,6 +32,7 @@ function byWidth(name: string, forms: ByWidth): (lowering: Lowering, x: Value) =
   return (lowering, x) => {
     const { emit, type, bits } = lowering;
     const { types, module } = emit.body;
+    if (types.isVector(type)) return forms.register(lowering, x);
     if (bits > types.bits(module.layout.word))
       return emit.resize(forms.wide(lowering, halvesOf(lowering, x)), type);
     const register = registerFor(lowering, name);
@@ -121,17 +123,26 @@ function modWidth({ emit, bits }: Lowering, amount: Value): Value {
     : emit.withConstant(Op.UREM, amount, bits);
 }
 
+/** The constant in every lane of a vector, if there is one, since arithmetic on that folds; else the value itself. */
+function uniformConstant({ body }: Emitter, value: Value): Value {
+  const isUniform = body.types.isVector(body.type(value)) && body.op(splatOf(body, value)) === Op.CONST;
+  return isUniform ? splatOf(body, value) : value;
+}
+
 /** Shifts `main` one way, and fills the gap from the near end of `fill`. */
 function funnel(lowering: Lowering, toward: Opcode, main: Value, fill: Value, amount: Value): Value {
   const { emit, bits } = lowering;
   if (bits === 1) return main;
+  const laneAmount = uniformConstant(emit, amount);
+  const inLanes = (value: Value): Value =>
+    laneAmount === amount ? value : emit.body.splat(lowering.type, value);
   const away = toward === Op.SHL ? Op.LSHR : Op.SHL;
-  const distance = modWidth(lowering, amount);
+  const distance = modWidth(lowering, laneAmount);
   if (emit.body.isConstantEqual(distance, 0)) return main;
-  const moved = emit.binary(toward, main, distance, Flag.UNCHECKED);
+  const moved = emit.binary(toward, main, inLanes(distance), Flag.UNCHECKED);
   // A distance of zero would shift the filling by its whole width, so one place is done apart.
   const first = emit.body.isConstant(distance) ? 0 : 1;
-  const rest = emit.sub(emit.like(main, bits - first), distance);
+  const rest = inLanes(emit.sub(emit.like(distance, bits - first), distance));
   return emit.binary(
     Op.OR,
     moved,
@@ -167,6 +178,7 @@ function funnelRight(bits: number, high: bigint, low: bigint, amount: bigint): b
 /** Counting zeros in zero gives the width. Rotations and funnel shifts take their amount modulo the width. */
 export const BIT_INTRINSICS: readonly IntrinsicDefinition[] = [
   onIntegers('ctlz', {
+    lowersVectors: true,
     operands: 1,
     evaluate: (bits, x) => BigInt(`${digits(x, bits)}1`.indexOf('1')),
     lower: byWidth('ctlz', {
@@ -176,6 +188,7 @@ export const BIT_INTRINSICS: readonly IntrinsicDefinition[] = [
     }),
   }),
   onIntegers('cttz', {
+    lowersVectors: true,
     operands: 1,
     evaluate: (bits, x) => BigInt(bits - 1 - digits(x, bits).lastIndexOf('1')),
     lower: byWidth('cttz', {
@@ -186,6 +199,7 @@ export const BIT_INTRINSICS: readonly IntrinsicDefinition[] = [
     }),
   }),
   onIntegers('ctpop', {
+    lowersVectors: true,
     operands: 1,
     evaluate: (_bits, x) => BigInt(x.toString(2).replaceAll('0', '').length),
     lower: byWidth('ctpop', {
@@ -195,14 +209,20 @@ export const BIT_INTRINSICS: readonly IntrinsicDefinition[] = [
     }),
   }),
   onIntegers('bswap', {
+    lowersVectors: true,
     operands: 1,
     widthStep: 8,
     evaluate: (bits, x) => reversed(x, bits, 8),
     lower: reversal('bswap', (lowering, x) =>
-      swapRuns(lowering, x, lowering.bits === 64 ? [8, 16, 32] : [8, 16]),
+      swapRuns(
+        lowering,
+        x,
+        [8, 16, 32].filter((run) => run < lowering.bits),
+      ),
     ),
   }),
   onIntegers('bitreverse', {
+    lowersVectors: true,
     operands: 1,
     evaluate: (bits, x) => reversed(x, bits, 1),
     lower: reversal('bitreverse', (lowering, x) =>
@@ -210,22 +230,26 @@ export const BIT_INTRINSICS: readonly IntrinsicDefinition[] = [
     ),
   }),
   onIntegers('rotl', {
+    lowersVectors: true,
     operands: 2,
     evaluate: (bits, x, amount) => funnelLeft(bits, x, x, amount),
     lower: (lowering, x, amount) => rotate(lowering, Op.SHL, x, amount),
   }),
   onIntegers('rotr', {
+    lowersVectors: true,
     operands: 2,
     evaluate: (bits, x, amount) => funnelRight(bits, x, x, amount),
     lower: (lowering, x, amount) => rotate(lowering, Op.LSHR, x, amount),
   }),
   onIntegers('fshl', {
+    lowersVectors: true,
     operands: 3,
     evaluate: funnelLeft,
     lower: (lowering, high, low, amount) =>
       high === low ? apply(lowering.emit, 'rotl', high, amount) : funnel(lowering, Op.SHL, high, low, amount),
   }),
   onIntegers('fshr', {
+    lowersVectors: true,
     operands: 3,
     evaluate: funnelRight,
     lower: (lowering, high, low, amount) =>

@@ -3,19 +3,20 @@ import { callLibrary } from './c-library.js';
 import { fusedMultiplyAdd } from './exact-fma.js';
 import { apply, type Lowering, onFloats } from './rows.js';
 
+/** An intrinsic whose lowering calls nothing, and so takes vectors too. */
+const inPlainArithmetic: typeof onFloats = (name, row) => onFloats(name, { ...row, lowersVectors: true });
+
 function literal({ emit, type }: Lowering, value: number): Value {
   return emit.body.floatConstant(type, value);
 }
 
 /** The magnitude of `x` with the sign of `signed`, or with none. */
 function withSign({ emit, type, bits }: Lowering, x: Value, signed?: Value): Value {
-  const pattern = emit.body.types.int(bits);
-  const signBit = emit.body.bigConstant(pattern, 1n << BigInt(bits - 1));
-  const magnitude = emit.and(emit.convert(Op.BITCAST, pattern, x), emit.not(signBit));
-  const sign =
-    signed === undefined
-      ? emit.like(magnitude, 0)
-      : emit.and(emit.convert(Op.BITCAST, pattern, signed), signBit);
+  const pattern = emit.body.types.shapedLike(type, emit.body.types.int(bits));
+  const top = 1n << BigInt(bits - 1);
+  const magnitude = emit.and(emit.convert(Op.BITCAST, pattern, x), emit.body.bigConstant(pattern, top - 1n));
+  if (signed === undefined) return emit.convert(Op.BITCAST, type, magnitude);
+  const sign = emit.and(emit.convert(Op.BITCAST, pattern, signed), emit.body.bigConstant(pattern, top));
   return emit.convert(Op.BITCAST, type, emit.or(magnitude, sign));
 }
 
@@ -70,7 +71,7 @@ function extremum(
   prefersSecond: Opcode,
   test: (b: number, a: number) => boolean,
 ): IntrinsicDefinition {
-  return onFloats(name, {
+  return inPlainArithmetic(name, {
     operands: 2,
     evaluate: (_bits, a, b) => (Number.isNaN(a) || test(b, a) ? b : a),
     lower: ({ emit }, a, b) =>
@@ -87,32 +88,36 @@ function libraryCall(name: string): (lowering: Lowering, ...operands: Value[]) =
 const TRANSCENDENTAL = ['sin', 'cos', 'tan', 'exp', 'exp2', 'log', 'log2', 'log10'];
 
 export const FLOAT_INTRINSICS: readonly IntrinsicDefinition[] = [
-  onFloats('fabs', { operands: 1, evaluate: (_bits, x) => Math.abs(x), lower: withSign }),
-  onFloats('copysign', { operands: 2, evaluate: (_bits, x, signed) => copySign(x, signed), lower: withSign }),
-  onFloats('rint', { operands: 1, evaluate: (_bits, x) => roundToEven(x), lower: nearestEven }),
+  inPlainArithmetic('fabs', { operands: 1, evaluate: (_bits, x) => Math.abs(x), lower: withSign }),
+  inPlainArithmetic('copysign', {
+    operands: 2,
+    evaluate: (_bits, x, signed) => copySign(x, signed),
+    lower: withSign,
+  }),
+  inPlainArithmetic('rint', { operands: 1, evaluate: (_bits, x) => roundToEven(x), lower: nearestEven }),
   ...['nearbyint', 'roundeven'].map((name) =>
-    onFloats(name, {
+    inPlainArithmetic(name, {
       operands: 1,
       evaluate: (_bits, x) => roundToEven(x),
       lower: ({ emit }, x) => apply(emit, 'rint', x),
     }),
   ),
-  onFloats('floor', {
+  inPlainArithmetic('floor', {
     operands: 1,
     evaluate: (_bits, x) => Math.floor(x),
     lower: (lowering, x) => directed(lowering, x, Op.FOGT, -1),
   }),
-  onFloats('ceil', {
+  inPlainArithmetic('ceil', {
     operands: 1,
     evaluate: (_bits, x) => Math.ceil(x),
     lower: (lowering, x) => apply(lowering.emit, 'copysign', directed(lowering, x, Op.FOLT, 1), x),
   }),
-  onFloats('trunc', {
+  inPlainArithmetic('trunc', {
     operands: 1,
     evaluate: (_bits, x) => Math.trunc(x),
     lower: ({ emit }, x) => apply(emit, 'copysign', apply(emit, 'floor', apply(emit, 'fabs', x)), x),
   }),
-  onFloats('round', {
+  inPlainArithmetic('round', {
     operands: 1,
     evaluate: (_bits, x) => copySign(Math.round(Math.abs(x)), x),
     lower: halfAwayFromZero,
@@ -125,7 +130,7 @@ export const FLOAT_INTRINSICS: readonly IntrinsicDefinition[] = [
     lower: libraryCall('sqrt'),
   }),
   onFloats('fma', { operands: 3, evaluate: fusedMultiplyAdd, lower: libraryCall('fma') }),
-  onFloats('fmuladd', {
+  inPlainArithmetic('fmuladd', {
     operands: 3,
     evaluate: (bits, a, b, c) => roundedTo(bits, roundedTo(bits, a * b) + c),
     lower: ({ emit }, a, b, c) => emit.binary(Op.FADD, emit.binary(Op.FMUL, a, b), c),

@@ -2,6 +2,7 @@ import { API_VERSION, INTRINSICS, type Plugin } from '@muster/core-ir';
 import { ARITHMETIC_INTRINSICS } from './arithmetic.js';
 import { BIT_INTRINSICS } from './bits.js';
 import { FLOAT_INTRINSICS } from './floats.js';
+import { MASKED_INTRINSICS } from './masked.js';
 import { MEMORY_INTRINSICS } from './memory.js';
 import { REDUCTION_INTRINSICS } from './reductions.js';
 
@@ -10,6 +11,7 @@ const FAMILIES = [
   ARITHMETIC_INTRINSICS,
   FLOAT_INTRINSICS,
   MEMORY_INTRINSICS,
+  MASKED_INTRINSICS,
   REDUCTION_INTRINSICS,
 ];
 

@@ -8,7 +8,7 @@ import {
   type Value,
 } from '@muster/core-ir';
 
-/** A lowering, with the type and width of the first operand at hand. */
+/** A lowering, with the first operand's type and the width of its lanes at hand. */
 export interface Lowering extends IntrinsicLowering {
   readonly type: Type;
   readonly bits: number;
@@ -20,6 +20,8 @@ interface Row<Scalar> {
   readonly operands: number;
   /** A second result, of type `int<1>`. */
   readonly withFlag?: boolean;
+  /** `lower` takes vectors too. */
+  readonly lowersVectors?: boolean;
   /** The width must be a multiple of this. */
   readonly widthStep?: number;
   evaluate?(bits: number, ...operands: Scalar[]): Scalar | Scalar[];
@@ -37,6 +39,7 @@ function lanewise<Scalar extends bigint | number>(
     name: `muster.${name}`,
     effects: Effect.NONE,
     lanewise: true,
+    lowersVectors: row.lowersVectors,
     typing({ types: [type = Types.void, ...rest] }, types) {
       const lane = types.lane(type);
       const fits = kind === 'float' ? types.isFloat(lane) : types.isInt(lane);
@@ -59,7 +62,15 @@ function lanewise<Scalar extends bigint | number>(
 function withType(lowering: IntrinsicLowering, type: Type): Lowering {
   const { emit, operands, intrinsic, optimiseSize } = lowering;
   const isNative = (name: string, argument: Type): boolean => lowering.isNative(name, argument);
-  return { emit, operands, intrinsic, optimiseSize, isNative, type, bits: emit.body.types.bits(type) };
+  return {
+    emit,
+    operands,
+    intrinsic,
+    optimiseSize,
+    isNative,
+    type,
+    bits: emit.body.types.bits(emit.body.types.lane(type)),
+  };
 }
 
 /** `evaluate` gets unsigned operands, and may give any integer that is congruent to the result. */

@@ -56,8 +56,7 @@ class LowestLane {
 
   of(vector: Term): Term {
     const { emit } = this.call;
-    const [lanes, index] = [this.whole.patternOf(vector).value, emit.body.constant(Types.i32, 0)];
-    return new Term(emit, emit.instruction(Op.EXTRACTELEMENT, this.format.pattern, lanes, index));
+    return new Term(emit, emit.lane(this.whole.patternOf(vector).value, 0));
   }
 
   replaced(vector: Term, lane: Term): Term {

@@ -37,10 +37,9 @@ export interface Row {
   /** `Effect` bits. Processor state counts as memory. */
   readonly effects?: number;
   readonly state?: IntrinsicDefinition['state'];
-  /** Why no program may call it. */
-  readonly refusal?: string;
   readonly native?: Omit<X86Intrinsic, 'name'>;
-  portable(call: Call): Term | undefined;
+  /** A string says why no program may call it. */
+  readonly portable: string | ((call: Call) => Term | undefined);
 }
 
 export const VECTOR_BITS = [128, 256, 512] as const;
@@ -54,7 +53,20 @@ function typeOf(types: TypeTable, parameter: Parameter): Type {
   return typeof parameter === 'string' ? Types[parameter] : types.vector(Types[parameter[1]], parameter[0]);
 }
 
+function lowerBy(portable: (call: Call) => Term | undefined): IntrinsicDefinition['lower'] {
+  return ({ emit, operands, intrinsic }) => {
+    const result = portable({
+      emit,
+      operands: operands.map((operand) => new Term(emit, operand)),
+      result: intrinsic.results[0] ?? Types.void,
+      constant: (index) => emit.body.lowHalf(operands[index]),
+    });
+    return result ? [result.value] : [];
+  };
+}
+
 export function definitionOf(row: Row): IntrinsicDefinition {
+  const { portable } = row;
   return {
     name: `llvm.x86.${row.name}`,
     gccBuiltin: row.builtin && `__builtin_ia32_${row.builtin}`,
@@ -62,24 +74,16 @@ export function definitionOf(row: Row): IntrinsicDefinition {
     state: row.state,
     immediates: row.params.map((parameter) => (isImmediate(parameter) ? parameter.immediate : undefined)),
     typing(args, types) {
-      if (row.refusal) return row.refusal;
+      if (typeof portable === 'string') return portable;
       if (args.types.length + args.signatures.length + args.flags.length > 0)
         return 'takes no type arguments and no flags';
       const results = row.result ? [typeOf(types, row.result)] : [];
       return { params: row.params.map((parameter) => typeOf(types, parameter)), results };
     },
-    lower({ emit, operands, intrinsic }) {
-      const result = row.portable({
-        emit,
-        operands: operands.map((operand) => new Term(emit, operand)),
-        result: intrinsic.results[0] ?? Types.void,
-        constant: (index) => emit.body.lowHalf(operands[index]),
-      });
-      return result ? [result.value] : [];
-    },
+    lower: typeof portable === 'string' ? undefined : lowerBy(portable),
   };
 }
 
-export function nativeOf({ name, native }: Row): X86Intrinsic[] {
-  return native ? [{ ...native, name: `llvm.x86.${name}` }] : [];
+export function nativeOf({ name, params, native }: Row): X86Intrinsic[] {
+  return native ? [{ ...native, name: `llvm.x86.${name}`, hasWideIntegers: params.includes('i64') }] : [];
 }

@@ -20,8 +20,7 @@ export function systemRows(): Row[] {
       name: 'seh.recoverfp',
       params: ['ptr', 'ptr'],
       result: 'ptr',
-      refusal: "means something only in Windows's exception handling, which no target has",
-      portable: () => undefined,
+      portable: "means something only in Windows's exception handling, which no target has",
     },
     {
       name: 'rdpkru',

@@ -20,8 +20,8 @@ import {
   XMM,
 } from '../registers.js';
 
-function sequence(integer: readonly Reg[], floats: readonly Reg[]): RegisterSequence {
-  return { integer, float: floats, double: floats };
+function sequence(integer: readonly Reg[], floats: readonly Reg[], vector = floats): RegisterSequence {
+  return { integer, float: floats, double: floats, vector };
 }
 
 /** For each eightbyte of an aggregate, whether all that lies in it is floating-point. */
@@ -73,8 +73,8 @@ const SYSTEM_V_64: CallingConvention = {
 };
 
 const SYSTEM_V_32: CallingConvention = {
-  arguments: sequence([], []),
-  results: sequence([RAX, RDX], [ST0]),
+  arguments: sequence([], [], XMM.slice(0, 3)),
+  results: sequence([RAX, RDX], [ST0], XMM.slice(0, 1)),
   calleeSaved: [RBP, RBX, RDI, RSI],
   tailCallRegister: RAX,
   calleePops: 'result-pointer',
@@ -100,6 +100,32 @@ const MANAGED_32: CallingConvention = {
   tailCallRegister: RSI,
 };
 
-export function conventionsOf({ is64 }: Mode): Record<Convention, CallingConvention> {
-  return is64 ? { c: SYSTEM_V_64, managed: MANAGED_64 } : { c: SYSTEM_V_32, managed: MANAGED_32 };
+/** Makes a convention pass in one register each vector that fills one, and if it `unwraps`, a struct of only that. */
+function withVectors(
+  convention: CallingConvention,
+  { vectorTypes }: Mode,
+  unwraps: boolean,
+): CallingConvention {
+  const coerce: CallingConvention['coerce'] = (module, type, role) => {
+    const { types, layout } = module;
+    let inner = type;
+    while (unwraps && types.isAggregate(inner) && !types.isVector(inner) && types.memberCount(inner) === 1)
+      inner = types.member(inner, 0);
+    const isPlain =
+      types.isVector(inner) &&
+      (types.bits(types.lane(inner)) > 1 || types.kind(types.lane(inner)) === 'uptr');
+    // i386 passes all of a variadic function's arguments on the stack.
+    const hasRegisters = role.isResult || !role.isVariadic || convention !== SYSTEM_V_32;
+    const register =
+      isPlain && hasRegisters
+        ? vectorTypes.find((each) => layout.size(each) === layout.size(inner))
+        : undefined;
+    return register ?? convention.coerce?.(module, type, role) ?? type;
+  };
+  return { ...convention, coerce };
+}
+
+export function conventionsOf(mode: Mode): Record<Convention, CallingConvention> {
+  const [c, managed] = mode.is64 ? [SYSTEM_V_64, MANAGED_64] : [SYSTEM_V_32, MANAGED_32];
+  return { c: withVectors(c, mode, mode.is64), managed: withVectors(managed, mode, false) };
 }

@@ -1,3 +1,5 @@
+import { Op } from '@muster/core-ir';
+
 /** Condition codes, by their encodings. A condition's opposite differs in the lowest bit. */
 export const CONDITION_NAMES = [
   'o',
@@ -35,3 +37,9 @@ export function opposite(condition: number): number {
 export function isCompound(condition: number): boolean {
   return condition >= Cc.equalAndOrdered;
 }
+
+/** The comparisons of `cmpss`, by its immediate. */
+export const FLOAT_PREDICATES = [Op.FOEQ, Op.FOLT, Op.FOLE, Op.FUNO, Op.FUNE, Op.FUGE, Op.FUGT, Op.FORD];
+
+/** `roundss` modes, with the inexact exception off. */
+export const ROUNDINGS = { 'muster.rint': 12, 'muster.floor': 9, 'muster.ceil': 10, 'muster.trunc': 11 };

@@ -13,6 +13,11 @@ const REX_B = 1;
 /** VEX gives a prefix, and the byte after `0F`, as an index into these. */
 const VEX_PREFIXES = [0, 0x66, 0xf3, 0xf2];
 const VEX_MAPS = [0, 0, 0x38, 0x3a];
+/** Neither X nor B, and the map `0F`: all that two-byte VEX can say. */
+const SHORT_VEX_MAP = 0x61;
+
+/** By mode. */
+export const ROUNDING_NAMES = ['rn-sae', 'rd-sae', 'ru-sae', 'rz-sae'] as const;
 
 export interface EncodingOptions {
   /** The last opcode byte to use if the immediate fits a signed byte. */
@@ -22,6 +27,12 @@ export interface EncodingOptions {
   /** Text for the operands that the instruction does not name, which come first in AT&T order. */
   readonly implied?: string | undefined;
   readonly viaGot?: boolean | undefined;
+  /** The destination is in VEX's field too, as the first source. */
+  readonly repeatsDestination?: boolean | undefined;
+  /** Lanes that the write mask leaves out become zero. */
+  readonly zeroing?: boolean | undefined;
+  /** EVEX's embedded rounding, or only its suppression of exceptions. */
+  readonly rounding?: (typeof ROUNDING_NAMES)[number] | 'sae' | undefined;
 }
 
 /** The bits and the AT&T syntax of one row, both derived from its opcode and fields. */
@@ -32,6 +43,10 @@ export class Encoding {
   readonly rm: number;
   readonly condition: number;
   readonly immediate: number;
+  /** It uses the upper half of some vector register. */
+  readonly isWide: boolean;
+  private readonly inImmediate: number;
+  private readonly writeMask: number;
   private readonly reg: number;
   private readonly inOpcode: number;
   private readonly vex: number;
@@ -57,14 +72,18 @@ export class Encoding {
     this.rm = placeOf('rm');
     this.reg = placeOf('reg');
     this.inOpcode = placeOf('opcode');
-    this.vex = placeOf('vex');
+    this.vex = options.repeatsDestination ? 0 : placeOf('vex');
+    this.inImmediate = placeOf('inImmediate');
+    this.writeMask = placeOf('writeMask');
+    this.isWide = opcode.length > 0 && fields.some((field) => field.isXmm);
     this.condition = placeOf('condition');
     this.immediate = placeOf('immediate');
     this.immediateBytes = Math.min(fields.find((field) => field.kind === 'immediate')?.bits ?? 0, 32) / 8;
     this.byteRegisters = this.places.filter(
-      (_, index) => this.isRegister(fields[index]) && fields[index].bits === 8,
+      (_, index) => this.isRegister(fields[index]) && fields[index].bits === 8 && !fields[index].isXmm,
     );
-    this.memory = { mode, first: this.rm, viaGot: options.viaGot ?? false };
+    const unit = opcode.isEvex ? (fields.find((field) => field.kind === 'rm')?.bits ?? 8) / 8 : 1;
+    this.memory = { mode, first: this.rm, viaGot: options.viaGot ?? false, unit };
   }
 
   isRegister(field: Field): boolean {
@@ -75,9 +94,10 @@ export class Encoding {
 
   encode(out: CodeBuffer, code: MachineCode, inst: Inst): void {
     const { opcode, options } = this;
-    const immediate = this.immediate >= 0 ? code.operand(inst, this.immediate) : 0;
+    const immediate =
+      this.immediate >= 0 ? code.operand(inst, this.immediate) : fieldOf(code, inst, this.inImmediate) << 4;
     let last = opcode.bytes[opcode.bytes.length - 1];
-    let immediateBytes = this.immediateBytes;
+    let immediateBytes = this.inImmediate >= 0 ? 1 : this.immediateBytes;
     if (options.shortOpcode !== undefined && isInt8(immediate)) {
       last = options.shortOpcode;
       immediateBytes = 1;
@@ -87,7 +107,8 @@ export class Encoding {
     }
     if (this.inOpcode >= 0) last += encodingOf(code.operand(inst, this.inOpcode)) & 7;
     if (this.condition >= 0) last += code.operand(inst, this.condition);
-    if (opcode.isVex) this.encodeVex(out, code, inst);
+    if (opcode.isEvex) this.encodeEvex(out, code, inst);
+    else if (opcode.isVex) this.encodeVex(out, code, inst);
     else this.encodePrefixes(out, code, inst);
     out.u8(last);
     if (this.rm >= 0) {
@@ -101,7 +122,7 @@ export class Encoding {
   print(code: MachineCode, inst: Inst): string {
     const texts = this.fields.flatMap((field, index) => {
       const operand = code.operand(inst, this.places[index]);
-      if (field.kind === 'condition') return [];
+      if (field.kind === 'condition' || field.kind === 'writeMask') return [];
       if (field.kind === 'immediate') return [`$${operand}`];
       return [
         this.isRegister(field)
@@ -109,9 +130,19 @@ export class Encoding {
           : memoryText(code, inst, this.memory),
       ];
     });
+    if (this.opcode.isVex) this.addVexTexts(texts, code, inst);
     const condition = this.condition >= 0 ? CONDITION_NAMES[code.operand(inst, this.condition)] : '';
     const operands = [...(this.options.implied ? [this.options.implied] : []), ...texts.reverse()].join(', ');
     return `${this.mnemonic.replace('{cc}', condition)} ${operands}`.replace(' * ', ' *').trimEnd();
+  }
+
+  /** `texts` are in Intel's order. Rounding follows the last vector register. */
+  private addVexTexts(texts: string[], code: MachineCode, inst: Inst): void {
+    const { repeatsDestination, rounding, zeroing } = this.options;
+    if (repeatsDestination) texts.unshift(texts[0]);
+    if (rounding) texts.splice(texts.findLastIndex((text) => text.includes('mm')) + 1, 0, `{${rounding}}`);
+    if (this.writeMask >= 0)
+      texts[0] += ` {%k${fieldOf(code, inst, this.writeMask)}}${zeroing ? ' {z}' : ''}`;
   }
 
   private extensionBits(code: MachineCode, inst: Inst): number {
@@ -132,15 +163,52 @@ export class Encoding {
     for (let index = 0; index < bytes.length - 1; index++) out.u8(bytes[index]);
   }
 
-  private encodeVex(out: CodeBuffer, code: MachineCode, inst: Inst): void {
-    const { prefixes, bytes, isWide } = this.opcode;
-    const extra = this.vex >= 0 ? encodingOf(code.operand(inst, this.vex)) : 0;
-    out.u8(0xc4);
-    out.u8(
-      ((~this.extensionBits(code, inst) & 7) << 5) | (bytes.length > 2 ? VEX_MAPS.indexOf(bytes[1]) : 1),
-    );
-    out.u8((isWide ? 0x80 : 0) | ((~extra & 15) << 3) | VEX_PREFIXES.indexOf(prefixes[0] ?? 0));
+  /** The inverted R, X and B bits and the opcode map, as the second byte of VEX and of EVEX has them. */
+  private mapByte(code: MachineCode, inst: Inst): number {
+    const { bytes } = this.opcode;
+    const map = bytes.length > 2 ? VEX_MAPS.indexOf(bytes[1]) : 1;
+    return ((~this.extensionBits(code, inst) & 7) << 5) | map;
   }
+
+  /** W, the inverted register and the prefix, as the third byte has them. */
+  private registerByte(code: MachineCode, inst: Inst): number {
+    const { prefixes, isWide } = this.opcode;
+    return (
+      (isWide ? 0x80 : 0) |
+      ((~fieldOf(code, inst, this.vex) & 15) << 3) |
+      VEX_PREFIXES.indexOf(prefixes[0] ?? 0)
+    );
+  }
+
+  private encodeVex(out: CodeBuffer, code: MachineCode, inst: Inst): void {
+    const map = this.mapByte(code, inst);
+    const last = this.registerByte(code, inst) | (this.opcode.length << 2);
+    const isShort = (map & 0x7f) === SHORT_VEX_MAP && !this.opcode.isWide;
+    out.u8(isShort ? 0xc5 : 0xc4);
+    if (!isShort) out.u8(map);
+    out.u8(isShort ? (map & 0x80) | last : last);
+  }
+
+  /** Only the low sixteen registers are used, so the inverted fifth bits R' and V' are always set. */
+  private encodeEvex(out: CodeBuffer, code: MachineCode, inst: Inst): void {
+    const { rounding, zeroing } = this.options;
+    const length = rounding && rounding !== 'sae' ? ROUNDING_NAMES.indexOf(rounding) : this.opcode.length;
+    out.u8(0x62);
+    out.u8(this.mapByte(code, inst) | 0x10);
+    out.u8(this.registerByte(code, inst) | 0x04);
+    out.u8(
+      (zeroing ? 0x80 : 0) |
+        (length << 5) |
+        (rounding ? 0x10 : 0) |
+        0x08 |
+        fieldOf(code, inst, this.writeMask),
+    );
+  }
+}
+
+/** The encoding of the register at a place; 0 where the row has no such field. */
+function fieldOf(code: MachineCode, inst: Inst, place: number): number {
+  return place < 0 ? 0 : encodingOf(code.operand(inst, place));
 }
 
 function isExtended(code: MachineCode, inst: Inst, place: number): boolean {

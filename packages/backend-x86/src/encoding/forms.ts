@@ -26,7 +26,7 @@ export interface FormOptions
   readonly reversed?: Form | undefined;
   /** The memory operand is only an address. */
   readonly isAddressOnly?: boolean;
-  /** The memory form reads more than a spill slot holds. */
+  /** No spill slot may stand for its operand: the memory form reads more than one holds, or means something else. */
   readonly isPacked?: boolean;
   /** How it leaves the flags: as `test` of its result would (`logic`), or only zero and sign so (`result`). */
   readonly tests?: 'logic' | 'result' | undefined;
@@ -61,8 +61,15 @@ export class RowMaker {
   form(mnemonic: string, opcode: string, operands: string, options: FormOptions = {}, width = 32): Form {
     const fields = operands === '' ? [] : operands.split(' ').map((text) => parseField(text, width));
     const rm = fields.find((field) => field.kind === 'rm');
+    // Beside AVX code, an SSE instruction is slow unless it has a VEX prefix too.
+    const takesVex =
+      this.mode.vectorBits > 128 && !opcode.includes('VEX') && fields.some((field) => field.isXmm);
+    const [spelt, bits] = takesVex ? [`v${mnemonic}`, `VEX ${opcode}`] : [mnemonic, opcode];
     const encoding = (isMemory: boolean): Encoding =>
-      new Encoding(this.mode, mnemonic, parseOpcode(opcode), fields, isMemory, options);
+      new Encoding(this.mode, spelt, parseOpcode(bits), fields, isMemory, {
+        ...options,
+        repeatsDestination: takesVex && fields[0].role === Role.MODIFY,
+      });
     const name = `${mnemonic.replace(/[{} *]/g, '')} ${operands}`.trimEnd();
     const m = rm?.allowsMemory ? this.row(`${name} (memory)`, encoding(true), options, width, []) : undefined;
     const withMemory = fields.map((field, index) => {
@@ -115,7 +122,7 @@ export class RowMaker {
   ): Row {
     const operands = encoding.fields.flatMap((field, index): readonly OperandSpec[] => {
       if (field.kind === 'rm' && encoding.isMemory) return MEMORY_OPERANDS;
-      const isLimited = !this.mode.is64 && field.bits === 8 && encoding.isRegister(field);
+      const isLimited = !this.mode.is64 && field.bits === 8 && encoding.isRegister(field) && !field.isXmm;
       return [
         {
           name: field.kind,

@@ -62,6 +62,8 @@ export interface MemoryContext {
   /** The index of the operand's first part. */
   readonly first: number;
   readonly viaGot: boolean;
+  /** What a one-byte displacement counts: with EVEX, the operand's size in bytes. */
+  readonly unit: number;
 }
 
 function encodeDisplacement(
@@ -102,7 +104,7 @@ export function encodeMemory(
   regBits: number,
   trailing: number,
 ): void {
-  const { first, mode } = context;
+  const { first, mode, unit } = context;
   const base = code.operand(inst, first + Memory.Base);
   const index = code.operand(inst, first + Memory.Index);
   const displacement = code.operand(inst, first + Memory.Displacement);
@@ -114,7 +116,7 @@ export function encodeMemory(
     return;
   }
   const baseBits = base === NO_REG ? NO_BASE : encodingOf(base) & 7;
-  const isLong = base === NO_REG || hasSymbol || !isInt8(displacement);
+  const isLong = base === NO_REG || hasSymbol || displacement % unit !== 0 || !isInt8(displacement / unit);
   const isShort = !isLong && (displacement !== 0 || baseBits === NO_BASE);
   const mod = isShort ? 0x40 : isLong && base !== NO_REG ? 0x80 : 0;
   if (index === NO_REG && base !== NO_REG && baseBits !== NEEDS_SIB) {
@@ -124,7 +126,7 @@ export function encodeMemory(
     out.u8(mod | regBits | NEEDS_SIB);
     out.u8((scaleBits << 6) | ((index === NO_REG ? NEEDS_SIB : encodingOf(index) & 7) << 3) | baseBits);
   }
-  if (isShort) out.u8(displacement);
+  if (isShort) out.u8(displacement / unit);
   if (isLong) encodeDisplacement(out, code, inst, context);
 }
 

@@ -4,11 +4,16 @@ import type { Mode } from '../mode.js';
 import { type ControlInstructions, controlInstructions } from './control.js';
 import { type FloatInstructions, floatInstructions } from './float.js';
 import { type IntegerInstructions, integerInstructions } from './integer.js';
+import { VectorInstructions } from './vector.js';
 
 /** The encoding table of one mode. */
 export interface Table extends IntegerInstructions, FloatInstructions, ControlInstructions {
   readonly mode: Mode;
-  /** Every row that has an encoding. */
+  /** For the rows that are made when they are first needed. */
+  readonly make: RowMaker;
+  readonly vectors: VectorInstructions;
+  readonly vzeroupper: Row;
+  /** Every row so far that has an encoding. */
   readonly rows: readonly Row[];
   readonly facts: ReadonlyMap<Row, RowFacts>;
 }
@@ -19,6 +24,8 @@ export function tableOf(mode: Mode): Table {
     ...integerInstructions(make),
     ...floatInstructions(make),
     ...controlInstructions(make),
+    vectors: new VectorInstructions(make),
+    vzeroupper: make.form('vzeroupper', 'VEX 0F 77', '', { barrier: true }).r,
   };
-  return { ...instructions, mode, rows: make.rows, facts: make.facts };
+  return { ...instructions, mode, make, rows: make.rows, facts: make.facts };
 }

@@ -2,7 +2,6 @@ import {
   captures,
   type Emit,
   intrinsic,
-  literalSymbol,
   named,
   P,
   type Rule,
@@ -11,21 +10,14 @@ import {
   typed,
 } from '@muster/codegen';
 import { type Body, Op, swappedComparison, type Type, Types, type Value } from '@muster/core-ir';
+import { FLOAT_PREDICATES, ROUNDINGS } from '../encoding/conditions.js';
 import type { Form } from '../encoding/forms.js';
-import { atSymbol, type MemoryOperand } from '../encoding/memory-operand.js';
 import type { ScalarInstructions } from '../instructions/float.js';
-import { type Operands, widthOf } from './operands.js';
+import { literal, type Operands, widthOf } from './operands.js';
 
 const { x, y, z } = captures;
 
-/** `roundss` modes, with the inexact exception off. */
-const ROUNDINGS = { 'muster.rint': 12, 'muster.floor': 9, 'muster.ceil': 10, 'muster.trunc': 11 };
 const VECTOR_BYTES = 16;
-
-function literal(s: Selector, bits: bigint, length: number): MemoryOperand {
-  const bytes = Uint8Array.from({ length }, (_, index) => Number((bits >> BigInt(index * 8)) & 0xffn));
-  return atSymbol(literalSymbol(s.code.module, bytes));
-}
 
 /** `minss a, b` is exactly `a < b ? a : b`, NaNs and zeros included; `maxss` is the same with `>`. */
 function extremumOf(body: Body, select: Value): 'min' | 'max' | undefined {
@@ -38,26 +30,28 @@ function extremumOf(body: Body, select: Value): 'min' | 'max' | undefined {
   return undefined;
 }
 
-/** The comparisons of `cmpss`, by its immediate. */
-const PREDICATES = [Op.FOEQ, Op.FOLT, Op.FOLE, Op.FUNO, Op.FUNE, Op.FUGE, Op.FUGT, Op.FORD];
-
 /** Floats have no conditional move, but a comparison of the same type gives a mask to choose with. */
 export function needsBranch(body: Body, select: Value): boolean {
   if (!body.types.isFloat(body.type(select))) return false;
   const condition = body.arg(select, 0);
   const op = body.op(condition);
-  const hasPredicate = PREDICATES.includes(op) || PREDICATES.includes(swappedComparison(op));
+  const hasPredicate = FLOAT_PREDICATES.includes(op) || FLOAT_PREDICATES.includes(swappedComparison(op));
   return !hasPredicate || body.type(body.arg(condition, 0)) !== body.type(select);
 }
 
 function selectRule({ t }: Operands, type: Type, sse: ScalarInstructions): Rule {
   return rule(type, P.SELECT(z, x, y), (s, m) => {
     const op = s.body.op(m.z);
-    const swaps = !PREDICATES.includes(op);
+    const swaps = !FLOAT_PREDICATES.includes(op);
     const [a, b] = swaps ? s.body.args(m.z).reverse() : s.body.args(m.z);
     const chosen = s.temporary(type);
     s.copyValue(m.out, a);
-    s.emit(sse.compareToMask.r, m.out, s.use(b), PREDICATES.indexOf(swaps ? swappedComparison(op) : op));
+    s.emit(
+      sse.compareToMask.r,
+      m.out,
+      s.use(b),
+      FLOAT_PREDICATES.indexOf(swaps ? swappedComparison(op) : op),
+    );
     s.copyValue(chosen, m.x);
     s.emit(t.andps.r, chosen, m.out);
     s.emit(t.andnps.r, m.out, s.use(m.y));

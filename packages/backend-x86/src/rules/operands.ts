@@ -1,7 +1,7 @@
-import type { Reg, Row, Selector } from '@muster/codegen';
+import { literalSymbol, type Reg, type Row, type Selector } from '@muster/codegen';
 import { type Instruction, NO_USE, Op, type Type, Types, type Value } from '@muster/core-ir';
 import type { Form, Width } from '../encoding/forms.js';
-import type { MemoryOperand } from '../encoding/memory-operand.js';
+import { atSymbol, type MemoryOperand } from '../encoding/memory-operand.js';
 import type { Arithmetic } from '../instructions/integer.js';
 import type { Table } from '../instructions/table.js';
 import { Address } from './addresses.js';
@@ -14,6 +14,12 @@ export function widthOf(type: Type): 32 | 64 {
 
 export function accessWidth(s: Selector, access: Instruction): Width {
   return s.body.types.bits(s.body.typeArgument(access)) as Width;
+}
+
+/** Where these bytes can be read. */
+export function literal(s: Selector, bits: bigint, length: number): MemoryOperand {
+  const bytes = Uint8Array.from({ length }, (_, index) => Number((bits >> BigInt(index * 8)) & 0xffn));
+  return atSymbol(literalSymbol(s.code.module, bytes));
 }
 
 export function isFoldableLoad(s: Selector, value: Value): boolean {

@@ -11,8 +11,9 @@ import {
 } from '@muster/core-ir';
 import { loadDefaultPlugins } from '@muster/preset/lazy';
 import { ENGINE } from '@muster/runtime';
-import type { PluginOptions } from '../options.js';
+import type { CommonOptions, PluginOptions } from '../options.js';
 import { loadUserPlugins } from '../user-plugins.js';
+import { listIntrinsics } from './list-intrinsics.js';
 
 async function fullCompiler(options: PluginOptions): Promise<Compiler> {
   return new Compiler([...(await loadDefaultPlugins()), ...(await loadUserPlugins(options))]);
@@ -22,8 +23,9 @@ function printRow(label: string, items: readonly string[]): void {
   console.log(`${label.padEnd(18)} ${[...new Set(items)].join(', ')}`);
 }
 
-export async function plugins(options: PluginOptions): Promise<number> {
+export async function plugins(options: CommonOptions & { intrinsics?: boolean }): Promise<number> {
   const compiler = await fullCompiler(options);
+  if (options.intrinsics) return listIntrinsics(compiler, options);
   const { services } = compiler;
   const namesOf = (key: Token<{ readonly name: string }>): string[] =>
     services.all(key).map(({ name }) => name);

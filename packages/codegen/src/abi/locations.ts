@@ -63,6 +63,7 @@ export class LocationAssigner {
   private placeGroup(scalars: readonly Type[]): Location[] {
     const { legality, sequence } = this;
     const [first] = scalars;
+    if (legality.module.types.kind(first) === 'packed') return [this.placeVector(first)];
     const floats = first === Types.f32 ? sequence.float : first === Types.f64 ? sequence.double : [];
     const isFloatBlock =
       floats.length > 0 && scalars.length <= MAX_FLOAT_BLOCK && scalars.every((each) => each === first);
@@ -82,6 +83,18 @@ export class LocationAssigner {
         ? { register: registers[index], offset: 0 }
         : { register: NO_REG, offset: this.takeStack(size) };
     });
+  }
+
+  /** On the stack a vector is aligned to its size, whatever the convention's limit for the rest. */
+  private placeVector(type: Type): Location {
+    const register = this.sequence.vector?.find((reg) => !(this.unitsOf(reg) & this.floatUnitsTaken));
+    if (register !== undefined) {
+      this.floatUnitsTaken |= this.unitsOf(register);
+      return { register, offset: 0 };
+    }
+    const size = this.legality.module.layout.size(type);
+    this.stackBytes = alignUp(this.stackBytes, size);
+    return { register: NO_REG, offset: this.takeStack(size) };
   }
 
   private placeCopy(size: number, align: number): ArgumentPlace {

@@ -31,7 +31,7 @@ function withSaveArea(entry: Entry, legality: Legality, named: Placement): Start
   for (let index = named.floatsTaken; index < double.length; index++) {
     emit.store(
       emit.offset(area, floatsStart + index * VECTOR_BYTES),
-      entry.receive(double[index], Types.f64),
+      entry.receive(double[index], legality.isLegal(Types.v128) ? Types.v128 : Types.f64),
     );
   }
   return (list) => {

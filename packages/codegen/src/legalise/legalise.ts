@@ -9,6 +9,7 @@ import { prepareSites } from './kept-sites.js';
 import type { Legality } from './legality.js';
 import { promoteScalars } from './promote.js';
 import { sinkInstructions } from './sink.js';
+import { packVectors } from './vectors/pack.js';
 import { splitWideIntegers } from './wide-integers.js';
 
 /**
@@ -20,6 +21,7 @@ export function legalise(body: Body, legality: Legality, signatures: Signatures)
   prepareSites(body, legality);
   expandOperations(body, legality, signatures);
   removeUnreachableBlocks(body);
+  packVectors(body, legality);
   splitAggregates(body, legality);
   promoteScalars(body, legality);
   splitWideIntegers(body, legality);

@@ -55,6 +55,15 @@ export class Legality {
     return this.isa.legalTypes.has(type);
   }
 
+  /** Whether a type is a vector that is kept in vector registers, however many. */
+  isPackable(type: Type): boolean {
+    const { kind, element, length } = this.module.types.info(type);
+    if (kind !== 'vector' || !this.isa.vectors) return false;
+    return (
+      element <= Types.f64 && length > 1 && length <= MAX_SCALARS_IN_VALUE && (length & (length - 1)) === 0
+    );
+  }
+
   /** Whether a rule always applies. `operand` is the type that a conversion starts from. */
   covers(op: Opcode, type: Type, operand?: Type): boolean {
     const key = ((operand ?? 0) * 4096 + type) * 256 + op;

@@ -123,7 +123,7 @@ export function splitWideIntegers(body: Body, legality: Legality): void {
   const layouts: Part[][] = [];
   const partsOf = (type: Type): readonly Part[] | undefined => {
     const length = body.types.bits(type) / wordBits;
-    if (length <= 1 || type === Types.f64 || legality.promoted(type) !== type) return undefined;
+    if (length <= 1 || !body.types.isInt(type) || legality.promoted(type) !== type) return undefined;
     layouts[length] ??= Array.from({ length }, (_, index) => ({
       type: word,
       offset: (index * wordBits) / 8,

@@ -54,6 +54,8 @@ export interface CallInfo {
   /** Bytes of arguments in the outgoing area, and how many of them the callee pops. */
   readonly stackBytes: number;
   readonly poppedBytes: number;
+  /** The most bytes that one of its argument registers holds. */
+  readonly widestArgument: number;
   handler: Block;
   /** How many of the last operands make up each keep-alive. */
   readonly keptShape: readonly number[];

@@ -73,10 +73,14 @@ function recordCall(s: Selector, call: Instruction, inst: Inst, plan: CallPlan):
   const site = body.sites.get(call) as KeptSite | undefined;
   const handler = body.edgeCount(call) > 0 ? s.label(1) : NO_BLOCK;
   const { clobbers, stackBytes, poppedBytes } = plan;
+  let widestArgument = 0;
+  for (let index = 1; index < body.operandCount(call); index++)
+    widestArgument = Math.max(widestArgument, body.types.bits(body.type(body.arg(call, index))) / 8);
   code.calls.set(inst, {
     clobbers,
     stackBytes,
     poppedBytes,
+    widestArgument,
     handler,
     keptShape: site?.shape ?? [],
     site: site?.info,

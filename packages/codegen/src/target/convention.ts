@@ -6,6 +6,8 @@ export interface RegisterSequence {
   readonly integer: readonly Reg[];
   readonly float: readonly Reg[];
   readonly double: readonly Reg[];
+  /** For the types of vector registers. */
+  readonly vector?: readonly Reg[];
 }
 
 export interface ValueRole {

@@ -19,6 +19,7 @@ import type { RuleSet } from '../select/rule-set.js';
 import type { Selector } from '../select/selector.js';
 import type { CallingConvention } from './convention.js';
 import type { MachineModel } from './machine-model.js';
+import type { VectorUnit } from './vector-unit.js';
 
 /**
  * After `selected`, registers are virtual. After `allocated`, they are physical, moves are real
@@ -110,6 +111,8 @@ export interface InstructionSet {
   readonly control: ControlHooks;
   readonly frames: FrameHooks;
   readonly assembly: AssemblyHooks;
+  /** Without one, vectors are split into scalars. Its registers' types must be legal. */
+  readonly vectors?: VectorUnit;
   /** Without one, instructions are not scheduled. */
   readonly model?: MachineModel;
   /** Whether a `TRUNC`, `ZEXT` or `SEXT` needs no instruction, since its operand's register holds its result. */

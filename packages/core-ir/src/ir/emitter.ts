@@ -157,6 +157,42 @@ export class Emitter {
     return this.instruction(Op.SELECT, body.type(ifTrue), condition, ifTrue, ifFalse);
   }
 
+  /** A vector with a scalar in every lane. */
+  splat(type: Type, scalar: Value): Value {
+    const { body } = this;
+    if (body.isConstant(scalar)) return body.splat(type, scalar);
+    const first = this.instruction(
+      Op.INSERTELEMENT,
+      type,
+      body.undefined(type),
+      body.constant(Types.i32, 0),
+      scalar,
+    );
+    const zeros = body.constant(body.types.shapedLike(type, Types.i32), 0);
+    return this.instruction(Op.SHUFFLEVECTOR, type, first, body.undefined(type), zeros);
+  }
+
+  /** Lanes of two vectors, which the indices count through one after the other. */
+  shuffle(first: Value, second: Value, indices: readonly number[]): Value {
+    const { body } = this;
+    const shaped = (lane: Type): Type => body.types.vector(lane, indices.length);
+    const mask = body.aggregate(
+      shaped(Types.i32),
+      indices.map((index) => body.constant(Types.i32, index)),
+    );
+    return this.instruction(Op.SHUFFLEVECTOR, shaped(body.types.lane(body.type(first))), first, second, mask);
+  }
+
+  lane(vector: Value, index: number): Value {
+    const { body } = this;
+    return this.instruction(
+      Op.EXTRACTELEMENT,
+      body.types.lane(body.type(vector)),
+      vector,
+      body.constant(Types.i32, index),
+    );
+  }
+
   /** `base` plus a word-sized number of bytes. The result is a `uptr<void>`, or an `iref<void>` from a reference. */
   ptrAdd(base: Value, offset: Value, flags = 0): Value {
     const { body } = this;

@@ -348,6 +348,13 @@ export const OPCODE_TABLE = {
   /** (a, b) gives the (low, high) words of the whole product. */
   UMUL_WIDE: { form: 'machine', commutative: true },
   SMUL_WIDE: { form: 'machine', commutative: true, signed: true },
+  /** The high half of each lane's product. */
+  UMUL_HIGH: { form: 'machine', commutative: true },
+  SMUL_HIGH: { form: 'machine', commutative: true, signed: true },
+  /** One of the machine's own instructions, which the immediate names. The last two take an address first. */
+  NATIVE: { form: 'machine' },
+  NATIVE_LOAD: accesses('machine', READS),
+  NATIVE_STORE: accesses('machine', WRITES),
   /** The address of the stack arguments that come in, or that go out. Immediate: an offset. */
   INCOMING: { form: 'machine' },
   OUTGOING: { form: 'machine' },

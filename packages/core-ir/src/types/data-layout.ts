@@ -79,7 +79,7 @@ export class Layout {
     if (info.kind === 'void' || info.kind === 'signature') return { size: 0, align: 1, offsets: [] };
     const isVector = info.kind === 'vector';
     const size = nextPowerOfTwo(isVector ? this.accessSize(type) : this.scalarBytes(info));
-    const limit = isVector ? this.rules.maxVectorAlign : this.rules.maxScalarAlign;
+    const limit = isVector || info.kind === 'packed' ? this.rules.maxVectorAlign : this.rules.maxScalarAlign;
     return { size, align: Math.min(size, limit), offsets: [] };
   }
 

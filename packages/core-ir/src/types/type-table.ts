@@ -20,6 +20,8 @@ export type TypeKind =
   | 'array'
   | 'vector'
   | 'hybrid'
+  /** The bits of a vector or mask register, whatever its lanes are. Only back ends make these. */
+  | 'packed'
   | 'signature';
 
 /** What the C convention needs to know about one parameter or result. */
@@ -71,6 +73,10 @@ const BUILT_IN = {
   stackref: { kind: 'stackref' },
   threadref: { kind: 'threadref' },
   tagref64: { kind: 'tagref64' },
+  laneMask: { kind: 'packed', bits: 64 },
+  v128: { kind: 'packed', bits: 128 },
+  v256: { kind: 'packed', bits: 256 },
+  v512: { kind: 'packed', bits: 512 },
 } as const satisfies Record<string, TypeShape>;
 
 /** Types that have the same number in every table. `ptr`, `ref` and `iref` refer to `void`. */

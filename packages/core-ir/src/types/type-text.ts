@@ -8,6 +8,7 @@ const sequence: Describe = (info, text) => `${info.kind}<${text(info.element)} $
 
 const DESCRIPTIONS: Partial<Record<TypeKind, Describe>> = {
   int: (info) => `int<${info.bits}>`,
+  packed: (info) => `packed<${info.bits}>`,
   uptr: pointer,
   ufuncptr: pointer,
   ref: pointer,

@@ -70,6 +70,10 @@ const TRANSLATIONS = new Map<string, Translation>(
     memset: row(4, transfer),
     'memcpy.inline': row(4, transfer),
     'memset.inline': row(4, transfer),
+    'masked.load': maskedAccess(0, 2, 3),
+    'masked.gather': maskedAccess(0, 2, 3),
+    'masked.store': maskedAccess(1, 3, 0),
+    'masked.scatter': maskedAccess(1, 3, 0),
     'load.relative': row(2, loadRelative),
     va_start: onAddress(Op.VASTART),
     va_copy: row(2, copyVaList),
@@ -139,6 +143,16 @@ function emitCall(
   const inst = emit.callIntrinsic(intrinsic, values);
   if (intrinsic.results.length > 1) return insertMembers(emit, result.ir, body.results(inst));
   return intrinsic.results.length === 0 ? NONE : inst;
+}
+
+/** Takes the indices of the place, the conditions and the vector. The fourth operand is an alignment. */
+function maskedAccess(...indices: number[]): Translation {
+  return row(4, (reader, call) => {
+    const { body } = reader;
+    const values = indices.map((index) => call.values[index]);
+    const intrinsic = body.module.tryIntrinsic(`muster.${call.stem}`, { types: [body.type(values[2])] });
+    return emitCall(reader, intrinsic, { ...call, values });
+  });
 }
 
 function onAddress(op: Opcode): Translation {

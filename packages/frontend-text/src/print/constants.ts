@@ -13,7 +13,7 @@ function bitsText(types: TypeTable, type: Type, bits: bigint): string {
   const width = types.bits(type);
   if (types.isFloat(type)) return floatText(BigInt.asUintN(width, bits), width);
   if (types.isInt(type)) return String(width === 1 ? bits & 1n : BigInt.asIntN(width, bits));
-  return bits === 0n ? 'NULL' : `0x${BigInt.asUintN(64, bits).toString(16)}`;
+  return bits === 0n ? 'NULL' : `0x${BigInt.asUintN(width || 64, bits).toString(16)}`;
 }
 
 /** Whether a symbol's bare name means this constant, type and all. */

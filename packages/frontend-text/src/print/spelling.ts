@@ -86,7 +86,7 @@ export class TypeSpelling {
   private constructorText(info: TypeInfo): string {
     const { kind, element, fields } = info;
     if (kind === 'signature') return this.signatureText(info);
-    if (kind === 'int') return `int<${info.bits}>`;
+    if (kind === 'int' || kind === 'packed') return `${kind}<${info.bits}>`;
     if (kind === 'struct') return `struct<${this.list(fields)}>`;
     if (kind === 'hybrid') return `hybrid<${this.list([...fields, element])}>`;
     if (kind === 'array' || kind === 'vector') return `${kind}<${this.texts[element]} ${info.length}>`;

@@ -1,4 +1,13 @@
-import { type Emitter, Flag, fitsUnsigned, OPCODES, Op, type Opcode, type Value } from '@muster/core-ir';
+import {
+  type Emitter,
+  Flag,
+  fitsUnsigned,
+  lanesFit,
+  OPCODES,
+  Op,
+  type Opcode,
+  type Value,
+} from '@muster/core-ir';
 import type { Expander, Expansion } from './expansion.js';
 
 /*
@@ -9,7 +18,8 @@ import type { Expander, Expansion } from './expansion.js';
 const MAX_RECIPROCAL_BITS = 64;
 
 function widthOf(emit: Emitter, value: Value): number {
-  return emit.body.types.bits(emit.body.type(value));
+  const { types } = emit.body;
+  return types.bits(types.lane(emit.body.type(value)));
 }
 
 function twosIn(value: bigint): number {
@@ -27,7 +37,14 @@ function timesConstant(emit: Emitter, value: Value, factor: bigint): Value {
 /** The high half of a product, shifted right. */
 function highProduct(emit: Emitter, value: Value, factor: bigint, shift: number, isSigned: boolean): Value {
   const bits = widthOf(emit, value);
-  const product = timesConstant(emit, emit.resize(value, emit.body.types.int(bits * 2), isSigned), factor);
+  const { body } = emit;
+  const type = body.type(value);
+  if (body.types.isVector(type) && bits > 8) {
+    const high = emit.binary(isSigned ? Op.SMUL_HIGH : Op.UMUL_HIGH, value, body.bigConstant(type, factor));
+    return shift === 0 ? high : emit.withConstant(isSigned ? Op.ASHR : Op.LSHR, high, shift);
+  }
+  const wide = body.types.shapedLike(type, body.types.int(bits * 2));
+  const product = timesConstant(emit, emit.resize(value, wide, isSigned), factor);
   return emit.resize(
     emit.withConstant(isSigned ? Op.ASHR : Op.LSHR, product, bits + shift),
     emit.body.type(value),
@@ -46,7 +63,12 @@ function reciprocal(divisor: bigint, bits: number, dividendBits: number): { fact
 function unsignedQuotient(emit: Emitter, value: Value, divisor: bigint): Value {
   if (isPowerOfTwo(divisor)) return emit.withConstant(Op.LSHR, value, twosIn(divisor));
   const bits = widthOf(emit, value);
-  const dividendBits = [bits / 2, bits - 1].find((each) => fitsUnsigned(emit.body, value, each)) ?? bits;
+  const { body } = emit;
+  const fits = (width: number): boolean =>
+    body.types.isVector(body.type(value))
+      ? lanesFit(body, value, width, false)
+      : fitsUnsigned(body, value, width);
+  const dividendBits = [bits / 2, bits - 1].find(fits) ?? bits;
   const { factor, shift } = reciprocal(divisor, bits, dividendBits);
   const excess = factor - (1n << BigInt(bits));
   if (excess < 0n) return highProduct(emit, value, factor, shift, false);
@@ -93,11 +115,16 @@ function quotientOp(op: Opcode): Opcode {
   return OPCODES[op].signed ? Op.SDIV : Op.UDIV;
 }
 
-function byConstant({ body, emit, legality }: Expander, inst: Value): Value | undefined {
+/** `constant` is the divisor, or what each of its lanes is. */
+export function divideByConstant(
+  { body, emit, legality }: Expander,
+  inst: Value,
+  constant: Value,
+): Value | undefined {
   const op = body.op(inst);
   const [value, right] = body.args(inst);
   const isSigned = OPCODES[op].signed;
-  const divisor = isSigned ? body.signedValue(right) : body.unsignedValue(right);
+  const divisor = isSigned ? body.signedValue(constant) : body.unsignedValue(constant);
   if (divisor === 0n) return undefined;
   const prefersDivision = legality.optimisesSize(body) && legality.covers(quotientOp(op), body.type(inst));
   const isWorthIt =
@@ -123,7 +150,7 @@ export const expandDivision: Expansion = (expander, inst) => {
     );
     return emit.resize(emit.binary(op, wideLeft, wideRight, body.flags(inst)), type);
   }
-  const folded = body.op(right) === Op.CONST ? byConstant(expander, inst) : undefined;
+  const folded = body.op(right) === Op.CONST ? divideByConstant(expander, inst, right) : undefined;
   if (folded !== undefined || legality.covers(op, type)) return folded;
   if (!legality.covers(quotientOp(op), type)) return legality.callSupport(emit, op, type, [left, right]);
   return emit.sub(left, emit.mul(emit.binary(quotientOp(op), left, right, Flag.UNCHECKED), right));

@@ -14,9 +14,10 @@ import {
 import { SignatureAdapter } from '../../abi/adapt.js';
 import type { Signatures } from '../../abi/signatures.js';
 import type { Legality } from '../legality.js';
+import { isConditions, staysInRegisters } from '../vectors/support.js';
 import { expandAtomic } from './atomics.js';
 import { expandDivision } from './division.js';
-import type { Expander, Expansion } from './expansion.js';
+import type { Expansion } from './expansion.js';
 import {
   expandFloatArithmetic,
   expandFloatComparison,
@@ -25,6 +26,7 @@ import {
   expandNegation,
 } from './floats.js';
 import { expandSwitch } from './switches.js';
+import { expandOnVectors } from './vector-operations.js';
 import { expandBitCast, expandElementAccess, expandShuffle, unroll } from './vectors.js';
 
 const expandIntrinsic: Expansion = (expander, inst) => {
@@ -35,7 +37,8 @@ const expandIntrinsic: Expansion = (expander, inst) => {
   const type = intrinsic.types[0] ?? Types.void;
   if (isNative(definition.name, type)) return undefined;
   if (definition.name === 'muster.fault') return body.results(emit.unreachable());
-  if (definition.lanewise && body.types.isVector(type)) {
+  const lowersWhole = definition.lowersVectors && legality.isPackable(type) && !isConditions(body, type);
+  if (definition.lanewise && body.types.isVector(type) && !lowersWhole) {
     const types = intrinsic.types.map((each) => body.types.lane(each));
     return unroll(expander, inst, body.module.intrinsic(definition.name, { ...intrinsic, types }).id);
   }
@@ -97,10 +100,27 @@ const EXPANSIONS = byOpcode<Expansion>({
 const LANEWISE_FORMS = ['unary', 'binary', 'compare', 'convert', 'select', 'ptrAdd'];
 const IS_LANEWISE = OPCODES.map(({ form, code }) => LANEWISE_FORMS.includes(form) && code !== Op.BITCAST);
 
-function mustUnroll({ body, legality }: Expander, inst: Instruction): boolean {
+const MAY_STAY = OPCODES.map(
+  ({ form, code }) => IS_LANEWISE[code] || code === Op.BITCAST || form === 'shuffle' || form === 'intrinsic',
+);
+
+/** An operation on vectors stays as it is, becomes others on vectors, or else is done lane by lane. */
+const expandVectorOperation: Expansion = (expander, inst) => {
+  const { body, legality } = expander;
   const op = body.op(inst);
-  if (!IS_LANEWISE[op] || !body.types.isVector(body.type(inst))) return false;
-  return !legality.covers(op, body.type(inst), body.type(body.arg(inst, 0)));
+  if (staysInRegisters(body, inst, legality)) return undefined;
+  const whole = op === Op.COMMINST ? undefined : expandOnVectors(expander, inst);
+  return whole ?? (IS_LANEWISE[op] ? unroll(expander, inst) : EXPANSIONS[op]?.(expander, inst));
+};
+
+function expansionFor(body: Body, inst: Instruction): Expansion | undefined {
+  const op = body.op(inst);
+  if (!MAY_STAY[op]) return EXPANSIONS[op];
+  const { types } = body;
+  const subject = op === Op.COMMINST ? (body.intrinsic(inst).types[0] ?? Types.void) : body.type(inst);
+  const isOnVectors =
+    types.isVector(subject) || (op === Op.BITCAST && types.isVector(body.type(body.arg(inst, 0))));
+  return isOnVectors ? expandVectorOperation : EXPANSIONS[op];
 }
 
 /**
@@ -115,7 +135,7 @@ export function expandOperations(body: Body, legality: Legality, signatures: Sig
     const op = body.op(inst);
     if (op <= Op.EDGE || body.block(inst) === NO_BLOCK) continue;
     if (op >= Op.CALL && op <= Op.RET) adapter.adapt(inst);
-    const expansion = mustUnroll(expander, inst) ? unroll : EXPANSIONS[op];
+    const expansion = expansionFor(body, inst);
     if (!expansion) continue;
     emit.at(inst);
     const replacement = expansion(expander, inst);

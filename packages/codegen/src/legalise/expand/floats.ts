@@ -12,7 +12,7 @@ import {
 import type { Expander, Expansion } from './expansion.js';
 
 function signBit({ body }: Expander, type: Type): Value {
-  return body.bigConstant(type, 1n << BigInt(body.types.bits(type) - 1));
+  return body.bigConstant(type, 1n << BigInt(body.types.bits(body.types.lane(type)) - 1));
 }
 
 export const expandFloatArithmetic: Expansion = ({ body, emit, legality }, inst) => {
@@ -47,9 +47,9 @@ export const expandFloatComparison: Expansion = ({ body, emit, legality }, inst)
 };
 
 /** Numbers in the upper half of the range are brought down by that half, and get their top bit back afterwards. */
-function toUnsignedBySigned(expander: Expander, value: Value, type: Type): Value {
+export function toUnsignedBySigned(expander: Expander, value: Value, type: Type): Value {
   const { body, emit } = expander;
-  const half = body.floatConstant(body.type(value), 2 ** (body.types.bits(type) - 1));
+  const half = body.floatConstant(body.type(value), 2 ** (body.types.bits(body.types.lane(type)) - 1));
   const convert = (operand: Value): Value => emit.convert(Op.FPTOSI, type, operand, Flag.UNCHECKED);
   const upper = emit.xor(convert(emit.binary(Op.FSUB, value, half)), signBit(expander, type));
   return emit.select(emit.compare(Op.FOLT, value, half), convert(value), upper);

@@ -15,12 +15,7 @@ export function laneOf(emit: Emitter, value: Value, index: number): Value {
   if (!body.types.isVector(body.type(value))) return value;
   if (body.isConstant(value)) return constantMember(body, value, index);
   if (body.op(value) === Op.BUILD) return body.arg(value, index);
-  return emit.instruction(
-    Op.EXTRACTELEMENT,
-    body.types.lane(body.type(value)),
-    value,
-    body.constant(Types.i32, index),
-  );
+  return emit.lane(value, index);
 }
 
 function build(emit: Emitter, type: Type, lane: (index: number) => Value): Value {
@@ -93,6 +88,11 @@ export const expandBitCast: Expansion = ({ body, emit }, inst) => {
   const value = body.arg(inst, 0);
   const type = body.type(inst);
   if (!types.isVector(type) && !types.isVector(body.type(value))) return undefined;
+  const register = [type, body.type(value)].find((each) => types.kind(each) === 'packed');
+  if (register !== undefined) {
+    const words = types.vector(Types.i64, types.bits(register) / 64);
+    return emit.convert(Op.BITCAST, type, emit.convert(Op.BITCAST, words, value));
+  }
   const fromBits = types.bits(types.lane(body.type(value)));
   const toBits = types.bits(types.lane(type));
   const gather = (index: number): Value => {

@@ -1,0 +1,40 @@
+import {
+  type Compiler,
+  describeType,
+  INTRINSICS,
+  type IntrinsicDefinition,
+  type Module,
+} from '@muster/core-ir';
+import { asUsage } from '../errors.js';
+import type { CommonOptions } from '../options.js';
+
+/** Nothing for an intrinsic whose types follow from its type argument. */
+function signatureText(module: Module, { name, immediates }: IntrinsicDefinition): string {
+  const intrinsic = module.tryIntrinsic(name, {});
+  if (typeof intrinsic === 'string') return '';
+  const params = intrinsic.params.map((type, index) => {
+    const range = immediates?.[index];
+    if (!range) return describeType(module.types, type);
+    return 'min' in range ? `${range.min}..${range.max}` : range.join('|');
+  });
+  return `(${params.join(' ')}) -> (${intrinsic.results.map((type) => describeType(module.types, type)).join(' ')})`;
+}
+
+/** Prints a line for each intrinsic: its name, how it is lowered, its signature and GCC's name for it. */
+export function listIntrinsics(
+  compiler: Compiler,
+  { target = 'x86_64', cpu, floatAbi }: CommonOptions,
+): number {
+  const machine = asUsage(() => compiler.machine(target, { cpu, floatAbi }));
+  const module = compiler.createModule(machine);
+  console.log(`${machine.target}, ${machine.cpu}`);
+  for (const definition of compiler.services.all(INTRINSICS).flat()) {
+    const { name, lower, gccBuiltin = '' } = definition;
+    const native = machine.nativeLowering?.(name, compiler.services);
+    const lowering = native === undefined ? (lower ? 'portable' : 'none') : `native ${native}`;
+    console.log(
+      `@${name.padEnd(38)} ${lowering.padEnd(22)} ${signatureText(module, definition)} ${gccBuiltin}`.trimEnd(),
+    );
+  }
+  return 0;
+}

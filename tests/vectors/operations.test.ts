@@ -1,0 +1,45 @@
+import { describe, expect, test } from 'vitest';
+import { allCases, type Case, moduleText, TURNS } from './cases.js';
+import { EMULATED, INTERPRETED, NATIVE, withProgram } from './levels.js';
+import { range } from './random.js';
+
+const CASES = allCases(Number(process.env.SEED ?? 1));
+const SLOW = 300_000;
+
+function digests(cases: Case[], options: object) {
+  return withProgram(moduleText(cases), options, (functions) =>
+    cases.map((_, index) =>
+      range(TURNS)
+        .map((turn) => functions[`case${index}`](turn))
+        .join(),
+    ),
+  );
+}
+
+let interpreted: Map<Case, string> | undefined;
+
+function wrongAmong(cases: Case[], options: object) {
+  interpreted ??= new Map(digests(CASES, INTERPRETED).map((digest, index) => [CASES[index], digest]));
+  const actual = digests(cases, options);
+  return cases.filter((each, index) => actual[index] !== interpreted?.get(each)).map(({ name }) => name);
+}
+
+describe('vector operations give what the interpreter gives', () => {
+  test.each(NATIVE)(
+    'all, on $cpu',
+    (level) => expect(wrongAmong(CASES, { ...level, level: '1' })).toEqual([]),
+    SLOW,
+  );
+
+  test.each([...NATIVE.slice(-1), ...EMULATED])(
+    'some, on $target $cpu with every check',
+    (level) => {
+      const some = CASES.filter(
+        (_, index) =>
+          index % Number(process.env.STRIDE ?? 11) === level.cpu.length % Number(process.env.STRIDE ?? 11),
+      );
+      expect(wrongAmong(some, { ...level, level: '2', verify: true })).toEqual([]);
+    },
+    SLOW,
+  );
+});
