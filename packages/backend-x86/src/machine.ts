@@ -89,6 +89,7 @@ export class X86Machine implements Machine {
   readonly runtime: RuntimeDescriptor;
   readonly passes = [PEEPHOLES, CLEAR_UPPER_HALVES, FINISH];
   private readonly instructionSets = new Map<number, InstructionSet>();
+  private fullTable: Table | undefined;
 
   constructor(
     readonly target: string,
@@ -104,8 +105,14 @@ export class X86Machine implements Machine {
       postIncrement: false,
       inOrder: false,
     };
-    this.object = objectDescriptor(mode, () => tableOf(mode));
+    this.object = objectDescriptor(mode, () => this.table);
     this.runtime = runtimeDescriptor(mode, cpu);
+  }
+
+  /** With every row that the machine's objects have needed so far. */
+  get table(): Table {
+    this.fullTable ??= tableOf(this.mode);
+    return this.fullTable;
   }
 
   compile(module: Module, context: PassContext): ObjectCode {
@@ -131,9 +138,13 @@ export class X86Machine implements Machine {
   }
 
   private instructionSet(features: readonly Feature[], services: Services): InstructionSet {
+    const table = (): Table =>
+      features.length === this.mode.features.size
+        ? this.table
+        : tableOf(modeOf(this.mode.wordBits, features));
     const known =
       this.instructionSets.get(features.length) ??
-      instructionSetOf(tableOf(modeOf(this.mode.wordBits, features)), services.all(X86_INTRINSICS).flat());
+      instructionSetOf(table(), services.all(X86_INTRINSICS).flat());
     this.instructionSets.set(features.length, known);
     return known;
   }

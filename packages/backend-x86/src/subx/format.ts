@@ -13,8 +13,7 @@ import {
   type OutputFormat,
   type Relocation,
 } from '@muster/core-ir';
-import { tableOf } from '../instructions/table.js';
-import { CPU_FEATURES, modeOf } from '../mode.js';
+import type { X86Machine } from '../machine.js';
 import { byteText, decode, type NumberField } from './decode.js';
 import { ADDRESS_BYTES, isRelative, Labels, numberText } from './labels.js';
 import { OpcodeMap } from './opcode-map.js';
@@ -113,7 +112,7 @@ function dataLines(data: readonly Chunk[], labels: Labels): string[] {
 }
 
 function writeSubx(code: ObjectCode, machine: Machine): string {
-  const map = new OpcodeMap(tableOf(modeOf(32, CPU_FEATURES[machine.cpu])));
+  const map = new OpcodeMap((machine as X86Machine).table);
   const labels = new Labels(code);
   const functions = code.functions.flatMap((chunk) => {
     const writer = new ChunkWriter(chunk, labels);

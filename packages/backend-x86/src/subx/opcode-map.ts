@@ -70,7 +70,7 @@ function shapeOf({ mnemonic, opcode, fields }: Encoding): Shape {
     name: nameOf(mnemonic),
     rm: rm && (rm.isXmm ? 'xm32' : 'rm32'),
     middle: rm && (reg ? register : opcode.extension),
-    immediateBytes: (immediate?.bits ?? 0) / 8,
+    immediateBytes: fields.some(({ kind }) => kind === 'inImmediate') ? 1 : (immediate?.bits ?? 0) / 8,
   };
 }
 
