@@ -10,6 +10,7 @@ import {
   type Inst,
   type MachineCode,
   type MachineEmitter,
+  operandsOf,
   type Reg,
   type Row,
   type UnwindState,
@@ -17,7 +18,7 @@ import {
 import type { SavedRegister } from '@muster/core-ir';
 import { Cond } from './encoding/conditions.js';
 import { VPOP, VPUSH } from './encoding/float.js';
-import { encodingOf, operandsOf } from './encoding/instruction.js';
+import { encodingOf } from './encoding/instruction.js';
 import { ADD, CMP, MOV, SUB } from './encoding/integer.js';
 import { ESCAPE_TO_SYMBOL, LOAD_ADDRESS } from './encoding/labels.js';
 import { LDR, POP, POP_RETURN, PUSH, STR } from './encoding/memory.js';

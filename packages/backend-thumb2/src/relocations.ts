@@ -1,4 +1,4 @@
-import type { Row } from '@muster/codegen';
+import { absoluteWord, type Row, relativeWord } from '@muster/codegen';
 import { CompileError, type RelocationKind } from '@muster/core-ir';
 import { B_FAR, BL } from './encoding/branches.js';
 import { encodingOf } from './encoding/instruction.js';
@@ -8,19 +8,6 @@ const THUMB_BIT = 1;
 function writeInstruction(bytes: DataView, offset: number, bits: number): void {
   bytes.setUint16(offset, bits >>> 16, true);
   bytes.setUint16(offset + 2, bits, true);
-}
-
-function word(
-  name: string,
-  elfType: number,
-  value: (target: number, place: number) => number,
-): RelocationKind {
-  return {
-    name,
-    elfType,
-    apply: (bytes, offset, target, place) => bytes.setUint32(offset, value(target, place), true),
-    storeAddend: (bytes, offset, addend) => bytes.setInt32(offset, addend, true),
-  };
 }
 
 function branch(name: string, elfType: number, row: Row): RelocationKind {
@@ -34,7 +21,7 @@ function branch(name: string, elfType: number, row: Row): RelocationKind {
   return { name, elfType, isCall: true, apply, storeAddend };
 }
 
-export const ABS32: RelocationKind = word('R_ARM_ABS32', 2, (target) => target);
-export const REL32: RelocationKind = word('R_ARM_REL32', 3, (target, place) => target - place);
+export const ABS32: RelocationKind = absoluteWord('R_ARM_ABS32', 2);
+export const REL32: RelocationKind = relativeWord('R_ARM_REL32', 3);
 export const CALL: RelocationKind = branch('R_ARM_THM_CALL', 10, BL);
 export const JUMP: RelocationKind = branch('R_ARM_THM_JUMP24', 30, B_FAR);

@@ -136,8 +136,8 @@ describe('reading', () => {
 describe('errors', () => {
   test.each([
     [
-      'target triple = "riscv64-linux"',
-      '1:17: error: this module is for riscv64-linux, but the target is plain',
+      'target triple = "sparc64-linux"',
+      '1:17: error: this module is for sparc64-linux, but the target is plain',
     ],
     ['module asm "nop"', '1:1: error: inline assembly is not supported'],
     ['@t = thread_local global i32 0', '1:6: error: thread_local is not supported'],

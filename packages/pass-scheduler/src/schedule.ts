@@ -1,7 +1,7 @@
 import {
-  COPY,
   handOvers,
   type Inst,
+  isCopy,
   isPhysical,
   isVirtual,
   type MachineCode,
@@ -36,7 +36,7 @@ function isFixed(code: MachineCode, inst: Inst): boolean {
   if (row.barrier || (row.control !== undefined && row.control !== 'branch' && row.control !== 'table'))
     return true;
   // A longer life for a physical register could leave the allocator without one that it must have.
-  if (row === COPY) return isPhysical(code.operand(inst, 0)) || isPhysical(code.operand(inst, 1));
+  if (isCopy(row)) return isPhysical(code.operand(inst, 0)) || isPhysical(code.operand(inst, 1));
   return row.operands.some(
     ({ role }, index) => role & Role.DEF && code.operand(inst, index) === code.isa.frames.stackPointer,
   );
@@ -68,7 +68,7 @@ function reorder(code: MachineCode, graph: Dependences, timings: Timings, pressu
 function protectCopies(code: MachineCode, graph: Dependences, targets: Map<Reg, Reg>): void {
   for (const node of graph.nodes) {
     const row = code.row(node.inst);
-    if (row === COPY) graph.keepReadersBefore(code.operand(node.inst, 1), node);
+    if (isCopy(row)) graph.keepReadersBefore(code.operand(node.inst, 1), node);
     row.operands.forEach(({ role }, index) => {
       const target = role & Role.DEF ? targets.get(code.operand(node.inst, index)) : undefined;
       if (target !== undefined && isVirtual(target)) graph.keepReadersBefore(target, node);

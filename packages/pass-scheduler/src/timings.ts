@@ -1,4 +1,4 @@
-import { COPY, type MachineModel, Role, type Row } from '@muster/codegen';
+import { isCopy, type MachineModel, Role, type Row } from '@muster/codegen';
 
 /** A row's `Timing`, with names turned into numbers. */
 export interface RowTiming {
@@ -49,9 +49,9 @@ export class Timings {
   private compile(row: Row): RowTiming {
     const { timings, issueWidth } = this.model;
     // The allocator removes most copies.
-    const timing = row === COPY ? { latency: 0 } : (timings[row.timing] ?? timings.alu);
+    const timing = isCopy(row) ? { latency: 0 } : (timings[row.timing] ?? timings.alu);
     const { latency, units = [], issue, readsEarly = {}, latencies = {} } = timing;
-    const slots = row === COPY ? 0 : issue === 'alone' ? issueWidth : 1;
+    const slots = isCopy(row) ? 0 : issue === 'alone' ? issueWidth : 1;
     const byOperand = row.operands.map(({ name }) => latencies[name] ?? latency);
     return {
       latency,

@@ -5,6 +5,7 @@ import {
   type Inst,
   type MachineCode,
   type OperandSpec,
+  operandsOf,
   Role,
   type Row,
   type RowSpec,
@@ -32,22 +33,6 @@ export function narrow(syntax: string, pattern: string, codecs: Form['codecs'] =
 }
 
 export type Effects = Omit<RowSpec, 'name' | 'operands' | 'encode' | 'print'>;
-
-const ROLES: Readonly<Record<string, number>> = {
-  '=': Role.DEF,
-  '+': Role.MODIFY,
-  '!': Role.EARLY_DEF,
-  '#': Role.IMMEDIATE,
-  '@': Role.LABEL,
-};
-
-/** Reads `=rd rn #imm`: written, read and immediate. `+` is read and written, `!` written early, `@` a label. */
-export function operandsOf(text: string): OperandSpec[] {
-  const words = text === '' ? [] : text.split(' ');
-  return words.map((word) =>
-    word[0] in ROLES ? { name: word.slice(1), role: ROLES[word[0]] } : { name: word, role: Role.USE },
-  );
-}
 
 interface CompiledForm extends Form {
   readonly bits: BitPattern;

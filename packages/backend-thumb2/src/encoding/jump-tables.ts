@@ -10,12 +10,13 @@ import {
   MachineEmitter,
   NO_INST,
   type Offsets,
+  operandsOf,
   type Row,
 } from '@muster/codegen';
 import { type Block, CompileError } from '@muster/core-ir';
 import { TBB, TBH } from './branches.js';
 import { ALWAYS } from './conditions.js';
-import { encodingOf, operandsOf } from './instruction.js';
+import { encodingOf } from './instruction.js';
 import { JUMP_TO } from './labels.js';
 
 function entriesRow(bytes: 1 | 2): Row {

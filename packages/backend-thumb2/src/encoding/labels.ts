@@ -5,6 +5,7 @@ import {
   type MachineCode,
   MachineEmitter,
   type Offsets,
+  operandsOf,
   type Row,
 } from '@muster/codegen';
 import { assemblyName, CompileError, type RelocationKind } from '@muster/core-ir';
@@ -13,7 +14,7 @@ import { ABS32, CALL, JUMP } from '../relocations.js';
 import { B_FAR, B_IF_FAR, B_IF_NEAR, B_NEAR, BL, CBNZ, CBZ } from './branches.js';
 import { Cond, type Condition, inverse } from './conditions.js';
 import { F32, F64, type FloatRows } from './float.js';
-import { type Effects, encodingOf, operandsOf } from './instruction.js';
+import { type Effects, encodingOf } from './instruction.js';
 import { CMP } from './integer.js';
 import { LDR_FAR, LDR_NEAR } from './memory.js';
 import { PC_AHEAD } from './operands.js';

@@ -133,6 +133,7 @@ export class AllocationChecker {
 
   private readFixed(inst: Inst, reg: Reg): void {
     const { registers, frames } = this.code.isa;
+    if (registers.get(reg).units === 0) return;
     if (reg === frames.stackPointer || reg === frames.framePointer || this.state.get(reg)?.includes(reg))
       return;
     this.fail(inst, `${registers.get(reg).name} was overwritten`);

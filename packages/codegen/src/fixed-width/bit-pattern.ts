@@ -55,6 +55,12 @@ export class BitPattern {
     return true;
   }
 
+  /** The field that holds a number in two's complement, up to the highest bit that has a place; -1 if none does. */
+  signed(field: number, value: number): number {
+    const unused = Math.clz32(this.covered[field]);
+    return (value << unused) >> unused === value ? (value << unused) >>> unused : -1;
+  }
+
   encode(fields: ArrayLike<number>): number {
     let word = this.fixed;
     for (const { field, from, mask, to } of this.slices) word |= ((fields[field] >>> from) & mask) << to;

@@ -23,7 +23,10 @@ export interface PhysicalRegister {
   readonly name: string;
   /** Registers of different banks never overlap. Banks count from 0. */
   readonly bank: number;
-  /** A bit for each of the bank's (at most 32) units that it covers: `d0` has those of `s0` and `s1`. */
+  /**
+   * A bit for each of the bank's (at most 32) units that it covers: `d0` has those of `s0` and `s1`. A register that
+   * always reads the same has none, and rules may name it anywhere.
+   */
   readonly units: number;
   readonly encoding: number;
   readonly dwarf: number;

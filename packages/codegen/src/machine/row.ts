@@ -24,6 +24,22 @@ export interface OperandSpec {
   readonly inMemory?: boolean;
 }
 
+const ROLES: Readonly<Record<string, number>> = {
+  '=': Role.DEF,
+  '+': Role.MODIFY,
+  '!': Role.EARLY_DEF,
+  '#': Role.IMMEDIATE,
+  '@': Role.LABEL,
+};
+
+/** Reads `=rd rn #imm`: written, read and immediate. `+` is read and written, `!` written early, `@` a label. */
+export function operandsOf(text: string): OperandSpec[] {
+  const words = text === '' ? [] : text.split(' ');
+  return words.map((word) =>
+    word[0] in ROLES ? { name: word.slice(1), role: ROLES[word[0]] } : { name: word, role: Role.USE },
+  );
+}
+
 /** `branch` is conditional, and `table` jumps through the table that its last operand numbers. */
 export type Control = 'branch' | 'jump' | 'table' | 'call' | 'tailCall' | 'return' | 'trap';
 export type Access = 'reads' | 'writes' | 'both';
@@ -113,6 +129,11 @@ export const COPY: Row = defineRow({
     { name: 'class', role: Role.IMMEDIATE },
   ],
 });
+
+/** Holds for the `COPY` of any copy of this package, such as the one that another plugin brings. */
+export function isCopy(row: Row): boolean {
+  return row.name === COPY.name;
+}
 
 /** From here on, the frame is as `MachineCode.unwindStates` says at this index. */
 export const UNWIND: Row = defineRow({

@@ -41,7 +41,7 @@ const COMBINE: Record<AtomicOperator, Combine> = {
   UMIN: keepsIf(Op.ULT),
 };
 
-const LIBRARY_WIDTHS = [64, 128];
+const LIBRARY_WIDTHS = [8, 16, 32, 64, 128];
 /** C's `memory_order_seq_cst`. */
 const STRONGEST = MEMORY_ORDERS.indexOf('SEQ_CST') - 1;
 
@@ -101,7 +101,7 @@ function plainly(expander: Expander, inst: Instruction, type: Type): Value[] | u
   return isSame ? [old, isSame] : [old];
 }
 
-/** Calls libatomic, as GCC does for what is wider than a register. */
+/** Calls libatomic, as GCC does for what the machine cannot do atomically. */
 function byLibrary(expander: Expander, inst: Instruction, type: Type): Value[] {
   const { body, emit } = expander;
   const { module, types } = body;
@@ -138,7 +138,9 @@ export const expandAtomic: Expansion = (expander, inst) => {
   const type = body.types.strong(body.typeArgument(inst));
   if (body.types.isFloat(type)) return onBits(expander, inst, type);
   const bits = body.types.isAggregate(type) ? 0 : body.widthOf(type);
-  if (bits < 8 || bits > legality.wordBits || (bits & (bits - 1)) !== 0) {
+  const fitsRegister = bits >= 8 && bits <= legality.wordBits && (bits & (bits - 1)) === 0;
+  const isPlainAccess = op === Op.LOAD || op === Op.STORE;
+  if (!fitsRegister || !(isPlainAccess || legality.covers(Op.CMPXCHG, legality.promoted(type)))) {
     const hasLibrary =
       (legality.context.options.destination ?? 'object') === 'object' && LIBRARY_WIDTHS.includes(bits);
     return hasLibrary ? byLibrary(expander, inst, type) : plainly(expander, inst, type);
