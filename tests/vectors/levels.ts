@@ -22,8 +22,11 @@ export const EMULATED = LEVELS.map((cpu) => ({ target: 'i386', cpu, engine: 'uni
 export const INTERPRETED = { target: 'x86_64', cpu: 'x86-64', engine: 'interp' };
 
 /** Loads LLVM IR, gives its functions to `use`, and frees it again. */
-export function withProgram<Result>(text: string, options: object, use: (functions) => Result): Result {
-  const program = jit([{ name: 'test.ll', contents: text }], { compiler, ...options });
+export function withProgram<Result>(texts: string[], options: object, use: (functions) => Result): Result {
+  const program = jit(
+    texts.map((contents) => ({ name: 'test.ll', contents })),
+    { compiler, ...options },
+  );
   try {
     return use(program);
   } finally {

@@ -7,7 +7,7 @@ const CASES = allCases(Number(process.env.SEED ?? 1));
 const SLOW = 300_000;
 
 function digests(cases: Case[], options: object) {
-  return withProgram(moduleText(cases), options, (functions) =>
+  return withProgram([moduleText(cases)], options, (functions) =>
     cases.map((_, index) =>
       range(TURNS)
         .map((turn) => functions[`case${index}`](turn))

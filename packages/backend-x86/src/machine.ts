@@ -22,6 +22,7 @@ import { FINISH } from './passes/finish.js';
 import { PEEPHOLES } from './passes/peepholes.js';
 import { RBP, RSP, registersOf } from './registers.js';
 import { isAvailable } from './rules/intrinsics.js';
+import { vectorCosts } from './vectors/costs.js';
 
 const EM_386 = 3;
 const EM_X86_64 = 62;
@@ -104,6 +105,7 @@ export class X86Machine implements Machine {
       indexWithOffset: true,
       postIncrement: false,
       inOrder: false,
+      vectors: vectorCosts(mode),
     };
     this.object = objectDescriptor(mode, () => this.table);
     this.runtime = runtimeDescriptor(mode, cpu);

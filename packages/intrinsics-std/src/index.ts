@@ -4,6 +4,7 @@ import { BIT_INTRINSICS } from './bits.js';
 import { FLOAT_INTRINSICS } from './floats.js';
 import { MASKED_INTRINSICS } from './masked.js';
 import { MEMORY_INTRINSICS } from './memory.js';
+import { PARTIAL_SUM_INTRINSICS } from './partial-sums.js';
 import { REDUCTION_INTRINSICS } from './reductions.js';
 
 const FAMILIES = [
@@ -13,6 +14,7 @@ const FAMILIES = [
   MEMORY_INTRINSICS,
   MASKED_INTRINSICS,
   REDUCTION_INTRINSICS,
+  PARTIAL_SUM_INTRINSICS,
 ];
 
 /** The `@muster.*` intrinsics, each with a lowering for machines that lack it. */

@@ -26,6 +26,8 @@ import { promoteSlots } from './memory/promote-slots.js';
 import { splitObjects } from './memory/split-objects.js';
 import { numberValues } from './memory/value-numbering.js';
 import { simplify } from './simplify/simplify.js';
+import { combineVectors } from './vectorise/combine-vectors.js';
+import { vectoriseLoops } from './vectorise/vectorise.js';
 
 interface Transform {
   /** Gives whether it changed anything that another pass could profit from. */
@@ -59,6 +61,8 @@ const TRANSFORMS = {
   idioms: { run: recogniseIdioms, levels: THOROUGH },
   'unroll-fully': { run: unrollFully, levels: THOROUGH },
   widen: { run: widenInductions, levels: THOROUGH },
+  vectorise: { run: vectoriseLoops, levels: ['2'] },
+  'combine-vectors': { run: combineVectors, levels: THOROUGH },
   unroll: { run: unrollPartly, levels: ['2'] },
   'strength-reduce': { run: reduceStrength, levels: ['2'] },
 } as const satisfies Record<string, Transform>;
@@ -103,9 +107,11 @@ const AFTER_LOWERING: readonly Name[] = [
   'widen',
   'dead-code',
   'idioms',
+  'vectorise',
   'unroll',
   'clean-flow',
   'simplify',
+  'combine-vectors',
   'hoist',
   'strength-reduce',
   'simplify',

@@ -102,6 +102,12 @@ function multiplyQuads({ x, fits }: Site, a: Value, b: Value): Value {
   return x.op('paddq', x.op('pmuludq', a, b), x.controlled('psllq.i', 32, high));
 }
 
+/** A partial sum leaves whole registers of zeros. */
+function add({ x, bits }: Site, a: Value, b: Value): Value {
+  const [first, second] = x.body.isConstantEqual(a, 0) ? [b, a] : [a, b];
+  return x.body.isConstantEqual(second, 0) ? first : x.op(`padd${letter(bits)}`, first, second);
+}
+
 const MULTIPLICATIONS: Way[] = [
   { lanes: 'i8', cost: 6, emit: multiplyBytes },
   direct('pmull', 'i16'),
@@ -238,7 +244,7 @@ function bitwise(operator: 'and' | 'or' | 'xor'): Way[] {
 export function waysByOperation(): ReadonlyMap<string, readonly Way[]> {
   const logicalRight = shifts('psrl');
   const ways: Record<string, Way[]> = {
-    ADD: [direct('padd', INTEGERS)],
+    ADD: [{ lanes: INTEGERS, emit: add }],
     SUB: [direct('psub', INTEGERS)],
     MUL: MULTIPLICATIONS,
     UMUL_HIGH: [
@@ -289,6 +295,8 @@ export function waysByOperation(): ReadonlyMap<string, readonly Way[]> {
     'muster.ssub.sat': [direct('psubs', 'i8 i16')],
     'muster.usub.sat': [direct('psubus', 'i8 i16')],
     'muster.uavg': [direct('pavg', 'i8 i16')],
+    'muster.vector.dot': [{ lanes: 'i16', emit: ({ x }, a, b) => x.op('pmaddwd', a, b) }],
+    'muster.vector.distance': [{ lanes: 'i8', emit: ({ x }, a, b) => x.op('psadbw', a, b) }],
     'muster.rotl': [direct('prolv', 'i32 i64', 'avx512vl')],
     'muster.rotr': [direct('prorv', 'i32 i64', 'avx512vl')],
     'muster.ctlz': [direct('plzcnt', 'i32 i64', 'avx512cd')],

@@ -314,6 +314,7 @@ const FROM_TWO = [
 ];
 
 export function shuffle(x: Natives, bits: number, a: Value, b: Value, indices: Indices): Value {
+  if (a === b && x.body.isConstantEqual(a, 0)) return a;
   const size = bits / 8;
   const count = indices.length * size;
   const given = indices.flatMap((index) => range(size).map((byte) => (index < 0 ? -1 : index * size + byte)));

@@ -1,3 +1,4 @@
+import type { Type } from '../ir/ids.js';
 import type { Module } from '../ir/module.js';
 import type { PassContext, PassSchedule } from '../passes/pass.js';
 import type { Services } from '../plugins/plugin.js';
@@ -49,6 +50,19 @@ export interface TargetCosts {
   readonly postIncrement: boolean;
   /** Whether instructions issue in program order, so that unrolling and scheduling pay more. */
   readonly inOrder: boolean;
+  /** Without these, loops are not vectorised. */
+  readonly vectors?: VectorCosts;
+}
+
+export interface VectorCosts {
+  /** The width that loops are best given. */
+  readonly registerBits: number;
+  readonly registers: number;
+  /**
+   * Roughly how many instructions an opcode or intrinsic takes for each register; nothing if it is done lane by lane.
+   * `isUniform` says that its last operand is the same in every lane.
+   */
+  cost(name: string, lane: Type, resultLane: Type, isUniform: boolean): number | undefined;
 }
 
 /** What output formats need to know. */

@@ -138,7 +138,7 @@ function unrollWithRemainder(candidate: Candidate, counter: Counter, factor: num
 }
 
 function partialFactor(
-  { shape, cost, hasOneExit }: Candidate,
+  { shape, exit, cost, hasOneExit }: Candidate,
   counter: Counter,
   limit: number,
 ): number | undefined {
@@ -147,7 +147,16 @@ function partialFactor(
   const isFresh =
     Math.abs(counter.stride) === 1 &&
     !(fitsUnsigned(body, counter.bound, 3) && fitsUnsigned(body, counter.start, 3));
-  if (!isFresh || !hasOneExit || loop.blocks.length > 1 || shape.makesCalls() || !isCountable(shape, counter))
+  const isShort =
+    body.weight(exit) > 0 && body.weight(shape.backEdge as Edge) < FACTORS[0] * body.weight(exit);
+  if (
+    !isFresh ||
+    isShort ||
+    !hasOneExit ||
+    loop.blocks.length > 1 ||
+    shape.makesCalls() ||
+    !isCountable(shape, counter)
+  )
     return undefined;
   return body.widthOf(body.type(counter.param)) < 32
     ? undefined

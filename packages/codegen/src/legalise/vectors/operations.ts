@@ -14,7 +14,14 @@ import {
 import type { Narrowing } from '../../target/vector-unit.js';
 import type { Held, Pieces } from './pieces.js';
 import { packShuffle } from './shuffles.js';
-import { isConditions, laneOperation, MIN_REGISTER_BITS, operationName } from './support.js';
+import {
+  isConditions,
+  laneOperation,
+  MASKED_ACCESSES,
+  MIN_REGISTER_BITS,
+  operationName,
+  PARTIAL_SUMS,
+} from './support.js';
 
 /** Gives a vector result in registers, or what replaces any other. The emitter stands before the instruction. */
 export type Packing = (p: Pieces, inst: Instruction) => Held | Value | undefined;
@@ -242,7 +249,10 @@ const selectedIntrinsic: Packing = (p, inst) => {
 const intrinsic: Packing = (p, inst) => {
   const { lanewise: isLanewise, name } = p.body.intrinsic(inst).definition;
   if (isLanewise) return lanewise(p, inst);
-  return name.startsWith('muster.masked.') ? maskedAccess(p, inst) : selectedIntrinsic(p, inst);
+  const { element, length } = p.body.types.info(p.body.type(inst));
+  if (PARTIAL_SUMS.includes(name))
+    return { ...operated(p, inst, name, p.body.args(inst)), lane: element, length };
+  return MASKED_ACCESSES.includes(name) ? maskedAccess(p, inst) : selectedIntrinsic(p, inst);
 };
 
 const SAME_WIDTH = OPCODES.filter(({ form, code }) => form === 'binary' || isComparison(code));

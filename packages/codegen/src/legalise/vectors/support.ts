@@ -68,11 +68,13 @@ const bitCast: Support = (body, inst) => {
   return !isConditions(body, to) && isHeld(from) && isHeld(to);
 };
 
-const MASKED_ACCESSES = ['muster.masked.load', 'muster.masked.store'];
+export const PARTIAL_SUMS = ['muster.vector.dot', 'muster.vector.distance'];
+export const MASKED_ACCESSES = ['muster.masked.load', 'muster.masked.store'];
 
 const intrinsic: Support = (body, inst, legality) => {
   const { definition, types } = body.intrinsic(inst);
-  if (definition.lanewise) return body.resultCount(inst) === 1 && byUnit(body, inst, legality);
+  if (definition.lanewise || PARTIAL_SUMS.includes(definition.name))
+    return body.resultCount(inst) === 1 && byUnit(body, inst, legality);
   if (!MASKED_ACCESSES.includes(definition.name) || totalBits(body, types[0]) < MIN_REGISTER_BITS)
     return false;
   const operation = laneOperation(body, definition.name, [body.undefined(types[0])], types[0]);
