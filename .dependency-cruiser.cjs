@@ -11,7 +11,7 @@ const MAY_IMPORT = {
   'backend-[^/]+': ['core-ir', 'codegen'],
   'object-elf': ['core-ir'],
   runtime: ['core-ir'],
-  testkit: ['core-ir', 'runtime'],
+  testkit: ['core-ir', 'runtime', 'preset'],
 };
 
 const boundaries = Object.entries(MAY_IMPORT).map(([folder, allowed]) => ({

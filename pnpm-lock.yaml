@@ -68,9 +68,6 @@ importers:
       '@muster/frontend-text':
         specifier: workspace:^
         version: link:../frontend-text
-      '@muster/testkit':
-        specifier: workspace:^
-        version: link:../testkit
 
   packages/backend-x86:
     dependencies:
@@ -84,9 +81,6 @@ importers:
       '@muster/frontend-text':
         specifier: workspace:^
         version: link:../frontend-text
-      '@muster/testkit':
-        specifier: workspace:^
-        version: link:../testkit
 
   packages/cli:
     dependencies:
@@ -105,9 +99,6 @@ importers:
       commander:
         specifier: ^14.0.0
         version: 14.0.3
-      jiti:
-        specifier: ^2.6.0
-        version: 2.7.0
 
   packages/codegen:
     devDependencies:
@@ -117,9 +108,6 @@ importers:
       '@muster/frontend-text':
         specifier: workspace:^
         version: link:../frontend-text
-      '@muster/testkit':
-        specifier: workspace:^
-        version: link:../testkit
 
   packages/core-ir:
     dependencies:
@@ -141,9 +129,6 @@ importers:
       '@muster/intrinsics-std':
         specifier: workspace:^
         version: link:../intrinsics-std
-      '@muster/testkit':
-        specifier: workspace:^
-        version: link:../testkit
 
   packages/frontend-mu:
     devDependencies:
@@ -184,9 +169,6 @@ importers:
       '@muster/frontend-text':
         specifier: workspace:^
         version: link:../frontend-text
-      '@muster/testkit':
-        specifier: workspace:^
-        version: link:../testkit
 
   packages/pass-lower:
     devDependencies:
@@ -260,6 +242,9 @@ importers:
       '@muster/runtime':
         specifier: workspace:^
         version: link:../runtime
+      jiti:
+        specifier: ^2.6.0
+        version: 2.7.0
 
   packages/runtime:
     devDependencies:
@@ -273,6 +258,9 @@ importers:
 
   packages/testkit:
     dependencies:
+      '@muster/preset':
+        specifier: workspace:^
+        version: link:../preset
       '@muster/runtime':
         specifier: workspace:^
         version: link:../runtime
@@ -280,6 +268,9 @@ importers:
       '@muster/core-ir':
         specifier: workspace:^
         version: link:../core-ir
+      vitest:
+        specifier: ^4.0.0
+        version: 4.1.12(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(esbuild@0.27.7)(jiti@2.7.0))
 
   tests:
     devDependencies:

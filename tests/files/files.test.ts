@@ -7,12 +7,13 @@ import { describe, expect, test } from 'vitest';
 
 const compiler = new Compiler(defaultPlugins());
 const everywhere = configurations(compiler);
-const names = readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf8' }).filter((name) =>
-  name.endsWith('.uir'),
-);
-const load = (name) => parseFileTest(name, readFileSync(`${import.meta.dirname}/${name}`, 'utf8'));
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.uir'))
+    .map((name) => parseFileTest(name, readFileSync(`${folder}/${name}`, 'utf8')));
+const files = [import.meta.dirname, `${import.meta.dirname}/../../packages/testkit/suite`].flatMap(filesIn);
 
-describe.each(names.map(load))('$name', (file) => {
+describe.each(files)('$name', (file) => {
   test.each(everywhere)('$label', (configuration) => {
     expect(runFileTest(file, configuration)).toEqual([]);
   });
@@ -41,7 +42,7 @@ describe.each(names.map(load))('$name', (file) => {
 });
 
 describe('threads give the same results under 20 seeds', () => {
-  const file = load('managed/threads.uir');
+  const file = files.find(({ name }) => name === 'managed/threads.uir');
   test.each(everywhere.filter(({ engine, level }) => engine.name === 'interp' || level === '2'))(
     '$label',
     (configuration) => {

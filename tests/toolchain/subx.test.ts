@@ -111,8 +111,8 @@ define <4 x float> @"a/b #"(<4 x float> %a, <4 x float> %b) {
 
 const PROGRAMS = [
   ['Mu', [file('mu/memory.mu'), file('mu/library.mu')]],
-  ['integers', [file('files/plain/integers.uir')]],
-  ['floats', [file('files/plain/floats.uir')]],
+  ['integers', [file('../packages/testkit/suite/numbers/integers.uir')]],
+  ['floats', [file('../packages/testkit/suite/numbers/floats.uir')]],
   ['tables, prefixes and odd names', [{ name: 'odd.ll', contents: ODD }]],
 ];
 

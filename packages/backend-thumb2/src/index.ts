@@ -6,6 +6,7 @@ export function backendThumb2(): Plugin {
   return {
     name: 'backend-thumb2',
     apiVersion: API_VERSION,
+    trusted: true,
     register: (registry) => registry.add(TARGET, THUMB2),
   };
 }

@@ -22,6 +22,7 @@ export function backendX86(): Plugin {
   return {
     name: '@muster/backend-x86',
     apiVersion: API_VERSION,
+    trusted: true,
     register(registry) {
       registry.add(TARGET, target('x86_64', 64, /^(x86_64|amd64)-(?!.*(windows|gnux32))/));
       registry.add(TARGET, target('i386', 32, /^i[3-6]86-(?!.*windows)/));

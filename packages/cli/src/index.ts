@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { isCompileError } from '@muster/core-ir';
-import { Command, CommanderError } from 'commander';
+import { Argument, Command, CommanderError, Option } from 'commander';
 import { UsageError } from './errors.js';
 import { repeated, wholeNumber, withEngineOptions, withPassOptions, withTargetOptions } from './options.js';
 
@@ -19,7 +19,7 @@ function describeCommands(onStatus: (status: number) => void): Command {
     .description('A compiler back end and managed runtime')
     .version(createRequire(import.meta.url)('../package.json').version)
     .option('--plugin <specifier>', 'add a plugin', repeated)
-    .option('--config <file>', 'a module whose default export has a list of plugins')
+    .option('--config <file>', 'the configuration (default: muster.config.js or .ts, if there is one)')
     .exitOverride();
 
   withEngineOptions(program.command('run').description('compile a program and run it').argument('<file...>'))
@@ -28,6 +28,11 @@ function describeCommands(onStatus: (status: number) => void): Command {
     .option('--arg <value>', 'an argument: a number, or the @name of a constant, cell or function', repeated)
     .option('--trace-traps', 'print each trap as a line of JSON, and go on')
     .option('--profile', "print each function's executed instructions on standard error, under unicorn")
+    .addOption(
+      new Option('--trace', 'print each executed instruction on standard error, under unicorn').conflicts(
+        'profile',
+      ),
+    )
     .option('--gc-stats', "print the collector's statistics on standard error")
     .action(
       action(async (command) =>
@@ -67,11 +72,18 @@ function describeCommands(onStatus: (status: number) => void): Command {
       ),
     );
 
-  withTargetOptions(program.command('plugins').description('list what the plugins provide'))
+  withPassOptions(program.command('plugins').description('list what the plugins provide'))
+    .option('--pipeline', 'list the passes that a compilation runs, in order')
     .option('--intrinsics', 'list each intrinsic, with how it is lowered for the target and CPU')
     .action(
       action(async (command) => (await import('./commands/inspect.js')).plugins(command.optsWithGlobals())),
     );
+  program
+    .command('new')
+    .description('write a plugin package, with tests, into a new folder')
+    .addArgument(new Argument('<kind>').choices(['pass', 'backend', 'frontend', 'intrinsic']))
+    .argument('<name>')
+    .action(action(async ({ args }) => (await import('./commands/new.js')).newPlugin(args[0], args[1])));
   program
     .command('doctor')
     .description('say which engines work here, and how to get the rest')

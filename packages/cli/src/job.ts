@@ -11,10 +11,11 @@ import {
   TARGET,
   type Target,
 } from '@muster/core-ir';
+import { configuredPlugins } from '@muster/preset/config';
 import { loadDefaultPlugins } from '@muster/preset/lazy';
 import { asUsage, UsageError } from './errors.js';
 import type { CommonOptions } from './options.js';
-import { loadUserPlugins } from './user-plugins.js';
+import { userConfig } from './user-plugins.js';
 
 const DEFAULT_TARGET = 'x86_64';
 
@@ -40,7 +41,10 @@ export async function startJob(
   work: { compiles: boolean; runs: boolean },
 ): Promise<Job> {
   const sources = files.map(readSource);
-  const userPlugins = await loadUserPlugins(options);
+  const config = await userConfig(options);
+  const userPlugins = await configuredPlugins(config);
+  // A configuration may name any pass of any target.
+  const needsAll = Boolean(config.pipeline ?? config.passOptions);
   const namesPasses = Boolean(options.passes ?? options.disablePass ?? options.printAfter);
   const compiles = work.compiles || namesPasses;
   const needs = {
@@ -50,7 +54,10 @@ export async function startJob(
     optimises: namesPasses || (compiles && options.O !== '0'),
   };
   const compilerFor = async (target: string): Promise<Compiler> =>
-    new Compiler([...(await loadDefaultPlugins({ ...needs, target })), ...userPlugins]);
+    new Compiler(
+      [...(await loadDefaultPlugins(needsAll ? undefined : { ...needs, target })), ...userPlugins],
+      config,
+    );
 
   let compiler = await compilerFor(options.target ?? DEFAULT_TARGET);
   const triple = sources
@@ -75,14 +82,19 @@ function floatAbiOf(triple: string | undefined): CommonOptions['floatAbi'] {
 }
 
 async function checkPassNames(
-  { services }: Compiler,
+  { services, addedPasses }: Compiler,
   machine: Machine,
   options: CommonOptions,
 ): Promise<void> {
   const { passes = [], disablePass = [], printAfter = [] } = options;
   if (passes.length + disablePass.length + printAfter.length === 0) return;
   const { BACK_END_STEPS, MACHINE_PASS } = await import('@muster/codegen');
-  const all = [...services.all(PASS), ...(machine.passes ?? []), ...services.all(MACHINE_PASS)];
+  const all = [
+    ...services.all(PASS),
+    ...(machine.passes ?? []),
+    ...services.all(MACHINE_PASS),
+    ...addedPasses,
+  ];
   const check = (names: readonly string[], known: readonly string[], what: string): void => {
     const unknown = names.find((name) => !known.includes(name));
     if (unknown !== undefined)

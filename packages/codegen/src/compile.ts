@@ -1,12 +1,15 @@
 import {
   type Body,
+  checkStages,
   type FunctionChunk,
   type Module,
   NONE,
   type ObjectCode,
   type PassContext,
+  type PassOptions,
+  type PassSchedule,
   PRINTER,
-  passesOfStage,
+  pipelineOfStage,
   type Type,
   Types,
 } from '@muster/core-ir';
@@ -28,15 +31,34 @@ import {
   type MachinePass,
   type MachineStage,
 } from './target/instruction-set.js';
+import { MACHINE_MODEL, REGISTER_ALLOCATOR, type RegisterAllocator } from './target/services.js';
 
 /** The steps of every back end, by the names that `printAfter` takes. */
 export const BACK_END_STEPS = ['legalise', 'select', 'allocate', 'frame', 'order', 'encode'] as const;
+
+/** The step after which each stage's passes run. */
+const STEPS_BEFORE: Readonly<Record<MachineStage, string>> = {
+  selected: 'select',
+  allocated: 'allocate',
+  framed: 'frame',
+  ordered: 'order',
+};
+
+/** The names of a back end's steps and of these machine passes, in the order in which they run. */
+export function backEndPipeline(passes: readonly PassSchedule<string>[], options: PassOptions): string[] {
+  const stages = Object.entries(STEPS_BEFORE).flatMap(([stage, step]) => [
+    step,
+    ...pipelineOfStage(passes, stage, options).map(({ name }) => name),
+  ]);
+  return ['legalise', ...stages, 'encode'];
+}
 
 /** Takes one module's functions from lowered IR to bytes. */
 class FunctionCompiler {
   private readonly legality: Legality;
   private readonly signatures: Signatures;
   private readonly passes: Record<MachineStage, MachinePass[]>;
+  private readonly allocator: RegisterAllocator | undefined;
 
   constructor(
     module: Module,
@@ -46,7 +68,9 @@ class FunctionCompiler {
     this.legality = new Legality(module, isa, context);
     this.signatures = new Signatures(this.legality);
     const all = [...isa.passes, ...context.services.all(MACHINE_PASS)];
-    const of = (stage: MachineStage): MachinePass[] => passesOfStage(all, stage, context.options);
+    checkStages(all, Object.keys(STEPS_BEFORE));
+    this.allocator = context.services.all(REGISTER_ALLOCATOR).at(-1);
+    const of = (stage: MachineStage): MachinePass[] => pipelineOfStage(all, stage, context.options);
     this.passes = {
       selected: of('selected'),
       allocated: of('allocated'),
@@ -66,10 +90,15 @@ class FunctionCompiler {
       for (const pass of this.passes[after]) context.step(pass.name, () => pass.run(code, context), print);
     };
     stage('select', () => selectFunction(code, plan), 'selected');
-    stage('allocate', () => allocateRegisters(code), 'allocated');
+    stage('allocate', () => this.allocate(code), 'allocated');
     stage('frame', () => this.frame(code), 'framed');
     stage('order', () => orderBlocks(code), 'ordered');
     return context.step('encode', () => assemble(code), print);
+  }
+
+  private allocate(code: MachineCode): void {
+    if (this.allocator) this.allocator.allocate(code, () => allocateRegisters(code));
+    else allocateRegisters(code);
   }
 
   private frame(code: MachineCode): void {
@@ -94,7 +123,9 @@ export function nativeLoweringOf({ rules, vectors }: InstructionSet, name: strin
 
 /** What a back end's `Machine.compile` calls. */
 export function compileModule(module: Module, isa: InstructionSet, context: PassContext): ObjectCode {
-  const compiler = new FunctionCompiler(module, isa, context);
+  const chooser = context.services.all(MACHINE_MODEL).at(-1);
+  const modelled = chooser ? { ...isa, model: chooser.modelFor(context.machine, isa.model) } : isa;
+  const compiler = new FunctionCompiler(module, modelled, context);
   const functions: FunctionChunk[] = [];
   for (const body of module.bodies()) functions.push(compiler.compile(body));
   return { functions, ...emitData(module, context.machine.object) };

@@ -1,4 +1,4 @@
-export { BACK_END_STEPS, compileModule, nativeLoweringOf } from './compile.js';
+export { BACK_END_STEPS, backEndPipeline, compileModule, nativeLoweringOf } from './compile.js';
 export { CodeBuffer } from './emit/code-buffer.js';
 export { literalSymbol } from './emit/data.js';
 export { BitPattern } from './fixed-width/bit-pattern.js';
@@ -29,4 +29,5 @@ export type { Selector } from './select/selector.js';
 export type * from './target/convention.js';
 export * from './target/instruction-set.js';
 export type * from './target/machine-model.js';
+export * from './target/services.js';
 export type * from './target/vector-unit.js';

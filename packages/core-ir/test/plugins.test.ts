@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { API_VERSION, Compiler, PASS, token } from '../src/index.js';
 
-const pluginOf = (register) => ({ name: 'test', apiVersion: API_VERSION, register });
+let made = 0;
+const pluginOf = (register) => ({ name: `test-${made++}`, apiVersion: API_VERSION, register });
 const withPasses = (...passes) =>
   pluginOf((registry) => {
     for (const pass of passes) registry.add(PASS, { stage: 'optimise', runOnFunction() {}, ...pass });
@@ -59,6 +60,6 @@ test('a later plugin replaces a service', () => {
 
 test('a plugin for another version of the interface is refused', () => {
   expect(() => new Compiler([{ ...pluginOf(() => {}), apiVersion: API_VERSION + 1 }])).toThrow(
-    'the plugin test needs version',
+    /the plugin test-\d+ needs version/,
   );
 });

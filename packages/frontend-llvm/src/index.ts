@@ -14,6 +14,7 @@ export function frontendLlvm(): Plugin {
   return {
     name: 'frontend-llvm',
     apiVersion: API_VERSION,
+    trusted: true,
     register: (registry) =>
       registry.add(FRONTEND, { name: 'llvm', extensions: ['.ll'], tripleOf, read: readModule }),
   };

@@ -25,6 +25,7 @@ export function frontendMu(): Plugin {
   return {
     name: 'frontend-mu',
     apiVersion: API_VERSION,
+    trusted: true,
     register: (registry) => registry.add(FRONTEND, frontend()),
   };
 }

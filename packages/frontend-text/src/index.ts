@@ -11,6 +11,7 @@ export function frontendText(): Plugin {
   return {
     name: 'frontend-text',
     apiVersion: API_VERSION,
+    trusted: true,
     register(registry) {
       registry.add(FRONTEND, { name: 'uir', extensions: ['.uir'], read: readFile });
       registry.add(FRONTEND, { name: 'hail', extensions: ['.hail'], read: readHail });

@@ -22,6 +22,7 @@ export function intrinsicsStd(): Plugin {
   return {
     name: 'intrinsics-std',
     apiVersion: API_VERSION,
+    trusted: true,
     register: (registry) => registry.add(INTRINSICS, FAMILIES.flat()),
   };
 }

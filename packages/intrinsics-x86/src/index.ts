@@ -10,6 +10,7 @@ export function intrinsicsX86(): Plugin {
   return {
     name: 'intrinsics-x86',
     apiVersion: API_VERSION,
+    trusted: true,
     register(registry) {
       const rows = [...systemRows(), ...maskRows(), ...floatRows()];
       registry.add(INTRINSICS, rows.map(definitionOf));

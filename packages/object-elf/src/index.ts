@@ -27,6 +27,7 @@ export function objectElf(): Plugin {
   return {
     name: 'object-elf',
     apiVersion: API_VERSION,
+    trusted: true,
     register(registry) {
       for (const format of FORMATS) registry.add(OUTPUT_FORMAT, format);
     },

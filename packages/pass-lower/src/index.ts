@@ -11,6 +11,7 @@ export function passLower(): Plugin {
   return {
     name: 'pass-lower',
     apiVersion: API_VERSION,
+    trusted: true,
     register(registry) {
       for (const pass of PASSES) registry.add(PASS, pass);
       registry.add(SUPPORT_LIBRARY, SUPPORT_ROUTINES);

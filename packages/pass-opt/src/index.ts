@@ -6,6 +6,7 @@ export function passOpt(): Plugin {
   return {
     name: 'pass-opt',
     apiVersion: API_VERSION,
+    trusted: true,
     register(registry) {
       for (const pass of optimisationPasses()) registry.add(PASS, pass);
     },

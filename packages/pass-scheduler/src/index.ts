@@ -9,6 +9,7 @@ export function passScheduler(): Plugin {
   return {
     name: 'pass-scheduler',
     apiVersion: API_VERSION,
+    trusted: true,
     register(registry) {
       registry.add(MACHINE_PASS, { ...SCHEDULE, stage: 'selected', run: scheduleSelected });
       registry.add(MACHINE_PASS, { ...SCHEDULE, stage: 'framed', run: scheduleAllocated });

@@ -17,6 +17,7 @@ export function runtime(): Plugin {
   return {
     name: 'runtime',
     apiVersion: API_VERSION,
+    trusted: true,
     register(registry) {
       for (const engine of BUILT_IN_ENGINES) registry.add(ENGINE, engine);
       registry.addFactory(FRONTEND, bootImageFrontend);

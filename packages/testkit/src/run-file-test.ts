@@ -41,11 +41,8 @@ function outcomeOf(instance: Instance, { entry, args, expected }: Run): string {
   }
 }
 
-/**
- * Does a file's runs in order, in one instance, and gives a line for each that went wrong. The IR is verified
- * after every pass, and every register allocation is checked.
- */
-export function runFileTest(
+/** What comes of each of a file's runs, in order and in one instance. */
+export function outcomesOf(
   test: FileTest,
   configuration: Configuration,
   options: InstanceOptions = {},
@@ -61,11 +58,23 @@ export function runFileTest(
     { level, verify: true, exports, ...test.options, ...options },
   );
   try {
-    return test.runs.flatMap((run) => {
-      const outcome = outcomeOf(instance, run);
-      return outcome === run.expected ? [] : [`${run.line}, but got ${outcome}`];
-    });
+    return test.runs.map((run) => outcomeOf(instance, run));
   } finally {
     instance.dispose();
   }
+}
+
+/**
+ * Does a file's runs, and gives a line for each that went wrong. The IR is verified after every pass, and every
+ * register allocation is checked.
+ */
+export function runFileTest(
+  test: FileTest,
+  configuration: Configuration,
+  options: InstanceOptions = {},
+): string[] {
+  return outcomesOf(test, configuration, options).flatMap((outcome, index) => {
+    const { line, expected } = test.runs[index];
+    return outcome === expected ? [] : [`${line}, but got ${outcome}`];
+  });
 }

@@ -1,30 +1,33 @@
-import { BACK_END_STEPS, MACHINE_PASS } from '@muster/codegen';
-import {
-  Compiler,
-  FRONTEND,
-  INTRINSICS,
-  OUTPUT_FORMAT,
-  PASS,
-  STAGES,
-  TARGET,
-  type Token,
-} from '@muster/core-ir';
-import { loadDefaultPlugins } from '@muster/preset/lazy';
+import { BACK_END_STEPS, backEndPipeline, MACHINE_PASS } from '@muster/codegen';
+import { FRONTEND, INTRINSICS, OUTPUT_FORMAT, PASS, STAGES, TARGET, type Token } from '@muster/core-ir';
+import { createCompiler } from '@muster/preset/config';
 import { ENGINE } from '@muster/runtime';
+import { compileOptions, startJob } from '../job.js';
 import type { CommonOptions, PluginOptions } from '../options.js';
-import { loadUserPlugins } from '../user-plugins.js';
+import { userConfig } from '../user-plugins.js';
 import { listIntrinsics } from './list-intrinsics.js';
-
-async function fullCompiler(options: PluginOptions): Promise<Compiler> {
-  return new Compiler([...(await loadDefaultPlugins()), ...(await loadUserPlugins(options))]);
-}
 
 function printRow(label: string, items: readonly string[]): void {
   console.log(`${label.padEnd(18)} ${[...new Set(items)].join(', ')}`);
 }
 
-export async function plugins(options: CommonOptions & { intrinsics?: boolean }): Promise<number> {
-  const compiler = await fullCompiler(options);
+async function printPipeline(options: CommonOptions): Promise<number> {
+  const job = await startJob([], options, { compiles: true, runs: false });
+  const [compiler, machine] = [job.compiler, job.machine()];
+  const settings = await compileOptions(compiler, machine, options);
+  for (const { stage, name, plugin } of compiler.pipeline(settings))
+    console.log(`${stage.padEnd(10)}${name}${plugin === undefined ? '' : ` (${plugin})`}`);
+  const machinePasses = [...(machine.passes ?? []), ...compiler.services.all(MACHINE_PASS)];
+  for (const name of backEndPipeline(machinePasses, compiler.passOptions(settings)))
+    console.log(`${machine.target.padEnd(9)} ${name}`);
+  return 0;
+}
+
+export async function plugins(
+  options: CommonOptions & { intrinsics?: boolean; pipeline?: boolean },
+): Promise<number> {
+  if (options.pipeline) return printPipeline(options);
+  const compiler = await createCompiler(await userConfig(options));
   if (options.intrinsics) return listIntrinsics(compiler, options);
   const { services } = compiler;
   const namesOf = (key: Token<{ readonly name: string }>): string[] =>
@@ -59,7 +62,7 @@ export async function plugins(options: CommonOptions & { intrinsics?: boolean })
 }
 
 export async function doctor(options: PluginOptions): Promise<number> {
-  const compiler = await fullCompiler(options);
+  const compiler = await createCompiler(await userConfig(options));
   console.log(
     `Node ${process.versions.node} on ${process.platform}-${process.arch}. Compiling needs nothing more.`,
   );

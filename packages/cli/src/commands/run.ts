@@ -19,6 +19,7 @@ export interface RunOptions extends EngineOptions {
   readonly arg?: readonly string[];
   readonly traceTraps?: boolean;
   readonly profile?: boolean;
+  readonly trace?: boolean;
   readonly gcStats?: boolean;
 }
 
@@ -76,7 +77,11 @@ export async function run(files: readonly string[], options: RunOptions): Promis
   const job = await startJob(files, options, { compiles: options.engine !== 'interp', runs: true });
   const { compiler } = job;
   const engine = asUsage(() =>
-    chooseEngine(compiler, job.machine(), options.engine ?? (options.profile ? 'unicorn' : undefined)),
+    chooseEngine(
+      compiler,
+      job.machine(),
+      options.engine ?? (options.profile || options.trace ? 'unicorn' : undefined),
+    ),
   );
   const machine = job.machine(job.target.cpuFor(engine.cpuKind));
   const settings = await compileOptions(compiler, machine, options);
@@ -89,12 +94,14 @@ export async function run(files: readonly string[], options: RunOptions): Promis
     {
       ...options,
       ...settings,
+      listing: options.trace,
       exports: entry ? [entry.name, ...named] : testExports(module),
       onTrap: options.traceTraps ? traceTrap : undefined,
     },
   );
   reportOn(diagnostics, settings);
   const profile = options.profile ? asUsage(() => instance.startProfile()) : undefined;
+  if (options.trace) asUsage(() => instance.startTrace((line) => process.stderr.write(`${line}\n`)));
   try {
     return entry ? runEntry(instance, entry, files, args) : runTests(instance);
   } catch (error) {

@@ -158,6 +158,13 @@ function listingOf(code: MachineCode): string[] {
   });
 }
 
+function rowTextsOf(code: MachineCode, offsets: Offsets): FunctionChunk['rowTexts'] {
+  return code.order
+    .flatMap((id) => code.instructions(id))
+    .map((inst) => ({ start: offsets.ofInstruction(inst), text: code.row(inst).print(code, inst) }))
+    .filter(({ text }) => text !== '');
+}
+
 export function assemble(code: MachineCode): FunctionChunk {
   const { name, linkage, visibility, sectionName, align } = code.body.owner;
   const relaxer = new Relaxer(code);
@@ -188,5 +195,6 @@ export function assemble(code: MachineCode): FunctionChunk {
     },
     dataRanges: encoder.dataRanges,
     listing: code.context.options.listing ? listingOf(code) : undefined,
+    rowTexts: code.context.options.listing ? rowTextsOf(code, relaxer) : undefined,
   };
 }

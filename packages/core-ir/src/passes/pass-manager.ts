@@ -1,11 +1,11 @@
-import { Diagnostics } from '../diagnostics/diagnostics.js';
+import { CompileError, Diagnostics } from '../diagnostics/diagnostics.js';
 import type { Body } from '../ir/body.js';
 import type { Module } from '../ir/module.js';
 import type { Services } from '../plugins/plugin.js';
 import { PRINTER } from '../plugins/tokens.js';
 import type { Machine } from '../target/target.js';
 import { verifyBody } from '../verify/verify.js';
-import type { CompileOptions, FunctionPass, Level, Pass, PassContext } from './pass.js';
+import type { FunctionPass, Level, Pass, PassContext, PassOptions } from './pass.js';
 
 /** Runs passes over one module, timing, printing and verifying as the options ask. */
 export class PassManager implements PassContext {
@@ -16,7 +16,7 @@ export class PassManager implements PassContext {
   constructor(
     private readonly module: Module,
     readonly machine: Machine,
-    readonly options: CompileOptions,
+    readonly options: PassOptions,
     readonly services: Services,
     readonly diagnostics: Diagnostics,
   ) {
@@ -35,7 +35,7 @@ export class PassManager implements PassContext {
       group = [];
       const print = (): string => this.services.get(PRINTER).printModule(this.module);
       this.step(pass.name, () => pass.runOnModule(this.module, this), print);
-      if (this.options.verify) for (const body of this.module.bodies()) this.verifyAfter(pass, body);
+      if (this.verifies(pass)) for (const body of this.module.bodies()) this.verifyAfter(pass, body);
       this.diagnostics.throwIfErrors();
     }
     this.runOnFunctions(group);
@@ -58,7 +58,7 @@ export class PassManager implements PassContext {
   runOnFunction(pass: FunctionPass, body: Body): void {
     const print = (): string => this.services.get(PRINTER).printFunction(body);
     this.step(pass.name, () => pass.runOnFunction(body, this), print);
-    if (this.options.verify) this.verifyAfter(pass, body);
+    if (this.verifies(pass)) this.verifyAfter(pass, body);
   }
 
   private runOnFunctions(passes: readonly FunctionPass[]): void {
@@ -69,11 +69,28 @@ export class PassManager implements PassContext {
     this.diagnostics.throwIfErrors();
   }
 
+  private verifies(pass: Pass): boolean {
+    return this.options.verify === true || pass.plugin !== undefined;
+  }
+
   private verifyAfter(pass: Pass, body: Body): void {
     if (this.diagnostics.errorCount > 0) return;
+    const fault = this.firstFault(body);
+    if (fault === undefined) return;
+    const outcome = `left @${body.owner.name} invalid: ${fault}`;
+    if (pass.plugin === undefined) throw new Error(`pass ${pass.name} ${outcome}`);
+    const hint = `see what it left with --print-after ${pass.name}`;
+    throw new CompileError(`the pass ${pass.name} of the plugin ${pass.plugin} ${outcome}`, hint);
+  }
+
+  /** A pass can break a body so badly that the verifier gives up. */
+  private firstFault(body: Body): string | undefined {
     const found = new Diagnostics(this.module.sources);
-    verifyBody(body, found);
-    const fault = found.all.find((diagnostic) => diagnostic.severity === 'error');
-    if (fault) throw new Error(`pass ${pass.name} left @${body.owner.name} invalid: ${fault.message}`);
+    try {
+      verifyBody(body, found);
+    } catch (error) {
+      if (found.errorCount === 0) return String(error);
+    }
+    return found.all.find((diagnostic) => diagnostic.severity === 'error')?.message;
   }
 }

@@ -25,6 +25,8 @@ export interface PassSchedule<StageName extends string> {
   readonly levels?: readonly Level[];
   /** The program cannot be compiled without it, so `passes` does not leave it out. */
   readonly required?: boolean;
+  /** The compiler sets this to the name of the pass's plugin, unless that is trusted. */
+  readonly plugin?: string;
 }
 
 export interface FunctionPass extends PassSchedule<Stage> {
@@ -36,6 +38,28 @@ export interface ModulePass extends PassSchedule<Stage> {
 }
 
 export type Pass = FunctionPass | ModulePass;
+
+/** A pass over IR or over machine code. */
+export type AnyPass = Pass | (PassSchedule<string> & { run(code: never, context: PassContext): unknown });
+
+/**
+ * A change to the order that the passes ask for. `insert` adds one run, within the pass's own stage: after the last
+ * or before the first run of another. The others apply to every run of the pass that they name.
+ */
+export type PipelineEdit =
+  | { readonly insert: AnyPass | string; readonly after: string }
+  | { readonly insert: AnyPass | string; readonly before: string }
+  | { readonly replace: string; readonly with: AnyPass | string }
+  | { readonly remove: string }
+  | { readonly repeat: string; readonly times: number };
+
+/** What a compiler is made with, besides its plugins. */
+export interface PipelineSettings {
+  /** Applied in order. */
+  readonly pipeline?: readonly PipelineEdit[] | undefined;
+  /** By the name of the pass that reads them. */
+  readonly passOptions?: Readonly<Record<string, Readonly<Record<string, unknown>>>> | undefined;
+}
 
 export interface CompileOptions {
   readonly level?: Level;
@@ -57,9 +81,12 @@ export interface CompileOptions {
   readonly destination?: 'object' | 'image' | 'memory';
 }
 
+/** One compilation's options, with its compiler's settings. */
+export type PassOptions = CompileOptions & PipelineSettings;
+
 export interface PassContext {
   readonly level: Level;
-  readonly options: CompileOptions;
+  readonly options: PassOptions;
   readonly machine: Machine;
   readonly diagnostics: Diagnostics;
   readonly services: Services;

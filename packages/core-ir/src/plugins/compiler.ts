@@ -4,13 +4,14 @@ import { COMMON_INSTRUCTIONS } from '../ir/common-instructions.js';
 import { FAULT, type IntrinsicDefinition } from '../ir/intrinsic.js';
 import { Module } from '../ir/module.js';
 import { ProgramScope } from '../ir/program-scope.js';
-import type { CompileOptions, Pass } from '../passes/pass.js';
+import { EditResolver } from '../passes/edits.js';
+import type { CompileOptions, Pass, PassOptions, PassSchedule, PipelineSettings } from '../passes/pass.js';
 import { PassManager } from '../passes/pass-manager.js';
 import { buildPipeline } from '../passes/pipeline.js';
 import type { ObjectCode } from '../target/object-code.js';
 import type { Machine, Target, TargetOptions } from '../target/target.js';
 import { PluginContainer } from './container.js';
-import type { Plugin, Services } from './plugin.js';
+import { type Plugin, type Services, token } from './plugin.js';
 import {
   FRONTEND,
   type Frontend,
@@ -21,6 +22,9 @@ import {
   PASS,
   TARGET,
 } from './tokens.js';
+
+/** The back-end kit owns this token. Pipeline edits need only the names and stages of its passes. */
+const MACHINE_PASS = token<PassSchedule<string>>('machine-pass');
 
 function choose<Choice extends { name: string }>(what: string, name: string, choices: Choice[]): Choice {
   const choice = choices.findLast((each) => each.name === name);
@@ -34,10 +38,16 @@ function choose<Choice extends { name: string }>(what: string, name: string, cho
 /** A set of plugins, wired together. Compilers share nothing, so several can live in one process. */
 export class Compiler {
   readonly services: Services;
+  /** The passes that the settings have inserted, or put in others' places. */
+  readonly addedPasses: readonly PassSchedule<string>[] = [];
+  private readonly settings: PipelineSettings = {};
   private readonly intrinsics: ReadonlyMap<string, IntrinsicDefinition>;
   private readonly machines = new Map<string, Machine>();
 
-  constructor(readonly plugins: readonly Plugin[]) {
+  constructor(
+    readonly plugins: readonly Plugin[],
+    settings: PipelineSettings = {},
+  ) {
     this.services = new PluginContainer(plugins);
     const definitions = [
       FAULT,
@@ -46,6 +56,20 @@ export class Compiler {
       ...this.services.all(INTRINSICS).flat(),
     ];
     this.intrinsics = new Map(definitions.map((definition) => [definition.name, definition]));
+    if (!settings.pipeline && !settings.passOptions) return;
+    const ofTargets = this.services.all(TARGET).flatMap(({ name }) => this.machine(name).passes ?? []);
+    const resolver = new EditResolver([
+      ...this.services.all(PASS),
+      ...this.services.all(MACHINE_PASS),
+      ...ofTargets,
+    ]);
+    this.settings = resolver.resolve(settings);
+    this.addedPasses = resolver.added;
+  }
+
+  /** What passes see of a compilation's options. */
+  passOptions(options: CompileOptions): PassOptions {
+    return { ...options, ...this.settings };
   }
 
   target(name: string): Target {
@@ -85,7 +109,7 @@ export class Compiler {
   }
 
   pipeline(options: CompileOptions = {}): Pass[] {
-    return buildPipeline(this.services.all(PASS), options);
+    return buildPipeline(this.services.all(PASS), this.passOptions(options));
   }
 
   /** Runs the IR passes on a verified module, leaving what a back end would be given. */
@@ -96,7 +120,7 @@ export class Compiler {
     diagnostics?: Diagnostics,
   ): PassManager {
     const collected = diagnostics ?? new Diagnostics(module.sources);
-    const manager = new PassManager(module, machine, options, this.services, collected);
+    const manager = new PassManager(module, machine, this.passOptions(options), this.services, collected);
     manager.run(this.pipeline(options));
     return manager;
   }

@@ -1,28 +1,36 @@
 import 'reflect-metadata';
 import { container, type DependencyContainer, instanceCachingFactory } from 'tsyringe';
 import { CompileError } from '../diagnostics/diagnostics.js';
+import { blaming, guarded, isNamed } from './guard.js';
 import { API_VERSION, type Plugin, type Registry, type Services, type Token } from './plugin.js';
 
+function checkPlugin(plugin: Plugin, earlier: readonly Plugin[]): void {
+  if (!isNamed(plugin) || typeof plugin.register !== 'function') {
+    const name = (plugin as Partial<Plugin> | undefined)?.name || `entry ${earlier.length + 1}`;
+    throw new CompileError(
+      `${name} is not a plugin`,
+      'a plugin is an object: { name, apiVersion, register }',
+    );
+  }
+  if (plugin.apiVersion !== API_VERSION) {
+    const versions = `version ${plugin.apiVersion} of the plugin interface, but this is ${API_VERSION}`;
+    throw new CompileError(`the plugin ${plugin.name} needs ${versions}`);
+  }
+  if (earlier.some(({ name }) => name === plugin.name))
+    throw new CompileError(`two plugins are named ${plugin.name}`, 'list each plugin once');
+}
+
 /** One compiler's contributions, in a child container of its own. The root container stays empty. */
-export class PluginContainer implements Registry, Services {
+export class PluginContainer implements Services {
   private readonly child: DependencyContainer = container.createChildContainer();
+  /** For each kind of contribution, the plugin that has taken each name. */
+  private readonly owners = new Map<symbol, Map<string, Plugin>>();
 
   constructor(plugins: readonly Plugin[]) {
-    for (const plugin of plugins) {
-      if (plugin.apiVersion !== API_VERSION) {
-        const versions = `version ${plugin.apiVersion} of the plugin interface, but this is ${API_VERSION}`;
-        throw new CompileError(`the plugin ${plugin.name} needs ${versions}`);
-      }
-      plugin.register(this);
+    for (const [index, plugin] of plugins.entries()) {
+      checkPlugin(plugin, plugins.slice(0, index));
+      blaming(plugin.name, 'register()', () => plugin.register(this.registryFor(plugin)));
     }
-  }
-
-  add<Service>(key: Token<Service>, service: Service): void {
-    this.child.register(key, { useValue: service });
-  }
-
-  addFactory<Service>(key: Token<Service>, make: (services: Services) => Service): void {
-    this.child.register(key, { useFactory: instanceCachingFactory(() => make(this)) });
   }
 
   get<Service>(key: Token<Service>): Service {
@@ -32,5 +40,35 @@ export class PluginContainer implements Registry, Services {
 
   all<Service>(key: Token<Service>): Service[] {
     return this.child.isRegistered(key) ? this.child.resolveAll<Service>(key) : [];
+  }
+
+  private registryFor(plugin: Plugin): Registry {
+    return {
+      add: (key, service) => this.child.register(key, { useValue: this.admit(plugin, key, service) }),
+      addFactory: (key, make) => {
+        const made = (): unknown =>
+          blaming(plugin.name, `its factory of ${key.description}`, () => make(this));
+        this.child.register(key, {
+          useFactory: instanceCachingFactory(() => this.admit(plugin, key, made())),
+        });
+      },
+    };
+  }
+
+  /** A plugin may repeat a name of its own, as for a pass that runs several times, but not another's. */
+  private admit(plugin: Plugin, key: symbol, service: unknown): unknown {
+    if (Array.isArray(service) && service.every(isNamed))
+      return service.map((each) => this.admit(plugin, key, each));
+    if (!isNamed(service)) return service;
+    const owners = this.owners.get(key) ?? new Map<string, Plugin>();
+    const owner = owners.get(service.name) ?? plugin;
+    if (owner !== plugin) {
+      const kind = key.description?.replace('muster.', '');
+      throw new CompileError(
+        `the plugin ${plugin.name} repeats the ${kind} name "${service.name}" of the plugin ${owner.name}`,
+      );
+    }
+    this.owners.set(key, owners.set(service.name, plugin));
+    return plugin.trusted ? service : guarded(service, plugin.name, service.name);
   }
 }

@@ -24,5 +24,10 @@ export interface Registry {
 export interface Plugin {
   readonly name: string;
   readonly apiVersion: number;
+  /**
+   * Spares it the checks that other plugins get: the IR is not verified after its passes, and what it throws is
+   * not turned into an error that names it.
+   */
+  readonly trusted?: boolean;
   register(registry: Registry): void;
 }

@@ -51,6 +51,8 @@ export interface FunctionChunk extends Chunk {
   readonly dataRanges: readonly ByteRange[];
   /** The body in GNU assembler syntax, one line each, when the build asked for listings. */
   readonly listing?: readonly string[] | undefined;
+  /** With the listing: where each row's instructions start, and their lines. */
+  readonly rowTexts?: readonly { readonly start: number; readonly text: string }[] | undefined;
 }
 
 /** A second name for a place in a chunk. */

@@ -15,6 +15,7 @@ import {
   Op,
   type PassContext,
   type Position,
+  passOption,
   referencesOf,
   reversePostOrder,
   Types,
@@ -24,8 +25,8 @@ import { Cloner } from '../edit/cloner.js';
 import { instructionCost } from '../edit/duplicate.js';
 import { isRoot, postOrder } from './call-graph.js';
 
-/** The largest callee that is inlined at an ordinary call, at one in a loop, and at its only call. */
-const LIMITS = { usual: 45, hot: 90, only: 2500, bonusForArgument: 12 };
+/** The largest callee that is inlined at an ordinary call, how much larger at one in a loop, and at its only call. */
+const LIMITS = { usual: 45, hotFactor: 2, only: 2500, bonusForArgument: 12 };
 const MAX_CALLER_COST = 12000;
 const MAX_SLOT_BYTES = 2048;
 const HOT_FREQUENCY = 4;
@@ -208,7 +209,8 @@ class Inliner {
     const isTelling = (arg: Value): boolean =>
       body.isConstant(arg) || (body.op(arg) === Op.SLOT && body.type(arg) === Types.ptr);
     const bonus = Math.min(body.args(call, 1).filter(isTelling).length, 3) * LIMITS.bonusForArgument;
-    return (frequency >= HOT_FREQUENCY ? LIMITS.hot : LIMITS.usual) + bonus;
+    const usual = passOption(this.context, 'inline', 'limit', LIMITS.usual);
+    return (frequency >= HOT_FREQUENCY ? LIMITS.hotFactor * usual : usual) + bonus;
   }
 
   private inlineInto(body: Body): void {

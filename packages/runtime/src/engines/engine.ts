@@ -130,6 +130,8 @@ export interface LoadedProgram {
   createStack(plan: StackPlan): GuestStack;
   /** Before any code runs, starts to count instructions. Gives what reads the counts, if the engine can. */
   startProfile?(): (() => Profile) | undefined;
+  /** Instead of that, starts to describe each instruction as it runs. Gives whether the engine can. */
+  startTrace?(print: (line: string) => void): boolean;
   dispose(): void;
 }
 

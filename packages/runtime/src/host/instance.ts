@@ -141,6 +141,12 @@ export class Instance {
     return read;
   }
 
+  /** Before the first call, starts to describe each instruction that runs. The text needs the `listing` option. */
+  startTrace(print: (line: string) => void): void {
+    if (this.bridge.vm.program.startTrace?.(print)) return;
+    throw new CompileError('this engine cannot trace instructions', 'use the unicorn engine');
+  }
+
   /** Runs the threads that calls have left behind, until all have ended. */
   finishThreads(): void {
     this.bridge.vm.finishThreads();
@@ -157,6 +163,14 @@ export class Instance {
     const address = this.memory.addressOf(array);
     if (address === undefined) throw new TypeError('the array is not in guest memory');
     this.bridge.cHeap.free(address);
+  }
+
+  /** Where a datum or function is, be it the source's or one that a pass has added. */
+  addressOf(name: string): number {
+    const symbol = this.module.find(name);
+    const address = symbol && this.bridge.vm.program.addressOf(symbol);
+    if (address === undefined) throw new TypeError(`the program has no symbol ${name}`);
+    return address;
   }
 
   /** An array over the guest memory at a pointer. */

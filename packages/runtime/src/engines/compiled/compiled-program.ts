@@ -23,6 +23,7 @@ import {
   stateWords,
 } from '../engine.js';
 import { CompiledStack } from './compiled-stack.js';
+import { InstructionTrace } from './instruction-trace.js';
 import { compileFirst, Linker } from './linker.js';
 import type { Crash, Processor, Registers } from './processor.js';
 import { isStarter } from './thunks.js';
@@ -93,6 +94,15 @@ export class CompiledProgram implements LoadedProgram {
       ([chunk]) => chunk.section === 'text' && !isRuntimeSymbol(chunk),
     );
     return () => new Map(functions.map(([chunk, address]) => [chunk.name, countOf(chunk, address)]));
+  }
+
+  startTrace(print: (line: string) => void): boolean {
+    const trace = new InstructionTrace(this.linker.codeMap);
+    this.processor.watchInstructions?.((address, size) => {
+      const line = trace.describe(address, size);
+      if (line !== undefined) print(line);
+    });
+    return this.processor.watchInstructions !== undefined;
   }
 
   dispose(): void {

@@ -27,6 +27,6 @@ export interface Processor {
   /** The address of one of the process's own C symbols, on a processor that can use it. */
   findSymbol?(name: string): number | undefined;
   /** Calls `watcher` before each instruction. It can be asked for once, before the first run. */
-  watchInstructions?(watcher: (address: number) => void): void;
+  watchInstructions?(watcher: (address: number, size: number) => void): void;
   dispose(): void;
 }

@@ -44,7 +44,7 @@ export interface UnicornLibrary extends Readonly<Record<keyof typeof PROTOTYPES,
   badAddress: number;
   /** A hook for `HOOK_INSTRUCTION`, which calls `onInstruction`. */
   readonly instructionHook: bigint;
-  onInstruction: ((address: number) => void) | undefined;
+  onInstruction: ((address: number, size: number) => void) | undefined;
 }
 
 let bound: UnicornLibrary | undefined;
@@ -64,8 +64,8 @@ export function unicornLibrary(): UnicornLibrary {
   const hookType = koffi.pointer(
     koffi.proto('bool', ['void *', 'int', 'uint64_t', 'int', 'int64_t', 'void *']),
   );
-  const onInstruction = (_engine: unknown, address: number | bigint): void =>
-    unicorn.onInstruction?.(Number(address));
+  const onInstruction = (_engine: unknown, address: number | bigint, size: number): void =>
+    unicorn.onInstruction?.(Number(address), size);
   const instructionHookType = koffi.pointer(
     koffi.proto('void', ['intptr_t', 'uint64_t', 'uint32_t', 'intptr_t']),
   );

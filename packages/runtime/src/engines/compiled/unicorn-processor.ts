@@ -46,7 +46,7 @@ export class UnicornProcessor implements Processor {
   /** Changing a mapping is slow, so protections are gathered until the first run. */
   private plannedProtections: [address: number, size: number, Protection][] | undefined = [];
 
-  private watcher: ((address: number) => void) | undefined;
+  private watcher: ((address: number, size: number) => void) | undefined;
 
   constructor(private readonly machine: Machine) {
     const { unicorn, scratch } = this;
@@ -99,7 +99,7 @@ export class UnicornProcessor implements Processor {
     return { cause: this.causeOf(status, pc), address: unicorn.badAddress, registers };
   }
 
-  watchInstructions(watcher: (address: number) => void): void {
+  watchInstructions(watcher: (address: number, size: number) => void): void {
     const { unicorn } = this;
     check(
       unicorn.addHook(this.handle, this.scratch, HOOK_INSTRUCTION, unicorn.instructionHook, null, 1, 0),
