@@ -6,7 +6,11 @@ import { build, compile, createCompiler } from '@muster/preset';
 import { describe, expect, test } from 'vitest';
 import { workspace } from '../cli/muster.js';
 
-const PROGRAM = `.funcdef @square <(int<32>) -> (int<32>)> { %e(<int<32>> %x): %y = MUL <int<32>> %x %x %z = XOR <int<32>> %y 77 RET %z }
+const PROGRAM = `.funcdef @square <(int<32>) -> (int<32>)> {
+  %e(<int<32>> %x0):
+    ${Array.from({ length: 12 }, (_, n) => `%x${n + 1} = MUL <int<32>> %x${n} %x${n}`).join('\n')}
+    RET %x12
+}
 .funcdef @f <(uptr<int<32>> uptr<int<32>> int<32>) -> (int<32>)> {
   %e(<uptr<int<32>>> %p <uptr<int<32>>> %q <int<32>> %n):
     %a = LOAD PTR <int<32>> %p

@@ -4,6 +4,7 @@ import type { ProgramScope } from '../ir/program-scope.js';
 import type { Machine } from '../target/target.js';
 import { verifyModule } from '../verify/verify.js';
 import type { Compiler } from './compiler.js';
+import type { Frontend } from './tokens.js';
 
 export interface Source {
   /** Its extension chooses the front end. */
@@ -27,12 +28,14 @@ export function readSources(
   const module = compiler.createModule(machine, scope);
   const diagnostics = new Diagnostics(module.sources);
   const context = { diagnostics, target: compiler.target(machine.target), syntaxOnly };
+  const used = new Set<Frontend>();
   for (const { name, contents } of sources) {
     const bytes = typeof contents === 'string' ? new TextEncoder().encode(contents) : contents;
-    compiler.frontendFor(name, bytes).read(module.sources.add(name, bytes), module, context);
+    const frontend = compiler.frontendFor(name, bytes);
+    frontend.read(module.sources.add(name, bytes), module, context);
+    used.add(frontend);
   }
-  for (const frontend of new Set(sources.map(({ name }) => compiler.frontendFor(name))))
-    frontend.finish?.(module, context);
+  for (const frontend of used) frontend.finish?.(module, context);
   if (!syntaxOnly) verifyModule(module, diagnostics);
   diagnostics.throwIfErrors();
   return { module, diagnostics };
