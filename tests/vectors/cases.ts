@@ -4,16 +4,20 @@ import { range, seeded } from './random.js';
 
 const INTEGERS = ['i8', 'i16', 'i32', 'i64'];
 const FLOATS = ['float', 'double'];
-const LENGTHS = [2, 3, 4, 8, 16, 32, 64];
+const LENGTHS = [2, 4, 8, 16, 32, 64];
 const MAX_BITS = 1024;
 const POOL_LANES = 512;
 /** How many different inputs a case is given. */
 export const TURNS = 4;
 
 const bitsOf = (lane: string) => ({ float: 32, double: 64 })[lane] ?? Number(lane.slice(1));
+/** A length that is no power of two, for each kind of lane. */
+const ODD_LENGTHS = { i8: 23, i16: 7, i32: 12, i64: 3, float: 3, double: 5 };
 const shapesOf = (lanes: string[]) =>
   lanes.flatMap((lane) =>
-    LENGTHS.filter((n) => n * bitsOf(lane) <= MAX_BITS).map((n) => ({ lane, n, bits: bitsOf(lane) })),
+    [...LENGTHS, ODD_LENGTHS[lane]]
+      .filter((n) => n * bitsOf(lane) <= MAX_BITS)
+      .map((n) => ({ lane, n, bits: bitsOf(lane) })),
   );
 
 export interface Case {
@@ -346,7 +350,7 @@ function laneCases(random) {
         { resultLength: picks.length },
       );
     };
-    const patterns = Object.entries(shufflePatterns(random, n, n === 3 ? 3 : Math.min(128 / bits, n)));
+    const patterns = Object.entries(shufflePatterns(random, n, n & (n - 1) ? n : Math.min(128 / bits, n)));
     return [
       ...patterns.map(([name, pick]) => shuffle(name, range(n).map(pick))),
       ...[2, 4, 16, 2 * n].map((length) =>

@@ -151,6 +151,8 @@ class LoopWriter {
     return pick([
       ...range(5).map(() => this.store(array)),
       `sum += ${value};`,
+      `if (${this.condition()}) top = ${pick(['k', '1'])};`,
+      `{ S x = ${value}; ${this.place(array)} = (int16_t)(x ^ top); top = x; }`,
       `sum ${pick(['+=', '-=', '^=', '|=', '*=', '&='])} ${value};`,
       `{ S x = ${value}; top = x ${pick(['<', '>'])} top ? x : top; }`,
       pick([`last = ${value};`, `last = sum += ${value};`, `sum = ${value} - sum;`]),

@@ -23,10 +23,11 @@ const ALIGN_FLAG = /^ALIGN([1-9]\d{0,8})$/;
 /** Beyond this many pieces a call is better. A move holds all of its pieces in registers at once. */
 const MAX_PIECES = { speed: 12, size: 3, move: 4 };
 
-/** Splits a transfer of constant length into words and a tail, or gives up. */
+/** Splits a transfer of constant length into wide moves, words and a tail, or gives up. */
 function piecesOf(
   { emit, operands, intrinsic, optimiseSize }: IntrinsicLowering,
   limit: number,
+  wide: Type | undefined,
 ): Piece[] | undefined {
   const { body } = emit;
   if (!body.isSmallConstant(operands[2]) || body.lowHalf(operands[2]) < 0) return undefined;
@@ -34,11 +35,16 @@ function piecesOf(
   const align = Math.max(1, ...intrinsic.flags.map((flag) => Number(ALIGN_FLAG.exec(flag)?.[1] ?? 1)));
   const volatile = intrinsic.flags.includes('VOLATILE') ? Flag.VOLATILE : 0;
   const pieces: Piece[] = [];
-  for (let offset = 0, size: number = body.module.layout.pointerBytes; offset < length; offset += size) {
+  const { layout } = body.module;
+  for (let offset = 0, size = layout.size(wide ?? layout.word); offset < length; offset += size) {
     if (pieces.length === (optimiseSize ? MAX_PIECES.size : limit)) return undefined;
-    while (size > length - offset) size /= 2;
+    while (size > length - offset) size = Math.min(size / 2, layout.pointerBytes);
     const known = offset | align;
-    pieces.push({ offset, type: body.types.int(8 * size), flags: volatile | alignFlags(known & -known) });
+    pieces.push({
+      offset,
+      type: size > layout.pointerBytes ? (wide as Type) : body.types.int(8 * size),
+      flags: volatile | alignFlags(known & -known),
+    });
   }
   return pieces;
 }
@@ -63,7 +69,7 @@ function copy(
 
 function lowerCopy(name: string, limit: number, group: number): (lowering: IntrinsicLowering) => Value[] {
   return (lowering) => {
-    const pieces = piecesOf(lowering, limit);
+    const pieces = piecesOf(lowering, limit, lowering.wideMove);
     if (pieces) copy(lowering.emit, lowering.operands, pieces, group);
     else callLibrary(lowering.emit, name, Types.ptr, lowering.operands);
     return [];
@@ -73,7 +79,11 @@ function lowerCopy(name: string, limit: number, group: number): (lowering: Intri
 function lowerSet(lowering: IntrinsicLowering): Value[] {
   const { emit, operands } = lowering;
   const [destination, byte, length] = operands;
-  const pieces = piecesOf(lowering, MAX_PIECES.speed);
+  const pieces = piecesOf(
+    lowering,
+    MAX_PIECES.speed,
+    emit.body.isConstantEqual(byte, 0) ? lowering.wideMove : undefined,
+  );
   if (!pieces) {
     callLibrary(emit, 'memset', Types.ptr, [destination, emit.resize(byte, Types.i32), length]);
     return [];
@@ -81,7 +91,8 @@ function lowerSet(lowering: IntrinsicLowering): Value[] {
   const { word } = emit.body.module.layout;
   const pattern = emit.mul(emit.resize(byte, word), emit.body.bigConstant(word, 0x0101010101010101n));
   for (const { offset, type, flags } of pieces) {
-    emit.store(emit.offset(destination, offset), emit.resize(pattern, type), flags);
+    const value = type === lowering.wideMove ? emit.body.constant(type, 0) : emit.resize(pattern, type);
+    emit.store(emit.offset(destination, offset), value, flags);
   }
   return [];
 }

@@ -244,9 +244,10 @@ const byShufps: Attempt = (s) => {
 
 const byBlocks: Attempt = (s) => {
   const blocks = s.width === 256 ? s.lanes(BLOCK_BITS) : undefined;
-  return (
-    blocks && s.x.controlled('perm2i128', Math.max(blocks[0], 0) | (Math.max(blocks[1], 0) << 4), s.a, s.b)
-  );
+  if (!blocks) return undefined;
+  const { x, a, b } = s;
+  if (blocks[0] === 0 && blocks[1] === 2) return x.controlled('inserti128', 1, a, x.low(b, Types.v128));
+  return x.controlled('perm2i128', Math.max(blocks[0], 0) | (Math.max(blocks[1], 0) << 4), a, b);
 };
 
 /** The end of the first source and then the start of the second. */
@@ -260,6 +261,50 @@ const bySliding: Attempt = (s) => {
   return distance < 16
     ? x.controlled('palignr', distance, middle, a)
     : x.controlled('palignr', distance - 16, b, middle);
+};
+
+/** For each block of a 256-bit result, the source blocks that it reads, if some byte leaves its block. */
+function blocksRead(s: Shuffle): number[][] | undefined {
+  const bytes = s.lanes(8) as Indices;
+  if (s.width !== 256 || bytes.every((index, place) => index < 0 || ((index ^ place) & 16) === 0))
+    return undefined;
+  return [0, 16].map((start) => {
+    const blocks = bytes.slice(start, start + 16).flatMap((index) => (index < 0 ? [] : [index >> 4]));
+    return [...new Set(blocks)].sort();
+  });
+}
+
+/** Each block of the result is made in place, from the same block of both sources, and then moved: an interleaving. */
+const byBlocksLast: Attempt = (s) => {
+  const read = blocksRead(s);
+  if (!read?.every((blocks) => blocks.every((block) => ((block ^ blocks[0]) & 1) === 0))) return undefined;
+  const bytes = s.lanes(8) as Indices;
+  const [low, high] = [0, 16].map((start) => {
+    const inBoth = (place: number): number => {
+      const index = bytes[start + (place & 15)];
+      return index < 0 ? -1 : (index & ~16) | (place & 16);
+    };
+    return shuffle(s.x, 8, s.a, s.b, range(32).map(inBoth));
+  });
+  return s.x.controlled('perm2i128', (read[0][0] & 1) | ((2 + (read[1][0] & 1)) << 4), low, high);
+};
+
+/** The two blocks that each block of the result reads are first brought to its place: the way back. */
+const byBlocksFirst: Attempt = (s) => {
+  const read = blocksRead(s);
+  if (!read?.every((blocks) => blocks.length <= 2)) return undefined;
+  const [first, second] = [0, 1].map((which) =>
+    shuffle(
+      s.x,
+      BLOCK_BITS,
+      s.a,
+      s.b,
+      read.map((blocks) => blocks[which] ?? -1),
+    ),
+  );
+  const moved = (index: number, place: number): number =>
+    index < 0 ? -1 : 32 * read[place >> 4].indexOf(index >> 4) + (place & 16) + (index & 15);
+  return shuffle(s.x, 8, first, second, (s.lanes(8) as Indices).map(moved));
 };
 
 function eitherWay(attempt: Attempt): Attempt {
@@ -310,11 +355,18 @@ const FROM_TWO = [
   eitherWay(bySliding),
   byTable,
   byWordTables,
+  byBlocksLast,
+  byBlocksFirst,
   apart,
 ];
 
+function folded(x: Natives, bits: number, a: Value, b: Value, indices: Indices): Value {
+  const both = (x.body.unsignedValue(b) << BigInt(x.bitsOf(a))) | x.body.unsignedValue(a);
+  return x.lanes(a, bits, (place) => both >> BigInt(Math.max(indices[place], 0) * bits));
+}
+
 export function shuffle(x: Natives, bits: number, a: Value, b: Value, indices: Indices): Value {
-  if (a === b && x.body.isConstantEqual(a, 0)) return a;
+  if (x.body.op(a) === Op.CONST && x.body.op(b) === Op.CONST) return folded(x, bits, a, b, indices);
   const size = bits / 8;
   const count = indices.length * size;
   const given = indices.flatMap((index) => range(size).map((byte) => (index < 0 ? -1 : index * size + byte)));

@@ -59,9 +59,7 @@ export class Legality {
   isPackable(type: Type): boolean {
     const { kind, element, length } = this.module.types.info(type);
     if (kind !== 'vector' || !this.isa.vectors) return false;
-    return (
-      element <= Types.f64 && length > 1 && length <= MAX_SCALARS_IN_VALUE && (length & (length - 1)) === 0
-    );
+    return element <= Types.f64 && length > 1 && length <= MAX_SCALARS_IN_VALUE;
   }
 
   /** Whether a rule always applies. `operand` is the type that a conversion starts from. */

@@ -53,7 +53,7 @@ export interface VectorEmitter {
 }
 
 /**
- * A machine's vector registers. The kit cuts each vector of 2, 4, 8 or more integers or floats into registers, and
+ * A machine's vector registers. The kit cuts each vector of integers or floats into registers, and
  * does what the unit does not support by other vector operations or else lane by lane.
  */
 export interface VectorUnit {

@@ -33,7 +33,8 @@ export type LaneRange = readonly [least: number, greatest: number];
 /** `operand` gives an operand's range. A result that does not fit the type says nothing. */
 type RangeRule = (operand: (index: number) => LaneRange, bits: number) => LaneRange | undefined;
 
-const MAX_DEPTH = 6;
+/** How many values one question may look at. */
+const BUDGET = 96;
 /** Beyond this a number is not exact. */
 const MAX_EXACT = 2 ** 52;
 
@@ -105,32 +106,44 @@ function laneBits(body: Body, value: Value): number {
   return body.widthOf(body.types.lane(body.type(value)));
 }
 
-function derivedRange(body: Body, value: Value, depth: number): LaneRange | undefined {
-  const op = body.op(value);
-  if (op === Op.CONST) return spanning(Number(body.signedValue(value)));
-  if (op === Op.AGGREGATE) return spanning(...body.args(value).flatMap((lane) => laneRange(body, lane, 0)));
-  const known: LaneRange[] = [];
-  const operand = (index: number): LaneRange => {
-    known[index] ??= laneRange(body, body.arg(value, index), depth - 1);
-    return known[index];
-  };
-  if (op === Op.ZEXT)
-    return operand(0)[0] >= 0 ? operand(0) : [0, 2 ** laneBits(body, body.arg(value, 0)) - 1];
-  if (depth <= 0) return undefined;
-  const scalar = op === Op.SHUFFLEVECTOR || op === Op.BUILD ? splatOf(body, value) : NONE;
-  if (scalar !== NONE) return laneRange(body, scalar, depth);
-  const rule = op === Op.COMMINST ? INTRINSIC_RULES[body.intrinsic(value).definition.name] : RULES[op];
-  return rule?.(operand, laneBits(body, value));
+class RangeQuery {
+  private readonly known = new Map<Value, LaneRange>();
+  private left = BUDGET;
+
+  constructor(private readonly body: Body) {}
+
+  of(value: Value): LaneRange {
+    const range = this.known.get(value) ?? this.checked(value, this.derived(value));
+    this.known.set(value, range);
+    return range;
+  }
+
+  private checked(value: Value, range: LaneRange | undefined): LaneRange {
+    const limit = 2 ** (laneBits(this.body, value) - 1);
+    const trusted = Math.min(limit, MAX_EXACT);
+    if (range && range[0] >= -trusted && range[1] < trusted) return range;
+    return [-limit, limit - 1];
+  }
+
+  private derived(value: Value): LaneRange | undefined {
+    const { body } = this;
+    const op = body.op(value);
+    if (op === Op.CONST) return spanning(Number(body.signedValue(value)));
+    if (op === Op.AGGREGATE) return spanning(...body.args(value).flatMap((lane) => this.of(lane)));
+    if (this.left-- <= 0) return undefined;
+    const operand = (index: number): LaneRange => this.of(body.arg(value, index));
+    if (op === Op.ZEXT)
+      return operand(0)[0] >= 0 ? operand(0) : [0, 2 ** laneBits(body, body.arg(value, 0)) - 1];
+    const scalar = op === Op.SHUFFLEVECTOR || op === Op.BUILD ? splatOf(body, value) : NONE;
+    if (scalar !== NONE) return this.of(scalar);
+    const rule = op === Op.COMMINST ? INTRINSIC_RULES[body.intrinsic(value).definition.name] : RULES[op];
+    return rule?.(operand, laneBits(body, value));
+  }
 }
 
 /** For an integer or a vector of them. */
-export function laneRange(body: Body, value: Value, depth = MAX_DEPTH): LaneRange {
-  const limit = 2 ** (laneBits(body, value) - 1);
-  const range = derivedRange(body, value, depth);
-  const trusted = Math.min(limit, MAX_EXACT);
-  if (range && range[0] >= -trusted && range[1] < trusted) return range;
-  // Exact bounds of a wide type would be rounded, and the difference of two would then look small.
-  return limit > MAX_EXACT ? [-limit, limit] : [-limit, limit - 1];
+export function laneRange(body: Body, value: Value): LaneRange {
+  return new RangeQuery(body).of(value);
 }
 
 /** Whether every lane is the zero or sign extension of its low `bits`. */

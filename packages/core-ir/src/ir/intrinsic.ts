@@ -23,6 +23,8 @@ export interface IntrinsicLowering {
   readonly operands: readonly Value[];
   readonly intrinsic: Intrinsic;
   readonly optimiseSize: boolean;
+  /** The type in which memory is best copied, if that is wider than a word. */
+  readonly wideMove?: Type | undefined;
   /** Whether the machine selects that intrinsic, with that first type argument, by itself. */
   isNative(name: string, type: Type): boolean;
 }

@@ -1,7 +1,7 @@
 import { type Block, type Instruction, Op, type Type } from '@muster/core-ir';
-import type { Aliases } from '../analysis/aliases.js';
+import { type Aliases, untagged } from '../analysis/aliases.js';
 import { AffineAddress } from '../loops/affine.js';
-import type { LoopShape } from '../loops/loop-shape.js';
+import { isTraced, type LoopShape } from '../loops/loop-shape.js';
 
 /**
  * How an access moves from turn to turn: not at all; by its own size, up or down; by a few times that, so that one
@@ -24,10 +24,10 @@ export interface Access {
   movement: Movement;
   /**
    * For one that some turns leave out. `blended`: those turns touch the place elsewhere, so all lanes may be.
-   * `masked`: only the lanes of the other turns may be.
+   * `masked`: only the lanes of the other turns may be. `merged`: a store that is done together with those others.
    */
-  guard: 'blended' | 'masked' | undefined;
-  /** If it is interleaved, the accesses to the same record, by their offsets. */
+  guard: 'blended' | 'masked' | 'merged' | undefined;
+  /** If it is interleaved, the accesses to the same record, by their offsets; if merged, the stores in order. */
   group: readonly Access[];
 }
 
@@ -99,6 +99,22 @@ function guardOf(
   return access.isStore ? 'blended' : undefined;
 }
 
+/** Stores to one place on different ways become one, if they are all its stores and nothing between them could tell. */
+function mergeStores(aliases: Aliases, accesses: readonly Access[]): void {
+  for (const first of accesses) {
+    if (first.guard !== 'blended') continue;
+    const group = accesses.filter(
+      ({ isStore, stream, offset }) => isStore && stream === first.stream && offset === first.offset,
+    );
+    const between = accesses.slice(accesses.indexOf(group[0]), accesses.indexOf(group[group.length - 1]));
+    const isApart = ({ inst }: Access): boolean =>
+      !aliases.mayShareObject(untagged(aliases.placeOf(inst)), aliases.placeOf(first.inst));
+    const isAlike = group.every(({ guard, type }) => guard === 'blended' && type === first.type);
+    if (!isAlike || !between.every((each) => group.includes(each) || isApart(each))) continue;
+    for (const member of group) Object.assign(member, { guard: 'merged', group });
+  }
+}
+
 /** Puts interleaved accesses with those that share their record. Stores must fill it, or else go one by one. */
 function formGroups(accesses: readonly Access[]): void {
   const waiting = accesses
@@ -138,6 +154,10 @@ export function accessesOf(
   }
   for (const access of accesses) access.guard = guardOf(shape, aliases, access, accesses);
   formGroups(accesses);
+  mergeStores(aliases, accesses);
+  // The masked intrinsics take pointers, not references.
+  if (accesses.some(({ guard, inst }) => guard === 'masked' && isTraced(shape.body, shape.body.arg(inst, 0))))
+    return undefined;
   return accesses.every(({ guard, movement }) => guard === undefined || movement === 'dense')
     ? accesses
     : undefined;

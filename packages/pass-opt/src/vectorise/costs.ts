@@ -19,6 +19,8 @@ const LEAST_SAVING = 0.25;
 /** Taking a lane out of a vector, or putting one in. */
 const LANE_MOVE = 1.5;
 const MAX_REGISTERS_IN_VALUE = 4;
+/** The rest are left for invariants and temporaries. */
+const REGISTER_SHARE = 0.75;
 /** A division by a constant is a multiplication and about this much more. */
 const DIVISION_EXTRA = 4;
 /** A loop of unknown length is taken to have this many turns, over which its checks are spread. */
@@ -46,6 +48,8 @@ function registerCost(plan: Plan, costs: VectorCosts, value: Value): number | un
   const op = body.op(value);
   const lane = laneTypeOf(body, value);
   if (narrowedInduction(plan, value) || lane === Types.i1) return 1;
+  if (plan.recurrences.some(({ param }) => param === value))
+    return costs.cost('SHUFFLEVECTOR', lane, lane, false);
   if (op === Op.PARAM) {
     const isMerge = body.block(value) !== plan.shape.loop.header;
     return isMerge
@@ -71,6 +75,7 @@ function accessCost({ movement, guard, isStore, type, size, stride }: Access, co
   const share = (8 * size) / costs.registerBits;
   const cost = (name: string): number => costs.cost(name, type, type, false) ?? Number.POSITIVE_INFINITY;
   if (guard === 'masked') return share * cost(`muster.masked.${isStore ? 'store' : 'load'}`);
+  if (guard === 'merged') return (share * (1 + cost('SELECT'))) / 2;
   if (guard === 'blended') return share * (2 + cost('SELECT'));
   if (movement === 'scattered') return LANE_MOVE + Number(Number.isNaN(stride));
   if (movement === 'uniform') return share * 2;
@@ -129,7 +134,7 @@ export function chooseLanes(plan: Plan, costs: VectorCosts): number[] {
   const most = (MAX_REGISTERS_IN_VALUE * costs.registerBits) / widest;
   let lanes = Math.min(costs.registerBits / narrowest, most);
   // More registers to a value do the work of unrolling, and give a sum several accumulators.
-  const room = (costs.registers * costs.registerBits) / 2;
+  const room = REGISTER_SHARE * costs.registers * costs.registerBits;
   const isSmall =
     plan.work.length <= 24 &&
     plan.accesses.every(({ movement }) => movement === 'dense' || movement === 'uniform');

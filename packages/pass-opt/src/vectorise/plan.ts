@@ -16,6 +16,7 @@ import { type Counter, counterOf, type Induction, inductionOf, isCountable } fro
 import type { LoopShape } from '../loops/loop-shape.js';
 import { type Access, accessesOf } from './accesses.js';
 import { type Dependences, dependencesOf } from './dependences.js';
+import { type Recurrence, recurrenceOf } from './recurrences.js';
 import { type Reduction, reductionOf } from './reductions.js';
 
 /** A loop that can be vectorised, taken apart. */
@@ -25,6 +26,7 @@ export interface Plan {
   /** By parameter. */
   readonly inductions: ReadonlyMap<Value, Induction>;
   readonly reductions: readonly Reduction[];
+  readonly recurrences: readonly Recurrence[];
   readonly accesses: readonly Access[];
   readonly dependences: Dependences;
   /** The loop's values that something after it uses. */
@@ -118,18 +120,24 @@ function conditionsOf({ body, loop }: LoopShape): Value[] {
   return ends.filter((end) => body.op(end) === Op.BRANCH2).map((branch) => body.arg(branch, 0));
 }
 
-function variablesOf(shape: LoopShape): Pick<Plan, 'inductions' | 'reductions'> | undefined {
+function variablesOf(
+  shape: LoopShape,
+  values: readonly Value[],
+): Pick<Plan, 'inductions' | 'reductions' | 'recurrences'> | undefined {
   const inductions = new Map<Value, Induction>();
   const reductions: Reduction[] = [];
+  const recurrences: Recurrence[] = [];
   for (const param of shape.body.params(shape.loop.header)) {
     const induction = inductionOf(shape, param);
     const reduction = induction ? undefined : reductionOf(shape, param);
+    const recurrence = induction || reduction ? undefined : recurrenceOf(shape, param, values);
     if (induction) inductions.set(param, induction);
     else if (reduction) reductions.push(reduction);
+    else if (recurrence) recurrences.push(recurrence);
     else return undefined;
   }
   const chains = reductions.flatMap(({ chain }) => [...chain]);
-  return new Set(chains).size === chains.length ? { inductions, reductions } : undefined;
+  return new Set(chains).size === chains.length ? { inductions, reductions, recurrences } : undefined;
 }
 
 /** The cheap tests, which most loops fail. */
@@ -150,16 +158,17 @@ function countedLoop(shape: LoopShape): { counter: Counter; instructions: Instru
 export function planOf(shape: LoopShape, aliases: Aliases): Plan | undefined {
   const { body, loop } = shape;
   const counted = countedLoop(shape);
-  const variables = counted && variablesOf(shape);
-  if (!counted || !variables) return undefined;
-  const { inductions, reductions } = variables;
+  if (!counted) return undefined;
+  const values = loop.blocks.flatMap((block) => [...body.params(block), ...body.instructions(block)]);
+  const variables = variablesOf(shape, values);
+  if (!variables) return undefined;
+  const { inductions, reductions, recurrences } = variables;
   const memory = counted.instructions.filter((inst) => isAccess(body, inst));
   const accesses = memory.length <= MAX_ACCESSES ? accessesOf(shape, aliases, memory) : undefined;
   const dependences = accesses && dependencesOf(aliases, accesses);
   if (!accesses || !dependences || dependences.maxLanes < 2 || dependences.conflicts.length > MAX_CHECKS)
     return undefined;
 
-  const values = loop.blocks.flatMap((block) => [...body.params(block), ...body.instructions(block)]);
   if (values.some((value) => body.op(value) !== Op.PARAM && body.resultCount(value) > 1)) return undefined;
   const results = values.filter((value) => usesAfter(shape, value).length > 0);
   if (reductions.some(({ chain, next }) => results.some((value) => value !== next && chain.has(value))))
@@ -167,12 +176,12 @@ export function planOf(shape: LoopShape, aliases: Aliases): Plan | undefined {
   const counting = [...inductions.values()].flatMap(({ param, next }) => [param, next]);
   const needed = neededValues({ shape, inductions }, [
     ...accesses.filter(({ isStore }) => isStore).map(({ inst }) => inst),
-    ...reductions.map(({ next }) => next),
+    ...[...reductions, ...recurrences].map(({ next }) => next),
     ...results.filter((value) => !counting.includes(value)),
     ...conditionsOf(shape),
   ]);
   const work = values.filter((value) => needed?.has(value));
   return work.length === 0
     ? undefined
-    : { shape, counter: counted.counter, inductions, reductions, accesses, dependences, results, work };
+    : { shape, counter: counted.counter, ...variables, accesses, dependences, results, work };
 }

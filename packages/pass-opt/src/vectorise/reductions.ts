@@ -20,6 +20,8 @@ interface Gathering {
   readonly op?: Opcode;
   /** What changes no result. Without one, a result may be gathered twice. */
   readonly identity?: number;
+  /** For a result that is only ever set, and always to this. */
+  readonly setTo?: Value;
 }
 
 const SUM: Gathering = { name: 'add', op: Op.ADD, identity: 0 };
@@ -89,11 +91,18 @@ export function reductionOf(shape: LoopShape, param: Value): Reduction | undefin
   const handedOn = body.args(shape.backEdge as Edge);
   const next = handedOn[body.immediate(param)];
   if (!chain.has(next) || handedOn.filter((value) => chain.has(value)).length > 1) return undefined;
+  const start = body.arg(entry, body.immediate(param));
+  const setTo =
+    chain.size === 2 && body.op(next) === Op.SELECT
+      ? body.args(next, 1).find((way) => shape.isInvariant(way))
+      : undefined;
+  if (setTo !== undefined && body.types.isInt(body.type(param)) && body.arg(next, 0) !== param)
+    return { param, start, next, gathering: { name: 'or', setTo }, chain };
   const steps = new Set([...chain].slice(1).map((link) => stepOf(body, link, chain)));
   steps.delete('passes');
   const [gathering] = steps;
   if (steps.size !== 1 || typeof gathering !== 'object') return undefined;
-  return { param, start: body.arg(entry, body.immediate(param)), next, gathering, chain };
+  return { param, start, next, gathering, chain };
 }
 
 /** The lanes with which a vector loop starts, given the result so far. */
@@ -113,7 +122,11 @@ export function firstLanes(
 /** Joins the lanes with which a vector loop ends to the result from before it. */
 export function gathered(emit: Emitter, reduction: Reduction, lanes: Value, soFar: Value): Value {
   const { body } = emit;
-  const { name, op } = reduction.gathering;
+  const { name, op, setTo } = reduction.gathering;
+  if (setTo !== undefined) {
+    const changed = emit.compare(Op.NE, lanes, emit.splat(body.type(lanes), soFar));
+    return emit.select(emit.intrinsic(`muster.vector.reduce.${name}`, changed), setTo, soFar);
+  }
   if (op !== Op.FADD && op !== Op.FMUL) {
     const reduced = emit.intrinsic(`muster.vector.reduce.${name}`, lanes);
     return op === undefined ? reduced : emit.binary(op, soFar, reduced);

@@ -16,6 +16,7 @@ import {
 import type { AffineAddress } from '../loops/affine.js';
 import { type Access, leaderOf } from './accesses.js';
 import type { Plan } from './plan.js';
+import type { Recurrence } from './recurrences.js';
 
 /** Promises about wrapping do not hold for the sums of single lanes. */
 const DROPPED_FLAGS = Flag.NSW | Flag.NUW;
@@ -28,6 +29,8 @@ export function range(length: number): number[] {
 export class VectorTurn {
   /** The lanes of the loop's values. The caller gives those of its variables. */
   readonly vectors = new Map<Value, Value>();
+  /** For each recurrence, the lanes that its other value had in the turns before these. The caller gives them. */
+  readonly earlier = new Map<Value, Value>();
   private readonly body: Body;
   private readonly conditions = new Map<Block, Value>();
   private readonly starts = new Map<string, Value>();
@@ -48,7 +51,7 @@ export class VectorTurn {
     const { body, emit, plan, vectors } = this;
     const accesses = new Map(plan.accesses.map((access) => [access.inst, access]));
     for (const value of plan.work) {
-      if (vectors.has(value)) continue;
+      if (vectors.has(value) || this.earlier.has(value)) continue;
       emit.position = body.position(value) || emit.position;
       const access = accesses.get(value);
       if (access?.isStore) this.store(access);
@@ -61,9 +64,19 @@ export class VectorTurn {
   }
 
   vectorOf(value: Value): Value {
-    const known = this.vectors.get(value) ?? this.outside.splat(this.typeOf(this.body.type(value)), value);
+    const known =
+      this.vectors.get(value) ??
+      (this.earlier.has(value)
+        ? this.delayed(value)
+        : this.outside.splat(this.typeOf(this.body.type(value)), value));
     this.vectors.set(value, known);
     return known;
+  }
+
+  private delayed(param: Value): Value {
+    const { next } = this.plan.recurrences.find((each) => each.param === param) as Recurrence;
+    const indices = range(this.lanes).map((lane) => this.lanes - 1 + lane);
+    return this.emit.shuffle(this.earlier.get(param) as Value, this.vectorOf(next), indices);
   }
 
   private typeOf(lane: Type, times = 1): Type {
@@ -224,6 +237,7 @@ export class VectorTurn {
     const { movement, guard, inst, offset } = access;
     const vector = this.vectorOf(body.arg(inst, 1));
     if (guard === 'masked') this.masked('store', access, vector);
+    else if (guard === 'merged') this.storeMerged(access);
     else if (movement === 'interleaved') this.storeInterleaved(access);
     else if (movement === 'scattered') {
       for (const lane of range(this.lanes))
@@ -235,6 +249,16 @@ export class VectorTurn {
         guard === 'blended' ? this.choose(this.reaching(body.block(inst)), vector, old()) : vector;
       this.like(access, emit.store(address, movement === 'reversed' ? this.reversed(whole) : whole));
     }
+  }
+
+  private storeMerged(access: Access): void {
+    const { body, emit } = this;
+    const [first, ...later] = access.group;
+    if (access !== later[later.length - 1]) return;
+    const stored = ({ inst }: Access): Value => this.vectorOf(body.arg(inst, 1));
+    const overwrite = (earlier: Value, each: Access): Value =>
+      this.choose(this.reaching(body.block(each.inst)), stored(each), earlier);
+    emit.store(this.lowestAddress(access), later.reduce(overwrite, stored(first)), alignFlags(1));
   }
 
   private storeInterleaved(access: Access): void {

@@ -3,6 +3,7 @@
  * Each does as many whole vectors of turns as are left, and hands on how many turns are done. The loop itself stays, for
  * the last few turns and for when a check finds that its arrays overlap.
  */
+
 import {
   type Block,
   type Body,
@@ -22,6 +23,7 @@ import { readsAhead } from './accesses.js';
 import { chooseLanes } from './costs.js';
 import { emitOverlapCheck } from './dependences.js';
 import { narrowedInduction, type Plan, planOf, usesAfter } from './plan.js';
+import type { Recurrence } from './recurrences.js';
 import { firstLanes, gathered } from './reductions.js';
 import { range, VectorTurn } from './vector-turn.js';
 
@@ -38,7 +40,7 @@ enum Odds {
 /** What the vector loops so far hand on. */
 interface Progress {
   readonly done: Value;
-  /** Each reduction's result, then each other result of the last turn. */
+  /** Each reduction's result, then each recurrence's value and each other result of the last turn. */
   readonly values: readonly Value[];
 }
 
@@ -54,18 +56,21 @@ class LoopVectoriser {
   private readonly emit: Emitter;
   /** The loop's values that `Progress.values` stand for. */
   private readonly handedOn: Value[];
+  /** The parameters that the first of those are for. */
+  private readonly variables: readonly Recurrence[];
 
   constructor(private readonly plan: Plan) {
     this.body = plan.shape.body;
     this.emit = new Emitter(this.body);
-    const gathering = plan.reductions.map(({ next }) => next);
+    this.variables = [...plan.reductions, ...plan.recurrences];
+    const gathering = this.variables.map(({ next }) => next);
     const others = plan.results.filter((value) => !gathering.includes(value) && !this.inductionWith(value));
     this.handedOn = [...gathering, ...others];
   }
 
   run(laneCounts: readonly number[]): void {
     const { body, emit, plan } = this;
-    const { shape, counter, reductions } = plan;
+    const { shape, counter } = plan;
     const starts = body.args(shape.entry);
     const backEdge = shape.backEdge as Edge;
     emit.at(body.last(shape.preheader));
@@ -77,7 +82,7 @@ class LoopVectoriser {
     if (overlaps !== NONE) this.leaveIf(overlaps, [shape.loop.header, ...starts], Odds.Overlap);
     const turns = plan.accesses.some(readsAhead) ? backEdges : emit.withConstant(Op.ADD, backEdges, 1);
     const values = this.handedOn.map(
-      (value, index) => reductions[index]?.start ?? body.undefined(body.type(value)),
+      (value, index) => this.variables[index]?.start ?? body.undefined(body.type(value)),
     );
     const progress = laneCounts.reduce((soFar: Progress, lanes) => this.addStage(soFar, turns, lanes), {
       done: emit.word(0),
@@ -133,13 +138,7 @@ class LoopVectoriser {
     return { done: stop, values: before.values.map((value) => body.addParam(join, body.type(value))) };
   }
 
-  private carriedInduction(
-    header: Block,
-    inside: Emitter,
-    value: Value,
-    done: Value,
-    lanes: number,
-  ): Carried {
+  private carriedInduction(inside: Emitter, value: Value, done: Value, lanes: number): Carried {
     const { body, emit } = this;
     const induction = narrowedInduction(this.plan, value) as Induction;
     const [lane, type] = [body.type(value), body.types.vector(body.type(value), lanes)];
@@ -157,8 +156,29 @@ class LoopVectoriser {
           );
     const first = emit.resize(this.advanced(induction, done), lane);
     const start = body.isConstantEqual(first, 0) ? offsets : emit.add(emit.splat(type, first), offsets);
-    const [param, stride] = [body.addParam(header, type), emit.splat(type, multiple(lanes))];
+    const [param, stride] = [body.addParam(inside.block, type), emit.splat(type, multiple(lanes))];
     return { start, param, next: () => inside.add(param, stride) };
+  }
+
+  /** Gives a vector loop its variables, and `turn` their lanes. */
+  private carry(turn: VectorTurn, inside: Emitter, before: Progress, lanes: number): Carried[] {
+    const { body, emit, plan } = this;
+    const handed = this.variables.map(({ param, next }, place): Carried => {
+      const type = body.types.vector(body.type(param), lanes);
+      const [reduction, soFar] = [plan.reductions[place], before.values[place]];
+      const own = body.addParam(inside.block, type);
+      (reduction ? turn.vectors : turn.earlier).set(param, own);
+      const start = reduction ? firstLanes(emit, reduction, type, soFar) : emit.splat(type, soFar);
+      return { start, param: own, next: () => turn.vectorOf(next) };
+    });
+    const counted = plan.work
+      .filter((value) => narrowedInduction(plan, value))
+      .map((value) => {
+        const variable = this.carriedInduction(inside, value, before.done, lanes);
+        turn.vectors.set(value, variable.param);
+        return variable;
+      });
+    return [...handed, ...counted];
   }
 
   private addLoop(before: Progress, stop: Value, lanes: number): Progress {
@@ -167,34 +187,20 @@ class LoopVectoriser {
     const inside = new Emitter(body).atEnd(header);
     const index = body.addParam(header, body.type(stop));
     const turn = new VectorTurn(plan, lanes, emit, inside, index);
-    const carried: Carried[] = [];
-    const carry = (value: Value, variable: Carried): void => {
-      turn.vectors.set(value, variable.param);
-      carried.push(variable);
-    };
-    for (const [place, reduction] of plan.reductions.entries()) {
-      const type = body.types.vector(body.type(reduction.param), lanes);
-      const start = firstLanes(emit, reduction, type, before.values[place]);
-      carry(reduction.param, {
-        start,
-        param: body.addParam(header, type),
-        next: () => turn.vectorOf(reduction.next),
-      });
-    }
-    for (const value of plan.work.filter((each) => narrowedInduction(plan, each)))
-      carry(value, this.carriedInduction(header, inside, value, before.done, lanes));
+    const carried = this.carry(turn, inside, before, lanes);
     turn.run();
     const nexts = carried.map((variable) => variable.next());
+    const lasts = this.handedOn.map((value) => turn.vectorOf(value));
     const following = inside.withConstant(Op.ADD, index, lanes);
     const isOnce = body.isConstant(stop) && body.isConstantEqual(emit.sub(stop, before.done), lanes);
     if (isOnce) inside.jump(exit);
     else inside.branch(inside.compare(Op.NE, following, stop), [header, following, ...nexts], exit);
     emit.jump(header, before.done, ...carried.map(({ start }) => start));
     emit.atEnd(exit);
-    const values = this.handedOn.map((value, place) =>
+    const values = lasts.map((vector, place) =>
       place < plan.reductions.length
-        ? gathered(emit, plan.reductions[place], turn.vectorOf(value), before.values[place])
-        : emit.lane(turn.vectorOf(value), lanes - 1),
+        ? gathered(emit, plan.reductions[place], vector, before.values[place])
+        : emit.lane(vector, lanes - 1),
     );
     return { done: stop, values };
   }
@@ -212,7 +218,7 @@ class LoopVectoriser {
       const induction = plan.inductions.get(param);
       return induction
         ? this.advanced(induction, done)
-        : values[plan.reductions.findIndex((each) => each.param === param)];
+        : values[this.variables.findIndex((each) => each.param === param)];
     };
     this.leaveIf(emit.compare(Op.UGT, done, backEdges), [after, ...plan.results.map(resultFor)], Odds.Done);
     emit.jump(header, ...body.params(header).map(startFor));

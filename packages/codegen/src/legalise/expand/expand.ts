@@ -48,6 +48,7 @@ const expandIntrinsic: Expansion = (expander, inst) => {
     operands,
     intrinsic,
     optimiseSize: legality.optimisesSize(body),
+    wideMove: legality.isLegal(Types.v128) ? Types.v128 : undefined,
     isNative,
   });
 };

@@ -111,7 +111,12 @@ const bitsToConditions: VectorExpansion = ({ body, emit }, inst, a) => {
   const lanes = range(types.memberCount(body.type(inst)));
   const bytes = withLanes(emit, inst, Types.i8);
   const spread = (): Value => {
-    const source = emit.convert(Op.BITCAST, types.vector(Types.i8, lanes.length / 8), a);
+    const byteCount = Math.ceil(lanes.length / 8);
+    const source = emit.convert(
+      Op.BITCAST,
+      types.vector(Types.i8, byteCount),
+      emit.resize(a, types.int(8 * byteCount)),
+    );
     return emit.shuffle(
       source,
       source,

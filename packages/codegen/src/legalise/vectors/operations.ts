@@ -4,6 +4,7 @@ import {
   type Instruction,
   isComparison,
   lanesFit,
+  nextPowerOfTwo,
   OPCODES,
   Op,
   saturatesTo,
@@ -123,9 +124,10 @@ function conditionBits(p: Pieces, conditions: Value, type: Type): Value {
   const { emit } = p;
   const own = p.of(conditions);
   const { lane, length, pieces } = own.lane === Types.i16 ? p.of(conditions, Types.i8) : own;
-  const parts = pieces.map((piece, index) => {
+  const inPiece = length / pieces.length;
+  const parts = pieces.slice(0, Math.ceil(p.bitsOf(type) / inPiece)).map((piece, index) => {
     const bits = emit.resize(p.machine.signBits(p.bitsOf(lane), piece), type);
-    return emit.withConstant(Op.SHL, bits, (index * length) / pieces.length);
+    return emit.withConstant(Op.SHL, bits, index * inPiece);
   });
   return parts.reduce((all, part) => emit.or(all, part));
 }
@@ -140,7 +142,7 @@ const bitCast: Packing = (p, inst) => {
     const [piece] = p.of(value).pieces;
     return types.kind(to) === 'packed' ? piece : machine.extract(to, piece, 0);
   }
-  const shape = { lane: types.lane(to), length: types.memberCount(to) };
+  const shape = { lane: types.lane(to), length: nextPowerOfTwo(types.memberCount(to)) };
   if (types.isVector(from)) return { ...p.of(value), ...shape };
   return { ...shape, pieces: [types.kind(from) === 'packed' ? value : machine.build(from, [value])] };
 };
@@ -195,12 +197,15 @@ const load: Packing = (p, inst) => {
   return p.isPlain(inst) ? { ...held, load: inst } : held;
 };
 
+/** In runs of lanes that each fill a register or a power of two of its bytes. */
 const store: Packing = (p, inst) => {
   const { body, emit } = p;
-  const { lane, length, pieces } = p.of(body.arg(inst, 1));
-  const bits = p.lanesInPiece(lane, length) * p.bitsOf(lane);
-  for (const [index, piece] of pieces.entries()) {
-    const offset = (index * bits) / 8;
+  const held = { ...p.of(body.arg(inst, 1)), load: undefined };
+  const length = body.types.memberCount(body.type(body.arg(inst, 1)));
+  for (let first = 0, count = p.lanesInPiece(held.lane, held.length); first < length; first += count) {
+    while (first + count > length) count /= 2;
+    const [offset, bits] = [(first * p.bitsOf(held.lane)) / 8, count * p.bitsOf(held.lane)];
+    const piece = p.slice(held, first, count);
     const value = bits < MIN_REGISTER_BITS ? p.machine.extract(p.accessType(bits), piece, 0) : piece;
     p.likeAccess(emit.store(emit.offset(body.arg(inst, 0), offset), value), inst, offset);
   }
@@ -251,7 +256,7 @@ const intrinsic: Packing = (p, inst) => {
   if (isLanewise) return lanewise(p, inst);
   const { element, length } = p.body.types.info(p.body.type(inst));
   if (PARTIAL_SUMS.includes(name))
-    return { ...operated(p, inst, name, p.body.args(inst)), lane: element, length };
+    return { ...operated(p, inst, name, p.body.args(inst)), lane: element, length: nextPowerOfTwo(length) };
   return MASKED_ACCESSES.includes(name) ? maskedAccess(p, inst) : selectedIntrinsic(p, inst);
 };
 

@@ -7,6 +7,7 @@ import {
   Emitter,
   type Instruction,
   NONE,
+  nextPowerOfTwo,
   Op,
   ORDERED_FLAGS,
   splatOf,
@@ -15,12 +16,13 @@ import {
   type Value,
 } from '@muster/core-ir';
 import type { Narrowing, VectorEmitter, VectorUnit } from '../../target/vector-unit.js';
-import { isConditions, MIN_REGISTER_BITS } from './support.js';
+import { isConditions, MIN_REGISTER_BITS, totalBits } from './support.js';
 
 /** A vector in registers. */
 export interface Held {
   /** For conditions, the integer of which each is all ones or all zeros. */
   readonly lane: Type;
+  /** A power of two. Lanes past the vector's own hold anything. */
   readonly length: number;
   readonly pieces: readonly Value[];
   /** The plain load that gave it, from which a part can be loaded instead of being moved down. */
@@ -61,7 +63,7 @@ export class Pieces {
   laneFor(vector: Type): Type {
     const { types } = this.body;
     if (!isConditions(this.body, vector)) return types.lane(vector);
-    return types.int(Math.max(MIN_REGISTER_BITS / types.memberCount(vector), 8));
+    return types.int(Math.max(MIN_REGISTER_BITS / nextPowerOfTwo(types.memberCount(vector)), 8));
   }
 
   /** How many of a vector's lanes each of its registers has. */
@@ -70,7 +72,8 @@ export class Pieces {
   }
 
   /** `piece` gets the first lane of each register, their number, and its type. */
-  make(lane: Type, length: number, piece: (first: number, count: number, type: Type) => Value): Held {
+  make(lane: Type, lanes: number, piece: (first: number, count: number, type: Type) => Value): Held {
+    const length = nextPowerOfTwo(lanes);
     const count = this.lanesInPiece(lane, length);
     const type = registerFor(count * this.bitsOf(lane));
     return { lane, length, pieces: range(length / count).map((index) => piece(index * count, count, type)) };
@@ -111,12 +114,18 @@ export class Pieces {
     return this.machine.shuffle(held.lane, part, part, indices);
   }
 
-  /** Loads some of what a vector load would, at its place. */
+  /** Loads some of what a vector load would, at its place. Nothing past the vector's end is touched. */
   loaded(load: Instruction, offset: number, bits: number): Value {
     const { body, emit } = this;
     const key = `${load} ${offset} ${bits}`;
     const known = this.loadedParts.get(key);
     if (known !== undefined) return known;
+    const left = totalBits(body, body.type(load)) - 8 * offset;
+    if (left <= 0) return body.constant(registerFor(bits), 0);
+    if (left < bits) {
+      const [low, high] = [0, 1].map((half) => this.loaded(load, offset + (half * bits) / 16, bits / 2));
+      return 2 * left <= bits ? this.machine.widen(low, registerFor(bits)) : this.joined(low, high, bits / 2);
+    }
     const resume = emit.before;
     const type = this.accessType(bits);
     const part = this.likeAccess(
@@ -124,8 +133,9 @@ export class Pieces {
       load,
       offset,
     );
-    const value =
-      type === Types.i16 ? this.machine.build(type, [part]) : this.machine.widen(part, registerFor(bits));
+    const value = body.types.isInt(type)
+      ? this.machine.build(type, [part])
+      : this.machine.widen(part, registerFor(bits));
     this.loadedParts.set(key, value);
     emit.at(resume);
     return value;
@@ -137,7 +147,7 @@ export class Pieces {
 
   /** The type as which so many bits of a vector go to and from memory. */
   accessType(bits: number): Type {
-    return { 16: Types.i16, 32: Types.f32, 64: Types.f64 }[bits] ?? registerFor(bits);
+    return { 8: Types.i8, 16: Types.i16, 32: Types.f32, 64: Types.f64 }[bits] ?? registerFor(bits);
   }
 
   /** Only an alignment that is stated is passed on, since some instructions fault without it. */
@@ -173,9 +183,10 @@ export class Pieces {
 
   /** One register from two that each have `bits` at their bottom. */
   joined(low: Value, high: Value, bits: number): Value {
-    return bits < MIN_REGISTER_BITS
-      ? this.machine.shuffle(Types.i64, low, high, [0, 2])
-      : this.machine.join(low, high);
+    if (bits >= MIN_REGISTER_BITS) return this.machine.join(low, high);
+    const count = MIN_REGISTER_BITS / bits;
+    const indices = range(count).map((index) => (index < 2 ? index * count : -1));
+    return this.machine.shuffle(this.body.types.int(bits), low, high, indices);
   }
 
   /** A scalar as a lane: a condition becomes all ones or all zeros. */
@@ -186,7 +197,8 @@ export class Pieces {
   }
 
   built(lane: Type, given: readonly Value[]): Held {
-    const scalars = given.map((scalar) => this.asLane(scalar, lane));
+    const lanes = given.map((scalar) => this.asLane(scalar, lane));
+    const scalars = range(nextPowerOfTwo(lanes.length)).map((index) => lanes[index] ?? lanes[0]);
     const isUniform = given.every((scalar) => scalar === given[0]) && this.body.op(scalars[0]) !== Op.CONST;
     return this.make(lane, scalars.length, (first, count, type) =>
       isUniform

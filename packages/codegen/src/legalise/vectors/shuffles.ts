@@ -34,6 +34,7 @@ export function packShuffle(p: Pieces, inst: Instruction): Held {
   const length = body.types.memberCount(body.type(inst));
   const scalar = splatOf(body, inst);
   if (scalar !== NONE) return p.built(p.laneFor(body.type(inst)), new Array(length).fill(scalar));
+  const sourceLength = body.types.memberCount(body.type(left));
   const first = p.of(left);
   const operands = [first, p.of(right, isConditions(body, body.type(right)) ? first.lane : undefined)];
   return p.make(first.lane, length, (start, count, type) => {
@@ -42,10 +43,12 @@ export function packShuffle(p: Pieces, inst: Instruction): Held {
     const run = Math.min(first.load === undefined ? width : count, first.length);
     const slices = new Map<number, Value>();
     const sourceOf = (place: number): Source | undefined => {
-      const chosen = place < count ? constantMember(body, mask, start + place) : NONE;
+      const chosen =
+        place < count && start + place < length ? constantMember(body, mask, start + place) : NONE;
       if (body.op(chosen) !== Op.CONST) return undefined;
-      const index = Number(body.unsignedValue(chosen) % BigInt(2 * first.length));
-      const operand = Math.floor(index / first.length);
+      const given = Number(body.unsignedValue(chosen) % BigInt(2 * sourceLength));
+      const operand = Math.floor(given / sourceLength);
+      const index = operand * first.length + (given % sourceLength);
       if (body.op(body.arg(inst, operand)) === Op.UNDEF) return undefined;
       const base = index - (index % run);
       const register =

@@ -3,6 +3,7 @@ import {
   byOpcode,
   type Instruction,
   lanesFit,
+  nextPowerOfTwo,
   OPCODES,
   Op,
   splatOf,
@@ -68,6 +69,11 @@ const bitCast: Support = (body, inst) => {
   return !isConditions(body, to) && isHeld(from) && isHeld(to);
 };
 
+function fillsRegisters(body: Body, vector: Type): boolean {
+  const bits = totalBits(body, vector);
+  return bits >= MIN_REGISTER_BITS && bits === nextPowerOfTwo(bits);
+}
+
 export const PARTIAL_SUMS = ['muster.vector.dot', 'muster.vector.distance'];
 export const MASKED_ACCESSES = ['muster.masked.load', 'muster.masked.store'];
 
@@ -75,8 +81,7 @@ const intrinsic: Support = (body, inst, legality) => {
   const { definition, types } = body.intrinsic(inst);
   if (definition.lanewise || PARTIAL_SUMS.includes(definition.name))
     return body.resultCount(inst) === 1 && byUnit(body, inst, legality);
-  if (!MASKED_ACCESSES.includes(definition.name) || totalBits(body, types[0]) < MIN_REGISTER_BITS)
-    return false;
+  if (!MASKED_ACCESSES.includes(definition.name) || !fillsRegisters(body, types[0])) return false;
   const operation = laneOperation(body, definition.name, [body.undefined(types[0])], types[0]);
   return legality.isa.vectors?.supports(operation) ?? false;
 };
