@@ -1,7 +1,9 @@
 import {
+  type Body,
   type Edge,
   type Emitter,
   Flag,
+  fitsUnsigned,
   type Instruction,
   inverseComparison,
   isIntComparison,
@@ -71,7 +73,15 @@ export function counterOf(shape: LoopShape): Counter | undefined {
   const op = body.edgeIndex(exit) === 1 ? turned : inverseComparison(turned);
   const stride = body.lowHalf(induction.step);
   const ahead = isOffset ? body.lowHalf(body.arg(tested, 1)) : 0;
-  return stride === 0 ? undefined : { ...induction, branch, comparison, op, bound, ahead, stride, exit };
+  const { param, start, next, step } = induction;
+  return stride === 0
+    ? undefined
+    : { param, start, next, step, branch, comparison, op, bound, ahead, stride, exit };
+}
+
+/** Whether a counter goes only from one tiny number to another, as in the loop that unrolling leaves the last turns to. */
+export function isBrief(body: Body, { start, bound }: Counter): boolean {
+  return fitsUnsigned(body, bound, 3) && fitsUnsigned(body, start, 3);
 }
 
 /** Whether the test is `<` for a counter that rises, or `>` for one that falls. */

@@ -3,7 +3,6 @@ import {
   type Body,
   type Edge,
   Emitter,
-  fitsUnsigned,
   foldOperation,
   keepOnlyEdge,
   NONE,
@@ -15,7 +14,14 @@ import {
 import { Cloner } from '../edit/cloner.js';
 import { demoteEscaping, duplicationCost } from '../edit/duplicate.js';
 import { promoteSlots } from '../memory/promote-slots.js';
-import { type Counter, constantBackEdges, counterOf, emitBackEdges, isCountable } from './induction.js';
+import {
+  type Counter,
+  constantBackEdges,
+  counterOf,
+  emitBackEdges,
+  isBrief,
+  isCountable,
+} from './induction.js';
 import { type LoopShape, shapedLoops } from './loop-shape.js';
 
 /** The most that a loop may cost once it is unrolled whole, and unrolled in part. */
@@ -144,9 +150,7 @@ function partialFactor(
 ): number | undefined {
   const { body, loop } = shape;
   // A counter with a longer stride, or a tiny bound, is the mark of a loop that has been unrolled before.
-  const isFresh =
-    Math.abs(counter.stride) === 1 &&
-    !(fitsUnsigned(body, counter.bound, 3) && fitsUnsigned(body, counter.start, 3));
+  const isFresh = Math.abs(counter.stride) === 1 && !isBrief(body, counter);
   const isShort =
     body.weight(exit) > 0 && body.weight(shape.backEdge as Edge) < FACTORS[0] * body.weight(exit);
   if (

@@ -5,7 +5,7 @@ import { isTraced, type LoopShape } from '../loops/loop-shape.js';
 
 /**
  * How an access moves from turn to turn: not at all; by its own size, up or down; by a few times that, so that one
- * wide access and a shuffle do; or else so that each lane has an access of its own.
+ * wide access and a shuffle do; or else, for a load, so that each lane has one of its own.
  */
 export type Movement = 'uniform' | 'dense' | 'reversed' | 'interleaved' | 'scattered';
 
@@ -49,6 +49,7 @@ function accessOf(shape: LoopShape, inst: Instruction): Access | undefined {
   if (address && Math.abs(stride) < size) return undefined;
   const [stream, offset] = [address?.key ?? `${pointer}`, address?.offset ?? 0];
   const movement = movementOf(stride, size);
+  if (isStore && movement === 'scattered') return undefined;
   return {
     inst,
     isStore,
@@ -115,7 +116,7 @@ function mergeStores(aliases: Aliases, accesses: readonly Access[]): void {
   }
 }
 
-/** Puts interleaved accesses with those that share their record. Stores must fill it, or else go one by one. */
+/** Puts interleaved accesses with those that share their record. Stores must fill it. */
 function formGroups(accesses: readonly Access[]): void {
   const waiting = accesses
     .filter(({ movement }) => movement === 'interleaved')
@@ -158,9 +159,9 @@ export function accessesOf(
   // The masked intrinsics take pointers, not references.
   if (accesses.some(({ guard, inst }) => guard === 'masked' && isTraced(shape.body, shape.body.arg(inst, 0))))
     return undefined;
-  return accesses.every(({ guard, movement }) => guard === undefined || movement === 'dense')
-    ? accesses
-    : undefined;
+  const isPossible = ({ guard, movement, isStore }: Access): boolean =>
+    movement === 'dense' || (guard === undefined && !(isStore && movement === 'scattered'));
+  return accesses.every(isPossible) ? accesses : undefined;
 }
 
 /** Whether an interleaved load reads past the last thing that its turns would. The turn after them reads further. */

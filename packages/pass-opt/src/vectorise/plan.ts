@@ -12,7 +12,14 @@ import {
   type Value,
 } from '@muster/core-ir';
 import type { Aliases } from '../analysis/aliases.js';
-import { type Counter, counterOf, type Induction, inductionOf, isCountable } from '../loops/induction.js';
+import {
+  type Counter,
+  counterOf,
+  type Induction,
+  inductionOf,
+  isBrief,
+  isCountable,
+} from '../loops/induction.js';
 import type { LoopShape } from '../loops/loop-shape.js';
 import { type Access, accessesOf } from './accesses.js';
 import { type Dependences, dependencesOf } from './dependences.js';
@@ -140,12 +147,19 @@ function variablesOf(
   return new Set(chains).size === chains.length ? { inductions, reductions, recurrences } : undefined;
 }
 
+/** An unroller counts the turns that it has merged with a variable of its own. Their accesses would need shuffles. */
+function isUnrolled(body: Body, { stride, param }: Counter): boolean {
+  return Math.abs(stride) > 1 && body.hasOneUse(param);
+}
+
 /** The cheap tests, which most loops fail. */
 function countedLoop(shape: LoopShape): { counter: Counter; instructions: Instruction[] } | undefined {
   const { body, loop } = shape;
   if (loop.children.length > 0 || loop.blocks.length > MAX_BLOCKS) return undefined;
   const counter = counterOf(shape);
   if (!counter || body.widthOf(body.type(counter.param)) > body.widthOf(body.module.layout.word))
+    return undefined;
+  if (isUnrolled(body, counter) || (isBrief(body, counter) && !body.isConstant(counter.bound)))
     return undefined;
   const instructions = shape.instructions();
   if (instructions.length > MAX_INSTRUCTIONS || !instructions.every((inst) => isPlain(body, inst)))

@@ -234,15 +234,12 @@ export class VectorTurn {
 
   private store(access: Access): void {
     const { body, emit } = this;
-    const { movement, guard, inst, offset } = access;
+    const { movement, guard, inst } = access;
     const vector = this.vectorOf(body.arg(inst, 1));
     if (guard === 'masked') this.masked('store', access, vector);
     else if (guard === 'merged') this.storeMerged(access);
     else if (movement === 'interleaved') this.storeInterleaved(access);
-    else if (movement === 'scattered') {
-      for (const lane of range(this.lanes))
-        this.like(access, emit.store(this.addressOf(access, offset, lane), emit.lane(vector, lane)));
-    } else {
+    else {
       const address = this.lowestAddress(access);
       const old = (): Value => this.like(access, emit.load(body.type(vector), address));
       const whole =
