@@ -116,6 +116,14 @@ test('plugins come from the command line and from a configuration', () => {
   );
 });
 
+test('intrinsics are listed with how they are lowered', () => {
+  const listed = (...options: string[]) => muster('plugins', '--intrinsics', ...options).stdout;
+  const forAvx512 = listed('--cpu', 'x86-64-v4');
+  expect(forAvx512).toMatch(/^@llvm.x86.avx512.kunpck.bw +native as kunpckbw .* __builtin_ia32_kunpckhi$/m);
+  expect(forAvx512).toMatch(/^@muster.smin +native for .*i64 lanes$/m);
+  expect(listed('--target', 'thumb2')).toMatch(/^@llvm.x86.avx512.kunpck.bw +portable +\(int<16> int<16>\)/m);
+});
+
 test('the lazy list of default plugins is the same as the eager one', async () => {
   const names = (plugins) => plugins.map(({ name }) => name);
   expect(names(await loadDefaultPlugins())).toEqual(names(defaultPlugins()));

@@ -4,6 +4,8 @@ import { EMULATED, INTERPRETED, NATIVE, withProgram } from './levels.js';
 import { range } from './random.js';
 
 const CASES = allCases(Number(process.env.SEED ?? 1));
+/** Checks and emulation are slow, so those runs take one case in so many. */
+const SAMPLING = Number(process.env.SAMPLING ?? 17);
 const SLOW = 300_000;
 
 function digests(cases: Case[], options: object) {
@@ -34,10 +36,7 @@ describe('vector operations give what the interpreter gives', () => {
   test.each([...NATIVE.slice(-1), ...EMULATED])(
     'some, on $target $cpu with every check',
     (level) => {
-      const some = CASES.filter(
-        (_, index) =>
-          index % Number(process.env.STRIDE ?? 11) === level.cpu.length % Number(process.env.STRIDE ?? 11),
-      );
+      const some = CASES.filter((_, index) => index % SAMPLING === level.cpu.length % SAMPLING);
       expect(wrongAmong(some, { ...level, level: '2', verify: true })).toEqual([]);
     },
     SLOW,

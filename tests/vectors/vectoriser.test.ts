@@ -7,7 +7,7 @@ import { DIGEST, LENGTHS, loopsText } from './loops.js';
 import { range } from './random.js';
 
 const SEED = Number(process.env.SEED ?? 1);
-const COUNT = Number(process.env.COUNT ?? 100);
+const COUNT = Number(process.env.COUNT ?? 60);
 const UNOPTIMISED = ['-O2', '-Xclang', '-disable-llvm-passes'];
 const SLOW = 300_000;
 

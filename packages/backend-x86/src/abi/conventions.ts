@@ -74,6 +74,7 @@ const SYSTEM_V_64: CallingConvention = {
 
 const SYSTEM_V_32: CallingConvention = {
   arguments: sequence([], [], XMM.slice(0, 3)),
+  variadicArguments: sequence([], []),
   results: sequence([RAX, RDX], [ST0], XMM.slice(0, 1)),
   calleeSaved: [RBP, RBX, RDI, RSI],
   tailCallRegister: RAX,
@@ -114,12 +115,9 @@ function withVectors(
     const isPlain =
       types.isVector(inner) &&
       (types.bits(types.lane(inner)) > 1 || types.kind(types.lane(inner)) === 'uptr');
-    // i386 passes all of a variadic function's arguments on the stack.
-    const hasRegisters = role.isResult || !role.isVariadic || convention !== SYSTEM_V_32;
-    const register =
-      isPlain && hasRegisters
-        ? vectorTypes.find((each) => layout.size(each) === layout.size(inner))
-        : undefined;
+    const register = isPlain
+      ? vectorTypes.find((each) => layout.size(each) === layout.size(inner))
+      : undefined;
     return register ?? convention.coerce?.(module, type, role) ?? type;
   };
   return { ...convention, coerce };

@@ -17,6 +17,7 @@ export interface ArgumentPlace {
 }
 
 const MAX_FLOAT_BLOCK = 4;
+const VECTOR_ALIGN = 16;
 
 /** Hands out registers and stack space to the arguments of one call, in order. */
 export class LocationAssigner {
@@ -101,6 +102,8 @@ export class LocationAssigner {
     const words = Math.ceil(size / this.wordBytes);
     const registers = this.convention.grouping === 'block' ? this.takeIntegers(words, align) : [];
     if (registers.length < words) this.alignStack(align);
+    // So much alignment comes from a vector in it.
+    if (this.sequence.vector && align >= VECTOR_ALIGN) this.stackBytes = alignUp(this.stackBytes, align);
     const inRegisters =
       (this.integersTaken - registers.length - this.sequence.integer.length) * this.wordBytes;
     const onStack = this.takeStack((words - registers.length) * this.wordBytes);

@@ -93,7 +93,11 @@ export class Signatures {
   private place(convention: CallingConvention, adapted: Type): Placement {
     const { legality } = this;
     const info = legality.module.types.info(adapted);
-    const assigner = new LocationAssigner(legality, convention, convention.arguments);
+    const assigner = new LocationAssigner(
+      legality,
+      convention,
+      (info.fixedCount >= 0 && convention.variadicArguments) || convention.arguments,
+    );
     const params = info.fields.map((type, index) => assigner.place(type, info.passing[index]));
     const popsAll = convention.calleePops === 'everything';
     const stackBytes = popsAll

@@ -19,6 +19,8 @@ export interface ValueRole {
 /** A calling convention, as data. Results that do not fit their registers go through a hidden pointer. */
 export interface CallingConvention {
   readonly arguments: RegisterSequence;
+  /** Those of a variadic function, if they differ. */
+  readonly variadicArguments?: RegisterSequence;
   readonly results: RegisterSequence;
   readonly calleeSaved: readonly Reg[];
   /** Holds the callee of an indirect tail call: neither an argument nor callee-saved. */
