@@ -12,6 +12,7 @@ const MAY_IMPORT = {
   'object-elf': ['core-ir'],
   runtime: ['core-ir'],
   testkit: ['core-ir', 'runtime', 'preset'],
+  fuzz: ['core-ir', 'runtime'],
 };
 
 const boundaries = Object.entries(MAY_IMPORT).map(([folder, allowed]) => ({

@@ -90,6 +90,9 @@ importers:
       '@muster/core-ir':
         specifier: workspace:^
         version: link:../core-ir
+      '@muster/fuzz':
+        specifier: workspace:^
+        version: link:../fuzz
       '@muster/preset':
         specifier: workspace:^
         version: link:../preset
@@ -137,6 +140,16 @@ importers:
         version: link:../core-ir
 
   packages/frontend-text:
+    devDependencies:
+      '@muster/core-ir':
+        specifier: workspace:^
+        version: link:../core-ir
+
+  packages/fuzz:
+    dependencies:
+      '@muster/runtime':
+        specifier: workspace:^
+        version: link:../runtime
     devDependencies:
       '@muster/core-ir':
         specifier: workspace:^
@@ -298,6 +311,9 @@ importers:
       '@muster/frontend-text':
         specifier: workspace:^
         version: link:../packages/frontend-text
+      '@muster/fuzz':
+        specifier: workspace:^
+        version: link:../packages/fuzz
       '@muster/intrinsics-std':
         specifier: workspace:^
         version: link:../packages/intrinsics-std

@@ -72,6 +72,37 @@ function describeCommands(onStatus: (status: number) => void): Command {
       ),
     );
 
+  withTargetOptions(
+    program.command('fuzz').description('look for wrong code, or with files for crashes in their reader'),
+  )
+    .argument('[file...]', 'the last is damaged at random; without any, programs are generated')
+    .option('--from <seed>', 'the first seed', wholeNumber, 1)
+    .option('--count <number>', 'how many seeds to try', wholeNumber, 100)
+    .option('--engine <name>', 'try only this engine')
+    .option('--thorough', 'try every level on each target and engine, and not one by chance')
+    .option('--out <folder>', 'where to save what fails', 'muster-findings')
+    .action(
+      action(async (command) =>
+        (await import('./commands/fuzz.js')).fuzz(command.args, command.optsWithGlobals()),
+      ),
+    );
+
+  withPassOptions(program.command('reduce').description('shrink a program that fails').argument('<file>'))
+    .option(
+      '--test <command>',
+      'exits with 0 while the fault is there; {} is the file (default: compare with the interpreter)',
+    )
+    .option('--bisect', 'name the first pass that changes the result')
+    .option('-o, --output <file>', 'where to write (default: FILE with .reduced before its extension)')
+    .option('--entry <name>', 'the function to run', '@main')
+    .option('--arg <value>', 'an argument, as for run', repeated)
+    .option('--engine <name>', 'the engine to compare with the interpreter')
+    .action(
+      action(async (command) =>
+        (await import('./commands/reduce.js')).reduce(command.args[0], command.optsWithGlobals()),
+      ),
+    );
+
   withPassOptions(program.command('plugins').description('list what the plugins provide'))
     .option('--pipeline', 'list the passes that a compilation runs, in order')
     .option('--intrinsics', 'list each intrinsic, with how it is lowered for the target and CPU')

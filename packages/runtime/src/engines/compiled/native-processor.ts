@@ -1,7 +1,6 @@
 import type { Compiler, Machine } from '@muster/core-ir';
-import type { Backing } from '../../memory/guest-memory.js';
 import { libc } from './libc.js';
-import { mappedBacking } from './mapped-backing.js';
+import { type MappedBacking, mappedBacking } from './mapped-backing.js';
 import type { Crash, Processor } from './processor.js';
 import { SignalGate, TIMER_SIGNAL } from './signal-gate.js';
 
@@ -28,7 +27,7 @@ function createTimer(): number {
 
 /** Runs guest code in this process. It survives faults, but it is no sandbox. */
 export class NativeProcessor implements Processor {
-  readonly backing: Backing = mappedBacking(ADDRESS_SPACE_BYTES);
+  readonly backing: MappedBacking = mappedBacking(ADDRESS_SPACE_BYTES);
   private readonly gate: SignalGate;
 
   constructor(compiler: Compiler, machine: Machine) {
@@ -48,10 +47,8 @@ export class NativeProcessor implements Processor {
     return libc().dlsym(RTLD_DEFAULT, Buffer.from(`${name}\0`)) || undefined;
   }
 
-  /** The addresses stay mapped until no view of them is left. */
   dispose(): void {
-    const { base, size } = this.backing;
-    this.backing.discard(base, size);
+    this.backing.release();
   }
 }
 

@@ -1,8 +1,9 @@
 import { alignUp, type Machine, StackField } from '@muster/core-ir';
 import { type Backing, GuestMemory, PAGE_SIZE, type Protection } from '../../memory/guest-memory.js';
-import { portableBacking } from '../../memory/portable-backing.js';
+import { PORTABLE_BASE, PORTABLE_SIZE } from '../../memory/portable-backing.js';
 import { loadKoffi } from './koffi.js';
 import { PROTECTION_BITS } from './libc.js';
+import { type MappedBacking, mappedBacking } from './mapped-backing.js';
 import type { Crash, Processor } from './processor.js';
 import {
   HOOK_BAD_ACCESS,
@@ -38,6 +39,8 @@ export class UnicornProcessor implements Processor {
   readonly backing: Backing;
   private readonly unicorn = unicornLibrary();
   private readonly handle: number;
+  /** V8 would start a full collection for each ordinary buffer of this size. */
+  private readonly hostBytes: MappedBacking = mappedBacking(PORTABLE_SIZE);
   private readonly memory: GuestMemory;
   /** The page that holds the stop instruction, where the host's stack appears to wait. */
   private readonly stopPage: Uint8Array;
@@ -61,7 +64,10 @@ export class UnicornProcessor implements Processor {
       'add a hook',
     );
     this.backing = {
-      ...portableBacking(),
+      base: PORTABLE_BASE,
+      size: PORTABLE_SIZE,
+      window: this.hostBytes.window,
+      discard: (address, size) => this.hostBytes.discard(this.hostAddressOf(address), size),
       protect: (address, size, protection) => this.protect(address, size, protection),
     };
     this.memory = new GuestMemory(this.backing, machine.layout.pointerBytes);
@@ -110,6 +116,11 @@ export class UnicornProcessor implements Processor {
 
   dispose(): void {
     if (closeWhenUnreachable.unregister(this)) this.unicorn.close(this.handle);
+    this.hostBytes.release();
+  }
+
+  private hostAddressOf(address: number): number {
+    return this.hostBytes.base + address - PORTABLE_BASE;
   }
 
   /** Unicorn stops at address 0 of its own accord. Only processors without a link register trap on division. */
@@ -127,12 +138,11 @@ export class UnicornProcessor implements Processor {
 
   private mapMemory(protections: [number, number, Protection][]): void {
     const { base, size } = this.backing;
-    const hostBase = loadKoffi().address(this.backing.window(0).buffer);
     const map = (
       start: number,
       end: number,
       protection: Protection,
-      host: bigint = hostBase + BigInt(start - base),
+      host: bigint = BigInt(this.hostAddressOf(start)),
     ): void => {
       if (end > start)
         check(

@@ -1,0 +1,53 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { Compiler, writeWhole } from '@muster/core-ir';
+import { differentialFuzzer, type Finding, mutationFuzzer } from '@muster/fuzz';
+import { loadDefaultPlugins } from '@muster/preset/lazy';
+import { asUsage } from '../errors.js';
+import { startJob } from '../job.js';
+import type { CommonOptions } from '../options.js';
+import { ProgressLine } from '../progress.js';
+import { loadUserPlugins } from '../user-plugins.js';
+
+export interface FuzzOptions extends CommonOptions {
+  readonly from: number;
+  readonly count: number;
+  readonly out: string;
+  readonly engine?: string;
+  readonly thorough?: boolean;
+}
+
+async function fuzzerFor(
+  files: readonly string[],
+  options: FuzzOptions,
+): Promise<(seed: number) => Finding[]> {
+  if (files.length > 0) {
+    const { compiler, machine, sources } = await startJob(files, options, { compiles: true, runs: true });
+    return mutationFuzzer(compiler, machine(), sources);
+  }
+  const compiler = new Compiler([...(await loadDefaultPlugins()), ...(await loadUserPlugins(options))]);
+  return asUsage(() => differentialFuzzer(compiler, options));
+}
+
+export async function fuzz(files: readonly string[], options: FuzzOptions): Promise<number> {
+  const { from, count, out } = options;
+  const attempt = await fuzzerFor(files, options);
+  const progress = new ProgressLine();
+  let failed = 0;
+  for (let seed = from; seed < from + count; seed++) {
+    progress.show(() => `seed ${seed}: ${seed - from} of ${count} done, ${failed} failed`);
+    const findings = attempt(seed);
+    failed += Number(findings.length > 0);
+    for (const { name, contents, description } of findings) {
+      progress.clear();
+      mkdirSync(out, { recursive: true });
+      writeWhole(join(out, name), contents);
+      console.log(`FAIL ${join(out, name)} ${description}`);
+    }
+    // Memory that engines have let go of is freed only between turns of the event loop.
+    await new Promise(setImmediate);
+  }
+  progress.clear();
+  console.log(`${count - failed} passed, ${failed} failed`);
+  return Number(failed > 0);
+}

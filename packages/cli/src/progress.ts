@@ -1,0 +1,29 @@
+import { writeSync } from 'node:fs';
+
+const QUIET_MILLISECONDS = 1000;
+const MILLISECONDS_BETWEEN_LINES = 100;
+const CLEAR_LINE = '\r\x1b[K';
+const STANDARD_ERROR = 2;
+
+/** One line on a terminal that says how far a job is, once that has taken a second. */
+export class ProgressLine {
+  private nextTime = QUIET_MILLISECONDS;
+  private isShown = false;
+
+  show(describe: () => string): void {
+    const now = performance.now();
+    if (now < this.nextTime) return;
+    this.nextTime = now + MILLISECONDS_BETWEEN_LINES;
+    if (!process.stderr.isTTY) return;
+    const text = describe()
+      .replace(/\p{Cc}/gu, '?')
+      .slice(0, process.stderr.columns - 1 || undefined);
+    writeSync(STANDARD_ERROR, CLEAR_LINE + text);
+    this.isShown = true;
+  }
+
+  clear(): void {
+    if (this.isShown) writeSync(STANDARD_ERROR, CLEAR_LINE);
+    this.isShown = false;
+  }
+}

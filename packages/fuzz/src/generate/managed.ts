@@ -1,0 +1,246 @@
+/** Statements on the collected heap, and those that leave the frame: calls, exceptions, traps, stacks and threads. */
+import { condition } from './arithmetic.js';
+import { BYTE_ARRAYS } from './memory.js';
+import { I1, I32, I64, int, MACHINE_INTS, PTR, signatureText } from './types.js';
+import type { Callee, Writer } from './writer.js';
+
+/** Values of these types that are in scope are never null. */
+const NODE = 'ref<@node>';
+const PLACE = `iref<${I64}>`;
+const LIST = 'ref<@list>';
+
+const CHURN = 'CALL <() -> ()> @churn ()';
+
+/** What the statements refer to. A list has at least four nodes, each of which may be null. */
+export const MANAGED_DEFINITIONS = `.typedef @node = struct<${I64} ${NODE} double array<${I64} 3> weakref<@node> tagref64>
+.typedef @list = hybrid<${int(8)} ${NODE}>
+.global @root <${NODE}>
+.global @signal <${I32}>
+.funcdef @squares <(stackref ${NODE}) -> ()> INTERNAL {
+  %entry(<stackref> %from <${NODE}> %node):
+    %whole = GETIREF <@node> %node
+    %place = GETFIELDIREF <@node 0> %whole
+    BRANCH %next()
+  %next():
+    %number = LOAD <${I64}> %place
+    %square = MUL <${I64}> %number %number
+    %reply = SWAPSTACK %from RET_WITH <${I64}> PASS_VALUES <${I64}> (%square) EXC(%store(%reply) %stop())
+  %store(<${I64}> %given):
+    STORE <${I64}> %place %given
+    BRANCH %next()
+  %stop():
+    SWAPSTACK %from KILL_OLD PASS_VALUES <${I64}> (%number)
+}
+// Allocates where no optimiser can see that nothing comes of it.
+.funcdef @churn <() -> ()> INTERNAL NOINLINE {
+  %entry():
+    %garbage = NEW <@node>
+    STORE VOLATILE <${NODE}> @root %garbage
+    RET ()
+}
+.funcdef @worker <(${PLACE}) -> ()> INTERNAL {
+  %entry(<${PLACE}> %place):
+    %old = ATOMICRMW SEQ_CST ADD <${I64}> %place 5
+    STORE SEQ_CST <${I32}> @signal 1
+    %woken = COMMINST @uvm.futex.wake <${I32}> (@signal 1)
+    COMMINST @uvm.thread_exit ()
+}`;
+
+function field(f: Writer, object: string, index: number): string {
+  return f.temporary(`GETFIELDIREF <@node ${index}> ${f.temporary(`GETIREF <@node> ${object}`)}`);
+}
+
+function newNode(f: Writer): string {
+  const next = f.find(NODE) ?? 'NULL';
+  const object = f.emit(NODE, 'NEW <@node>');
+  f.do(`STORE <${I64}> ${field(f, object, 0)} ${f.operand(I64)}`);
+  f.do(`STORE <${NODE}> ${field(f, object, 1)} ${next}`);
+  return object;
+}
+
+const node = (f: Writer): string => f.find(NODE) ?? newNode(f);
+
+function readNode(f: Writer, object: string): void {
+  f.observe({ name: f.emit(I64, `LOAD <${I64}> ${field(f, object, 0)}`), type: I64 });
+}
+
+/** Offers what was loaded, or another node if that is null, and reads it. */
+function useLoaded(f: Writer, loaded: string): void {
+  const isNull = f.emit(I1, `EQ <${NODE}> ${loaded} NULL`);
+  readNode(f, f.emit(NODE, `SELECT <${I1} ${NODE}> ${isNull} ${node(f)} ${loaded}`));
+}
+
+const belowFour = (f: Writer): string => f.emit(I32, `AND <${I32}> ${f.value(I32)} 3`);
+
+function newPlace(f: Writer): string {
+  const row = field(f, f.random.oneIn(2) ? f.temporary('NEW <@node>') : node(f), 3);
+  return f.emit(
+    PLACE,
+    `GETELEMIREF <array<${I64} 3> ${I32}> ${row} ${f.emit(I32, `UREM <${I32}> ${f.value(I32)} 3`)}`,
+  );
+}
+
+/** An allocation comes between making a reference and using it, so that only a stack map keeps the object. */
+export function survivor(f: Writer): void {
+  const [object, place] = [newNode(f), newPlace(f)];
+  f.do(`STORE <${I64}> ${place} ${f.operand(I64)}`);
+  f.do(`STORE <${NODE}> @root ${object}`);
+  f.do(CHURN);
+  f.observe({ name: f.emit(I64, `LOAD <${I64}> ${place}`), type: I64 });
+  readNode(f, object);
+}
+
+export function links(f: Writer): void {
+  const place = f.random.oneIn(3) ? '@root' : field(f, node(f), 1);
+  if (f.random.oneIn(2)) f.do(`STORE <${NODE}> ${place} ${f.random.pick([node, newNode])(f)}`);
+  else useLoaded(f, f.temporary(`LOAD <${NODE}> ${place}`));
+}
+
+export function interior(f: Writer): void {
+  const place = (f.random.oneIn(3) ? undefined : f.find(PLACE)) ?? newPlace(f);
+  if (f.random.oneIn(2)) f.do(`STORE <${I64}> ${place} ${f.operand(I64)}`);
+  else f.emit(I64, `LOAD <${I64}> ${place}`);
+}
+
+export function sequence(f: Writer): void {
+  const length = (): string => (f.random.oneIn(2) ? '4' : f.emit(I32, `OR <${I32}> ${belowFour(f)} 4`));
+  const onHeap = (): string =>
+    `GETIREF <@list> ${f.find(LIST) ?? f.emit(LIST, `NEWHYBRID <@list ${I32}> ${length()}`)}`;
+  const whole = f.temporary(f.random.oneIn(3) ? `ALLOCAHYBRID <@list ${I32}> ${length()}` : onHeap());
+  const first = f.temporary(`GETVARPARTIREF <@list> ${whole}`);
+  const element = (): string => f.temporary(`SHIFTIREF <${NODE} ${I32}> ${first} ${belowFour(f)}`);
+  f.do(`STORE <${NODE}> ${element()} ${newNode(f)}`);
+  f.do(CHURN);
+  useLoaded(f, f.temporary(`LOAD <${NODE}> ${element()}`));
+}
+
+export function stackCell(f: Writer): void {
+  const cell = f.temporary(`ALLOCA <${NODE}>`);
+  f.do(`STORE <${NODE}> ${cell} ${newNode(f)}`);
+  f.statements(2);
+  useLoaded(f, f.temporary(`LOAD <${NODE}> ${cell}`));
+}
+
+/** The global cell keeps the weak reference's object alive. */
+export function weak(f: Writer): void {
+  const [target, place] = [node(f), field(f, node(f), 4)];
+  f.do(`STORE <${NODE}> @root ${target}`);
+  f.do(`STORE <weakref<@node>> ${place} ${target}`);
+  useLoaded(f, f.temporary(`LOAD <weakref<@node>> ${place}`));
+}
+
+export function tagged(f: Writer): void {
+  const operation = (name: string, ...args: string[]): string =>
+    `COMMINST @uvm.tr64.${name} (${args.join(' ')})`;
+  const [kind, type] = f.random.pick([
+    ['fp', 'double'],
+    ['int', int(52)],
+    ['ref', int(6)],
+  ]);
+  const operands = [...(kind === 'ref' ? [newNode(f)] : []), f.value(type)];
+  const [made, place] = [f.temporary(operation(`from_${kind}`, ...operands)), field(f, node(f), 5)];
+  f.do(`STORE <tagref64> ${place} ${made}`);
+  f.do(CHURN);
+  const value = f.random.oneIn(2) ? made : f.temporary(`LOAD <tagref64> ${place}`);
+  f.emit(I1, operation(f.random.pick(['is_fp', 'is_int', 'is_ref']), value));
+  f.emit(type, operation(kind === 'ref' ? 'to_tag' : `to_${kind}`, value));
+  if (kind === 'ref')
+    readNode(f, f.emit(NODE, `REFCAST <ref<void> ${NODE}> ${f.temporary(operation('to_ref', value))}`));
+}
+
+export function pinned(f: Writer): void {
+  const place = newPlace(f);
+  const pointer = f.temporary(`COMMINST @uvm.native.pin <${PLACE}> (${place})`);
+  f.do(`STORE PTR <${I64}> ${pointer} ${f.operand(I64)}`);
+  f.do(`COMMINST @uvm.native.unpin <${PLACE}> (${place})`);
+  f.emit(I64, `LOAD <${I64}> ${place}`);
+}
+
+/** Ends the block with an instruction that has an `EXC` clause. After a failure, its results are literals. */
+function catching(f: Writer, text: string, types: readonly string[], readsException: boolean = false): void {
+  const [join, handler, exception] = [f.name('b'), f.name('b'), f.name()];
+  const results = types.map(() => f.name()).join(' ');
+  f.do(`(${results}) = ${text} EXC(${join}(${results}) ${handler}())`);
+  f.block(handler, [], exception);
+  if (readsException) f.scoped(() => readNode(f, exception));
+  f.do(`BRANCH ${join}(${types.map((type) => f.literal(type)).join(' ')})`);
+  for (const [index, param] of f.block(join, types).entries()) f.offer(param, types[index]);
+}
+
+export function failure(f: Writer): void {
+  const type = f.random.pick(MACHINE_INTS);
+  if (f.random.oneIn(2)) {
+    const divisor = f.emit(type, `SREM <${type}> ${f.value(type)} 2`);
+    catching(f, `${f.random.pick(['SDIV', 'UREM'])} <${type}> ${f.value(type)} ${divisor}`, [type]);
+    return;
+  }
+  const next = f.temporary(`LOAD <${NODE}> ${field(f, node(f), 1)}`);
+  catching(f, `LOAD <${I64}> ${field(f, next, 0)}`, [I64]);
+}
+
+export function mayThrow(f: Writer): void {
+  if (!f.own.mayThrow) return;
+  const [thrown, rest] = [f.name('b'), f.name('b')];
+  const [exception, isRare] = [newNode(f), f.emit(I1, `EQ <${I32}> ${belowFour(f)} 1`)];
+  f.do(`BRANCH2 ${f.emit(I1, `OR <${I1}> ${isRare} ${condition(f)}`)} ${thrown}() ${rest}()`);
+  f.block(thrown);
+  f.do(`THROW ${exception}`);
+  f.block(rest);
+}
+
+export function callText(f: Writer, { name, params, results, isC }: Callee, op: string = 'CALL'): string {
+  const signature = signatureText([PTR, ...params], results);
+  const type = `${isC ? 'ufuncptr' : 'funcref'}<${signature}>`;
+  const args = [f.random.pick(BYTE_ARRAYS), ...params.map((each) => f.operand(each))].join(' ');
+  let target = name;
+  if (f.random.oneIn(4)) {
+    f.do(`STORE PTR VOLATILE <${type}> @callee ${name}`);
+    target = f.temporary(`LOAD PTR VOLATILE <${type}> @callee`);
+  }
+  return `${isC ? `CCALL #DEFAULT <${type} ${signature}>` : `${op} <${signature}>`} ${target} (${args})`;
+}
+
+export function call(f: Writer): void {
+  const { callees } = f.surroundings;
+  if (callees.length === 0 || f.counters.length > 1) return;
+  const callee = f.random.pick(callees);
+  const text = callText(f, callee);
+  if (callee.mayThrow && (!f.own.mayThrow || f.random.oneIn(2))) catching(f, text, callee.results, true);
+  else f.do(`(${callee.results.map((type) => f.offer(f.name(), type)).join(' ')}) = ${text}`);
+}
+
+/** The handler gives a hash of the keep-alives. */
+export function trap(f: Writer): void {
+  const kept = f.random.several(1, 4, () => f.value(f.anyScalar()));
+  f.emit(I64, `TRAP <${I64}> KEEPALIVE(${kept.join(' ')})`);
+}
+
+export function coroutine(f: Writer): void {
+  const self = f.temporary('COMMINST @uvm.current_stack ()');
+  const other = f.temporary(`COMMINST @uvm.new_stack <[(stackref ${NODE}) -> ()]> (@squares)`);
+  const swap = (resumption: string): string =>
+    f.emit(I64, `SWAPSTACK ${other} RET_WITH <${I64}> ${resumption}`);
+  swap(`PASS_VALUES <stackref ${NODE}> (${self} ${newNode(f)})`);
+  f.random.several(0, 2, () => {
+    f.random.pick([links, interior])(f);
+    return swap(`PASS_VALUES <${I64}> (${f.operand(I64)})`);
+  });
+  const ending = f.random.pick(['thrown into', 'killed', 'left to the collector']);
+  if (ending === 'thrown into') swap('THROW_EXC NULL');
+  else if (ending === 'killed') f.do(`COMMINST @uvm.kill_stack (${other})`);
+}
+
+/** It waits for the thread's work, so the order in which they run cannot show. */
+export function thread(f: Writer): void {
+  const [place, wait, done] = [newPlace(f), f.name('b'), f.name('b')];
+  const stack = f.temporary(`COMMINST @uvm.new_stack <[(${PLACE}) -> ()]> (@worker)`);
+  f.do(`STORE SEQ_CST <${I32}> @signal 0`);
+  f.temporary(`NEWTHREAD ${stack} PASS_VALUES <${PLACE}> (${place})`);
+  f.do(`BRANCH ${wait}()`);
+  f.block(wait);
+  f.temporary(`COMMINST @uvm.futex.wait <${I32}> (@signal 0)`);
+  const signal = f.temporary(`LOAD SEQ_CST <${I32}> @signal`);
+  f.do(`BRANCH2 ${f.temporary(`EQ <${I32}> ${signal} 0`)} ${wait}() ${done}()`);
+  f.block(done);
+  f.emit(I64, `LOAD <${I64}> ${place}`);
+}
