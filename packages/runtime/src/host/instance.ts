@@ -94,7 +94,7 @@ export class Instance {
   }
 
   get memory(): GuestMemory {
-    return this.bridge.vm.program.memory;
+    return Object.assign(this.bridge.vm.program.memory, { isLent: true });
   }
 
   signatureOf(name: string): TypeInfo {

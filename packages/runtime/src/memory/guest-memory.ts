@@ -28,6 +28,8 @@ export interface Backing {
 export class GuestMemory {
   readonly base: number;
   readonly size: number;
+  /** Whether a user has been given a view, which may then outlive the program. */
+  isLent = false;
   private readonly windows: DataView[] = [];
   private readonly freePages: RangeAllocator[] = [];
 

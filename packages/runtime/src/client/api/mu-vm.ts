@@ -67,7 +67,9 @@ export class MuVM extends Endpoint {
 
   /** Guest memory, without a copy: such as what `pin` points at. */
   bytesAt(address: bigint | number, length: number): Uint8Array {
-    return this.client.vm.program.memory.bytes(Number(address), length);
+    const { memory } = this.client.vm.program;
+    memory.isLent = true;
+    return memory.bytes(Number(address), length);
   }
 
   collect(): void {

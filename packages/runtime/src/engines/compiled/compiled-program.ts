@@ -106,7 +106,7 @@ export class CompiledProgram implements LoadedProgram {
   }
 
   dispose(): void {
-    this.processor.dispose();
+    this.processor.dispose(this.memory.isLent);
   }
 
   run(record: number, { types, values }: TypedValues, deadline: number): Exit {

@@ -47,8 +47,8 @@ export class NativeProcessor implements Processor {
     return libc().dlsym(RTLD_DEFAULT, Buffer.from(`${name}\0`)) || undefined;
   }
 
-  dispose(): void {
-    this.backing.release();
+  dispose(isLent: boolean): void {
+    this.backing.release(isLent);
   }
 }
 

@@ -28,5 +28,6 @@ export interface Processor {
   findSymbol?(name: string): number | undefined;
   /** Calls `watcher` before each instruction. It can be asked for once, before the first run. */
   watchInstructions?(watcher: (address: number, size: number) => void): void;
-  dispose(): void;
+  /** `isLent` says that a user may still have a view of the memory. */
+  dispose(isLent: boolean): void;
 }

@@ -114,9 +114,9 @@ export class UnicornProcessor implements Processor {
     this.watcher = watcher;
   }
 
-  dispose(): void {
+  dispose(isLent: boolean): void {
     if (closeWhenUnreachable.unregister(this)) this.unicorn.close(this.handle);
-    this.hostBytes.release();
+    this.hostBytes.release(isLent);
   }
 
   private hostAddressOf(address: number): number {
