@@ -1,11 +1,14 @@
 import { createRequire } from 'node:module';
 import { isCompileError } from '@muster/core-ir';
 import { Argument, Command, CommanderError, Option } from 'commander';
+import { reportCrash } from './crash-report.js';
 import { UsageError } from './errors.js';
 import { repeated, wholeNumber, withEngineOptions, withPassOptions, withTargetOptions } from './options.js';
+import { progress } from './progress.js';
 
 const BAD_INPUT = 1;
 const BAD_USAGE = 2;
+const INTERNAL_ERROR = 70;
 
 type Perform = (command: Command) => Promise<number>;
 
@@ -124,15 +127,14 @@ function describeCommands(onStatus: (status: number) => void): Command {
   return program;
 }
 
-function statusFor(error: unknown): number {
+function statusFor(error: unknown, args: readonly string[]): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : BAD_USAGE;
   if (error instanceof UsageError) {
     console.error(`error: ${error.message}`);
     return BAD_USAGE;
   }
-  if (!isCompileError(error)) throw error;
-  console.error(error.message);
-  return BAD_INPUT;
+  console.error(isCompileError(error) ? error.message : reportCrash(error, args));
+  return isCompileError(error) ? BAD_INPUT : INTERNAL_ERROR;
 }
 
 /** Runs the `muster` command, and gives its exit status. */
@@ -147,6 +149,7 @@ export async function main(args: readonly string[]): Promise<number> {
     }).parseAsync(args, { from: 'user' });
     return status;
   } catch (error) {
-    return statusFor(error);
+    progress.clear();
+    return statusFor(error, args);
   }
 }

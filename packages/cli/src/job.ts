@@ -1,5 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import {
+  CompileError,
   type CompileOptions,
   Compiler,
   type Diagnostics,
@@ -16,8 +17,10 @@ import { loadDefaultPlugins } from '@muster/preset/lazy';
 import { asUsage, UsageError } from './errors.js';
 import type { CommonOptions } from './options.js';
 import { userConfig } from './user-plugins.js';
+import { progress } from './progress.js';
 
 const DEFAULT_TARGET = 'x86_64';
+const MOST_FILE_BYTES = 2 ** 28;
 
 /** What every command that reads a program starts from. */
 export interface Job {
@@ -29,10 +32,11 @@ export interface Job {
 
 function readSource(name: string): Source & { contents: Uint8Array } {
   try {
-    return { name, contents: readFileSync(name) };
+    if (statSync(name).size <= MOST_FILE_BYTES) return { name, contents: readFileSync(name) };
   } catch (error) {
     throw fileError('read', name, error);
   }
+  throw new CompileError(`${name} is larger than the limit of ${MOST_FILE_BYTES / 2 ** 20} MiB`);
 }
 
 export async function startJob(
@@ -126,7 +130,10 @@ export async function compileOptions(
     passes: options.passes,
     disablePasses: options.disablePass,
     printAfter: options.printAfter,
-    print: (text) => console.error(text),
+    print(text) {
+      progress.clear();
+      console.error(text);
+    },
     verify: options.verifyEach,
     times: options.timePasses ? new Map() : undefined,
   };
@@ -134,6 +141,7 @@ export async function compileOptions(
 
 /** Prints the warnings and pass times of a compilation that went well. */
 export function reportOn(diagnostics: Diagnostics, { times }: CompileOptions = {}): void {
+  progress.clear();
   for (const diagnostic of diagnostics.all) console.error(formatDiagnostic(diagnostic));
   if (!times) return;
   const total = [...times.values()].reduce((sum, time) => sum + time, 0);

@@ -6,7 +6,7 @@ const CLEAR_LINE = '\r\x1b[K';
 const STANDARD_ERROR = 2;
 
 /** One line on a terminal that says how far a job is, once that has taken a second. */
-export class ProgressLine {
+class ProgressLine {
   private nextTime = QUIET_MILLISECONDS;
   private isShown = false;
 
@@ -27,3 +27,6 @@ export class ProgressLine {
     this.isShown = false;
   }
 }
+
+/** Whatever else prints must clear it first. */
+export const progress = new ProgressLine();

@@ -82,18 +82,24 @@ class FunctionCompiler {
   compile(body: Body): FunctionChunk {
     const { context } = this;
     const printBody = (): string => context.services.get(PRINTER).printFunction(body);
-    const plan = context.step('legalise', () => legalise(body, this.legality, this.signatures), printBody);
+    const plan = context.step(
+      'legalise',
+      () => legalise(body, this.legality, this.signatures),
+      printBody,
+      body,
+    );
     const code = new MachineCode(body, this.isa, context);
     const print = (): string => printMachineCode(code);
     const stage = (name: string, run: () => void, after: MachineStage): void => {
-      context.step(name, run, print);
-      for (const pass of this.passes[after]) context.step(pass.name, () => pass.run(code, context), print);
+      context.step(name, run, print, body);
+      for (const pass of this.passes[after])
+        context.step(pass.name, () => pass.run(code, context), print, body);
     };
     stage('select', () => selectFunction(code, plan), 'selected');
     stage('allocate', () => this.allocate(code), 'allocated');
     stage('frame', () => this.frame(code), 'framed');
     stage('order', () => orderBlocks(code), 'ordered');
-    return context.step('encode', () => assemble(code), print);
+    return context.step('encode', () => assemble(code), print, body);
   }
 
   private allocate(code: MachineCode): void {

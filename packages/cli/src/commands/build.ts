@@ -15,6 +15,7 @@ import {
 import { UsageError } from '../errors.js';
 import { compileOptions, reportOn, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
+import { progress } from '../progress.js';
 import { printTally } from '../tally.js';
 
 export interface BuildOptions extends CommonOptions, OutputOptions {
@@ -57,9 +58,14 @@ const LISTINGS: Readonly<Record<string, Listing>> = {
   },
 };
 
+function showPass(pass: string, functionName?: string): void {
+  progress.show(() => (functionName === undefined ? pass : `@${functionName}: ${pass}`));
+}
+
 function printingSizes(format: OutputFormat): OutputFormat {
   const write: OutputFormat['write'] = (code, machine, options) => {
     const contents = format.write(code, machine, options);
+    progress.clear();
     const { functions, data } = format.destination === 'image' ? withoutUnusedDefaults(code) : code;
     printTally(
       'code bytes',
@@ -88,7 +94,7 @@ export async function build(files: readonly string[], options: BuildOptions): Pr
   }
   if (!format && options.size)
     throw new UsageError(`--size needs machine code, which --emit ${options.emit} does not give`);
-  const settings = await compileOptions(compiler, machine, options);
+  const settings = { ...(await compileOptions(compiler, machine, options)), progress: showPass };
   const source = readSources(compiler, machine, job.sources);
   const contents = format
     ? compiler.write(

@@ -6,7 +6,7 @@ import { loadDefaultPlugins } from '@muster/preset/lazy';
 import { asUsage } from '../errors.js';
 import { startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
-import { ProgressLine } from '../progress.js';
+import { progress } from '../progress.js';
 import { loadUserPlugins } from '../user-plugins.js';
 
 export interface FuzzOptions extends CommonOptions {
@@ -32,7 +32,6 @@ async function fuzzerFor(
 export async function fuzz(files: readonly string[], options: FuzzOptions): Promise<number> {
   const { from, count, out } = options;
   const attempt = await fuzzerFor(files, options);
-  const progress = new ProgressLine();
   let failed = 0;
   for (let seed = from; seed < from + count; seed++) {
     progress.show(() => `seed ${seed}: ${seed - from} of ${count} done, ${failed} failed`);

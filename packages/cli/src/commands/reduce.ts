@@ -17,7 +17,7 @@ import { chooseEngine } from '@muster/runtime';
 import { asUsage } from '../errors.js';
 import { type Job, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
-import { ProgressLine } from '../progress.js';
+import { progress } from '../progress.js';
 
 export interface ReduceOptions extends CommonOptions {
   readonly test?: string;
@@ -92,7 +92,6 @@ function differenceTest(
 
 function reduceWith(test: Test, original: string, output: string, why: string): string {
   if (!test(original)) throw new CompileError(`there is nothing to reduce: ${why}`);
-  const progress = new ProgressLine();
   const lineCount = (text: string): number => text.trimEnd().split('\n').length;
   const reduced = shrink(original, test, (text) => {
     writeWhole(output, text);

@@ -1,4 +1,5 @@
 import { CompileError, Diagnostics } from '../diagnostics/diagnostics.js';
+import { reportingFaults } from '../diagnostics/internal-error.js';
 import type { Body } from '../ir/body.js';
 import type { Module } from '../ir/module.js';
 import type { Services } from '../plugins/plugin.js';
@@ -41,11 +42,12 @@ export class PassManager implements PassContext {
     this.runOnFunctions(group);
   }
 
-  step<Result>(name: string, run: () => Result, print: () => string): Result {
+  step<Result>(name: string, run: () => Result, print: () => string, body?: Body): Result {
     const { times, printAfter } = this.options;
+    this.options.progress?.(name, body?.owner.name);
     const start = times ? performance.now() : 0;
     const timedBefore = this.timed;
-    const result = run();
+    const result = reportingFaults(name, body?.owner.name, run);
     if (times) {
       const own = performance.now() - start - (this.timed - timedBefore);
       times.set(name, (times.get(name) ?? 0) + own);
@@ -57,7 +59,7 @@ export class PassManager implements PassContext {
 
   runOnFunction(pass: FunctionPass, body: Body): void {
     const print = (): string => this.services.get(PRINTER).printFunction(body);
-    this.step(pass.name, () => pass.runOnFunction(body, this), print);
+    this.step(pass.name, () => pass.runOnFunction(body, this), print, body);
     if (this.verifies(pass)) this.verifyAfter(pass, body);
   }
 

@@ -79,6 +79,8 @@ export interface CompileOptions {
   readonly positionIndependent?: boolean;
   /** `object`: for a linker. `image`: linked here, with no library. `memory`: loaded by the runtime. */
   readonly destination?: 'object' | 'image' | 'memory';
+  /** Called before each pass, with its function unless it works on the whole module. */
+  readonly progress?: ((pass: string, functionName?: string) => void) | undefined;
 }
 
 /** One compilation's options, with its compiler's settings. */
@@ -93,5 +95,5 @@ export interface PassContext {
   /** For a module pass that works on functions in an order of its own. */
   runOnFunction(pass: FunctionPass, body: Body): void;
   /** Runs one step of a back end as a pass: timed, and printed afterwards on request. */
-  step<Result>(name: string, run: () => Result, print: () => string): Result;
+  step<Result>(name: string, run: () => Result, print: () => string, body?: Body): Result;
 }
