@@ -1,4 +1,4 @@
-// Peak resident memory of two managed programs on the native engine, each in a process of its own.
+// Resident memory of two managed programs on the native engine, and of many VMs. Each has a process of its own.
 import { execFileSync } from 'node:child_process';
 import { arrayOf, coroutineOf, i32, i64, jit, Program, ref, struct } from '@muster/preset';
 
@@ -39,6 +39,25 @@ function churn() {
   return program;
 }
 
+/** What 1,800 more VMs add to resident memory, once 200 have come and gone. */
+async function growthOverVms(/** @type {string} */ engine) {
+  const program = new Program();
+  program.function('main', [], [i64], (f) => f.return(f.get(f.newArray(i64, 1000), 999)));
+  const resident = [];
+  for (let count = 1; count <= 2000; count++) {
+    const { main, dispose } = jit(program, { engine });
+    main();
+    dispose();
+    await new Promise(setImmediate);
+    if (count % 200 === 0) resident.push(process.memoryUsage.rss() / 2 ** 20);
+  }
+  console.log(`2,000 VMs on ${engine}, MiB after each 200: ${resident.map(Math.round).join(' ')}`);
+  return resident.at(-1) - resident[0];
+}
+
+const ENGINES = ['native', 'unicorn', 'interp'];
+const MOST_GROWTH_MIB = 32;
+
 const BENCHMARKS = {
   '100,000 suspended coroutines': { make: suspendedCoroutines, expected: 10_000_000_000n, limitMiB: 1024 },
   '10 GiB allocated, 10 MiB alive': { make: churn, expected: 167_772_159n, limitMiB: 200 },
@@ -55,7 +74,9 @@ if (chosen) {
     `${process.argv[2].padEnd(32)} ${peak.toFixed(0).padStart(4)} MiB resident (limit ${chosen.limitMiB}), ${seconds} s`,
   );
   process.exitCode = peak < chosen.limitMiB ? 0 : 1;
+} else if (ENGINES.includes(process.argv[2])) {
+  process.exitCode = (await growthOverVms(process.argv[2])) < MOST_GROWTH_MIB ? 0 : 1;
 } else {
-  for (const name of Object.keys(BENCHMARKS))
+  for (const name of [...Object.keys(BENCHMARKS), ...ENGINES])
     execFileSync(process.execPath, [import.meta.filename, name], { stdio: 'inherit' });
 }

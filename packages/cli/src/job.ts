@@ -16,8 +16,8 @@ import { configuredPlugins } from '@muster/preset/config';
 import { loadDefaultPlugins } from '@muster/preset/lazy';
 import { asUsage, UsageError } from './errors.js';
 import type { CommonOptions } from './options.js';
-import { userConfig } from './user-plugins.js';
 import { progress } from './progress.js';
+import { userConfig } from './user-plugins.js';
 
 const DEFAULT_TARGET = 'x86_64';
 const MOST_FILE_BYTES = 2 ** 28;

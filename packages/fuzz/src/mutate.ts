@@ -45,8 +45,8 @@ const ODD_WORDS = [
   ],
 ];
 
-/** A mutant that takes longer than this is taken to hang. */
-const SLOW_MILLISECONDS = 10_000;
+/** A mutant that takes more processor time than this is taken to hang. */
+const SLOW_SECONDS = 10;
 
 function onWord(replace: (word: string, all: readonly string[], random: Random) => string): Mutation {
   return (text, random) => {
@@ -107,15 +107,15 @@ function crashOf(
   sources: readonly Source[],
   compiles: boolean,
 ): string | undefined {
-  const start = performance.now();
+  const start = process.cpuUsage();
   try {
     const { module } = readSources(compiler, machine, sources);
     if (compiles) compiler.compile(module, machine, { destination: 'memory' });
   } catch (error) {
     if (!isCompileError(error)) return (error as Error).stack?.split('\n').slice(0, 4).join('\n');
   }
-  const milliseconds = performance.now() - start;
-  return milliseconds > SLOW_MILLISECONDS ? `it took ${Math.round(milliseconds / 1000)} s` : undefined;
+  const seconds = process.cpuUsage(start).user / 1e6;
+  return seconds > SLOW_SECONDS ? `it took ${Math.round(seconds)} s` : undefined;
 }
 
 /** Gives a function that damages the last of some files as a seed says, and reads them. Only a diagnostic may come of it. */
