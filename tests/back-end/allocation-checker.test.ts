@@ -1,9 +1,9 @@
+import { generateProgram } from '@muster/fuzz';
 import { Compiler, compile, defaultPlugins } from '@muster/preset';
 import { afterEach, expect, test, vi } from 'vitest';
 import { Assigner } from '../../packages/codegen/dist/allocate/assign.js';
 import { UnitTimeline } from '../../packages/codegen/dist/allocate/occupancy.js';
 import { Rewriter } from '../../packages/codegen/dist/allocate/rewrite.js';
-import { generateProgram } from '../differential/generate.js';
 
 const compiler = new Compiler(defaultPlugins());
 const program = generateProgram(3, 4);

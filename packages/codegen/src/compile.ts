@@ -133,6 +133,9 @@ export function compileModule(module: Module, isa: InstructionSet, context: Pass
   const modelled = chooser ? { ...isa, model: chooser.modelFor(context.machine, isa.model) } : isa;
   const compiler = new FunctionCompiler(module, modelled, context);
   const functions: FunctionChunk[] = [];
-  for (const body of module.bodies()) functions.push(compiler.compile(body));
+  for (const body of module.bodies()) {
+    functions.push(compiler.compile(body));
+    body.forgetAnalyses();
+  }
   return { functions, ...emitData(module, context.machine.object) };
 }

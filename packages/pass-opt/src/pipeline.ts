@@ -150,6 +150,7 @@ export function optimisationPasses(): Pass[] {
   const optimiseCallee = (body: Body, context: PassContext): void => {
     for (const pass of passesOfStage(afterInlining, 'optimise', context.options))
       context.runOnFunction(pass, body);
+    body.forgetAnalyses();
   };
   return [
     ...passesOf('optimise', BEFORE_INLINING),

@@ -64,6 +64,11 @@ export class Body extends ConstantGraph {
     return this.flowAnalyses.get(analyse) as Result;
   }
 
+  /** For when the compiler turns to another function: in a large module, analyses take more memory than code. */
+  forgetAnalyses(): void {
+    this.flowAnalyses.clear();
+  }
+
   /** Every block is below this, so it sizes side tables. */
   get blockCount(): number {
     return this.blockParams.length;

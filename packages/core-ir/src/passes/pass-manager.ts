@@ -67,6 +67,7 @@ export class PassManager implements PassContext {
     if (passes.length === 0) return;
     for (const body of this.module.bodies()) {
       for (const pass of passes) this.runOnFunction(pass, body);
+      body.forgetAnalyses();
     }
     this.diagnostics.throwIfErrors();
   }

@@ -234,5 +234,8 @@ export function verifyBody(body: Body, diagnostics: Diagnostics): void {
 }
 
 export function verifyModule(module: Module, diagnostics: Diagnostics): void {
-  for (const body of module.bodies()) verifyBody(body, diagnostics);
+  for (const body of module.bodies()) {
+    verifyBody(body, diagnostics);
+    body.forgetAnalyses();
+  }
 }
