@@ -1,13 +1,13 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { Compiler, writeWhole } from '@muster/core-ir';
+import { writeWhole } from '@muster/core-ir';
 import { differentialFuzzer, type Finding, mutationFuzzer } from '@muster/fuzz';
-import { loadDefaultPlugins } from '@muster/preset/lazy';
+import { createCompiler } from '@muster/preset/config';
 import { asUsage } from '../errors.js';
 import { startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
 import { progress } from '../progress.js';
-import { loadUserPlugins } from '../user-plugins.js';
+import { userConfig } from '../user-plugins.js';
 
 export interface FuzzOptions extends CommonOptions {
   readonly from: number;
@@ -25,7 +25,7 @@ async function fuzzerFor(
     const { compiler, machine, sources } = await startJob(files, options, { compiles: true, runs: true });
     return mutationFuzzer(compiler, machine(), sources);
   }
-  const compiler = new Compiler([...(await loadDefaultPlugins()), ...(await loadUserPlugins(options))]);
+  const compiler = await createCompiler(await userConfig(options));
   return asUsage(() => differentialFuzzer(compiler, options));
 }
 
