@@ -17,6 +17,7 @@ import { formTailCalls, removeTailRecursion } from './flow/tail-recursion.js';
 import { threadJumps } from './flow/thread-jumps.js';
 import { hoistInvariants } from './loops/hoist.js';
 import { recogniseIdioms } from './loops/idioms.js';
+import { liftChecks } from './loops/lift-checks.js';
 import { rotateLoops } from './loops/rotate.js';
 import { reduceStrength } from './loops/strength-reduce.js';
 import { unrollFully, unrollPartly } from './loops/unroll.js';
@@ -61,6 +62,7 @@ const TRANSFORMS = {
   idioms: { run: recogniseIdioms, levels: THOROUGH },
   'unroll-fully': { run: unrollFully, levels: THOROUGH },
   widen: { run: widenInductions, levels: THOROUGH },
+  'lift-checks': { run: liftChecks, levels: ['2'] },
   vectorise: { run: vectoriseLoops, levels: ['2'] },
   'combine-vectors': { run: combineVectors, levels: THOROUGH },
   unroll: { run: unrollPartly, levels: ['2'] },
@@ -106,6 +108,7 @@ const AFTER_LOWERING: readonly Name[] = [
   'dead-code',
   'widen',
   'dead-code',
+  'lift-checks',
   'idioms',
   'vectorise',
   'unroll',

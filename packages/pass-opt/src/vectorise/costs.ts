@@ -8,10 +8,10 @@ import {
   type Value,
   type VectorCosts,
 } from '@muster/core-ir';
+import { intrinsicName, selectedExtremum } from '../analysis/extrema.js';
 import { instructionCost } from '../edit/duplicate.js';
 import { constantBackEdges } from '../loops/induction.js';
 import type { Access } from './accesses.js';
-import { intrinsicName, selectedExtremum } from './extrema.js';
 import { narrowedInduction, type Plan } from './plan.js';
 
 /** Vectors must save at least this share of a turn's instructions. */

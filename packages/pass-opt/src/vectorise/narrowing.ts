@@ -16,7 +16,7 @@ import {
   uniformNumber,
   type Value,
 } from '@muster/core-ir';
-import { intrinsicName } from './extrema.js';
+import { intrinsicName } from '../analysis/extrema.js';
 
 /** Emits the narrow form, once it is known that the whole expression has one. */
 export type Narrowed = () => Value;

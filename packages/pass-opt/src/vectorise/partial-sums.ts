@@ -1,5 +1,5 @@
 import { type Body, type Edge, type Emitter, isComparison, NONE, Op, type Value } from '@muster/core-ir';
-import { intrinsicName } from './extrema.js';
+import { intrinsicName } from '../analysis/extrema.js';
 import { asNarrow, laneBits } from './narrowing.js';
 import { conditionCounted, type Idiom } from './vector-idioms.js';
 import { range } from './vector-turn.js';

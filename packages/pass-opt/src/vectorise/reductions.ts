@@ -9,8 +9,8 @@ import {
   type Type,
   type Value,
 } from '@muster/core-ir';
+import { intrinsicName, selectedExtremum } from '../analysis/extrema.js';
 import type { LoopShape } from '../loops/loop-shape.js';
-import { intrinsicName, selectedExtremum } from './extrema.js';
 
 /** How a loop gathers a result. Each lane can gather its own, since the order makes no difference. */
 interface Gathering {

@@ -9,7 +9,7 @@ import {
   uniformNumber,
   type Value,
 } from '@muster/core-ir';
-import { extremumName, intrinsicName, type Ordering, orderingOf } from './extrema.js';
+import { extremumName, intrinsicName, type Ordering, orderingOf } from '../analysis/extrema.js';
 import { asNarrow, laneBits } from './narrowing.js';
 
 /** Gives what replaces an instruction on vectors of integers, or nothing. The emitter stands before it. */
