@@ -1,8 +1,8 @@
 // Installs and builds the workspace with the pinned pnpm. `--engines` adds the system packages that
 // running code needs, and `--test-tools` those that the tests compare against.
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
+import { pnpm, succeeds } from './pnpm.js';
 
 const SYSTEM_PACKAGES = {
   engines: ['libunicorn2'],
@@ -19,14 +19,6 @@ const SYSTEM_PACKAGES = {
   ],
 };
 
-const root = new URL('..', import.meta.url);
-
-/** @type {(command: string[]) => boolean} */
-function succeeds([program, ...args]) {
-  const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive', TURBO_TELEMETRY_DISABLED: '1' };
-  return spawnSync(program, args, { cwd: root, env, stdio: 'inherit' }).status === 0;
-}
-
 /** @type {(name: string) => boolean} */
 function isInstalled(name) {
   const { stdout } = spawnSync('dpkg-query', ['--status', name], { encoding: 'utf8' });
@@ -42,12 +34,6 @@ function installSystemPackages(names) {
   console.warn(
     `Going on without some tools. On Debian or Ubuntu, get them with:\n  sudo ${install.join(' ')}`,
   );
-}
-
-/** @type {(...args: string[]) => void} */
-function pnpm(...args) {
-  const { packageManager } = JSON.parse(readFileSync(new URL('package.json', root), 'utf8'));
-  if (!succeeds(['npx', '--yes', packageManager, ...args])) process.exit(1);
 }
 
 const flags = Object.fromEntries(Object.keys(SYSTEM_PACKAGES).map((group) => [group, { type: 'boolean' }]));

@@ -1,6 +1,5 @@
-import { execFileSync } from 'node:child_process';
 import { CodeBuffer, Role } from '@muster/codegen';
-import { hasTools } from '@muster/testkit/tools';
+import { hasTools, wrongEncodings } from '@muster/testkit';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { IT, itLength, NOP } from '../src/encoding/branches.js';
@@ -79,13 +78,8 @@ function statement(encoding: Encoding, values: number[], predicate: number) {
 }
 
 /** llvm-mc takes a distance only as a number from the program counter. */
-function assemble(text: string) {
-  const input = text.replace(/ \.([-+]\d+)$/gm, (_, distance) => ` #${distance - 4}`);
-  const target = ['-triple=thumbv7em-none-eabihf', '-mcpu=cortex-m7', '-filetype=obj'];
-  const object = execFileSync('llvm-mc-19', target, { input });
-  return execFileSync('llvm-objcopy-19', ['-O', 'binary', '--only-section=.text', '-', '-'], {
-    input: object,
-  });
+function forLlvm({ text, bytes }) {
+  return { bytes, text: text.replace(/ \.([-+]\d+)$/gm, (_, distance) => ` #${distance - 4}`) };
 }
 
 describe.skipIf(!hasTools('llvm-mc-19', 'llvm-objcopy-19'))('the encoding table', () => {
@@ -95,11 +89,7 @@ describe.skipIf(!hasTools('llvm-mc-19', 'llvm-objcopy-19'))('the encoding table'
       encoding.forms.flatMap((form, index) => samplesOf(encoding, form, index)),
     );
     expect(encodings.length).toBeGreaterThan(200);
-    const SLOT = 16;
-    const assembled = assemble(statements.map(({ text }) => `.balign ${SLOT}\n${text}\n`).join(''));
-    const wrong = statements.filter(
-      ({ bytes }, index) => !bytes.equals(assembled.subarray(SLOT * index, SLOT * index + bytes.length)),
-    );
-    expect(wrong.map(({ text, bytes }) => `${text}: ${bytes.toString('hex')}`)).toEqual([]);
+    const target = ['-triple=thumbv7em-none-eabihf', '-mcpu=cortex-m7'];
+    expect(wrongEncodings(statements.map(forLlvm), target)).toEqual([]);
   });
 });

@@ -53,7 +53,7 @@ export function gatesFor({ code, vm }: Client, callbacks: readonly Callback[]): 
   const memory = new GuestMemory(mappedBacking(GATE_MEMORY_BYTES), WORD);
   permanent.push(memory);
   const { symbols } = new Loader(machine, memory, false).load(
-    compiler.compile(module, machine, { level: '0' }),
+    compiler.compile(module, machine, { level: '0', passes: [] }),
   );
   return callbacks.map((_, index) => BigInt(symbols.get(`gate${index}`) as number));
 }

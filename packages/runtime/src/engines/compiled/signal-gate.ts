@@ -135,7 +135,8 @@ export class SignalGate {
     defineEnter(module);
     defineHandler(module.define(handler), shared, machine);
     this.memory = new GuestMemory(mappedBacking(GATE_MEMORY_BYTES), WORD);
-    const code = compiler.compile(module, machine, { level: '0', destination: 'memory' });
+    // The gate serves every compiler of the process, so it gets no plugin's optional passes.
+    const code = compiler.compile(module, machine, { level: '0', passes: [], destination: 'memory' });
     const { symbols } = new Loader(machine, this.memory, false).load(code);
     this.shared = symbols.get('shared') as number;
     this.enter = koffi.decode(
