@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { allCases, type Case, moduleText, TURNS } from './cases.js';
+import { moduleText, TURNS } from './case-module.js';
+import { allCases, type Case } from './cases.js';
 import { EMULATED, INTERPRETED, NATIVE, withProgram } from './levels.js';
 import { range } from './random.js';
 
