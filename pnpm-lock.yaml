@@ -90,6 +90,9 @@ importers:
       '@muster/core-ir':
         specifier: workspace:^
         version: link:../core-ir
+      '@muster/frontend-mu':
+        specifier: workspace:*
+        version: link:../frontend-mu
       '@muster/fuzz':
         specifier: workspace:^
         version: link:../fuzz
@@ -102,6 +105,9 @@ importers:
       commander:
         specifier: ^14.0.0
         version: 14.0.3
+      jiti:
+        specifier: ^2.6.0
+        version: 2.7.0
 
   packages/codegen:
     devDependencies:

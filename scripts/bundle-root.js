@@ -9,6 +9,11 @@ import { build } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const output = join(root, 'bundle');
+const COMMAND = `#!/usr/bin/env node
+import { main } from './cli.js';
+
+process.exitCode = await main(process.argv.slice(2));
+`;
 
 /** @type {(folder: string) => Record<string, Record<string, unknown>>} */
 function manifestIn(folder) {
@@ -54,8 +59,7 @@ async function bundleCode() {
     packages: 'external',
     plugins: [workspace],
   });
-  const command = readFileSync(join(root, 'packages/cli/bin/muster.js'), 'utf8');
-  writeFileSync(join(output, 'muster.js'), command.replace('../dist/index.js', './cli.js'), { mode: 0o755 });
+  writeFileSync(join(output, 'muster.js'), COMMAND, { mode: 0o755 });
 }
 
 /** Declarations name each other by relative paths, since no `@muster/*` package is installed beside them. */

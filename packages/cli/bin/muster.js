@@ -1,4 +1,21 @@
 #!/usr/bin/env node
-import { main } from '../dist/index.js';
+// Runs the script that `bundle.js` makes. Another version of V8 ignores the bytecode, and compiles the script itself.
+const { readFileSync } = require('node:fs');
+const { createRequire } = require('node:module');
+const { join } = require('node:path');
+const { pathToFileURL } = require('node:url');
+const { Script } = require('node:vm');
 
-process.exitCode = await main(process.argv.slice(2));
+const filename = join(__dirname, '../dist/command.cjs');
+const cachedData = readFileSync(join(__dirname, '../dist/command.cache'));
+const requireThere = createRequire(filename);
+
+/** @type {(packageName: string, file: string) => string} */
+const locate = (packageName, file) => new URL(file, pathToFileURL(requireThere.resolve(packageName))).href;
+
+const command = { exports: {} };
+const define = new Script(readFileSync(filename, 'utf8'), { filename, cachedData }).runInThisContext();
+define(command, requireThere, (specifier) => import(specifier), locate);
+command.exports.main(process.argv.slice(2)).then((status) => {
+  process.exitCode = status;
+});

@@ -1,0 +1,44 @@
+// Makes what `bin/muster.js` runs: the command and all its packages as one script, with V8's bytecode for that.
+// Node takes several times longer to load the same code as some hundreds of modules than to start.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
+import { build } from 'esbuild';
+
+const packages = fileURLToPath(new URL('..', import.meta.url));
+const script = new URL('dist/command.cjs', import.meta.url);
+
+/** Modules find their packages' files by `import.meta.url`, so each keeps the one that it has outside the script. */
+const ownLocations = {
+  name: 'own-locations',
+  setup({ onLoad }) {
+    onLoad({ filter: /[\\/]dist[\\/].*\.js$/ }, ({ path }) => {
+      const [folder, , ...rest] = relative(packages, path).split(/[\\/]/);
+      const url = `locate('@muster/${folder}', '${rest.join('/')}')`;
+      return { contents: readFileSync(path, 'utf8').replaceAll('import.meta.url', url) };
+    });
+  },
+};
+
+const { outputFiles } = await build({
+  entryPoints: [fileURLToPath(new URL('dist/index.js', import.meta.url))],
+  bundle: true,
+  format: 'cjs',
+  platform: 'node',
+  external: ['jiti'],
+  plugins: [ownLocations],
+  write: false,
+});
+
+// A script cannot `import()` by itself, so it is handed a function that can.
+const body = outputFiles[0].text.replace(/\bawait import\(/g, 'await importModule(');
+const source = `(function (module, require, importModule, locate) {\n${body}})`;
+
+// V8 compiles a function at its first call unless told otherwise, and refuses bytecode made under other flags.
+setFlagsFromString('--no-lazy');
+const compiled = new Script(source, { filename: 'command.cjs' });
+setFlagsFromString('--lazy');
+writeFileSync(script, source);
+writeFileSync(new URL('command.cache', script), compiled.createCachedData());
