@@ -159,6 +159,22 @@ describe.skipIf(!hasTools(...TOOLS, 'ld.lld-19', 'llvm-readelf-19', 'gdb'))('out
     }
   });
 
+  test.each([X86_64, CORTEX_M7])(
+    'a value outlives what runs between setjmp and longjmp on $name',
+    (platform) => {
+      const source = `int printf(const char *, ...), setjmp(void *); void longjmp(void *, int);
+      static long long env[64]; volatile double seed = 1.5; volatile int whole = 7;
+      __attribute__((noinline)) void leave(double x, int n) { if (x > 9) longjmp(env, n); }
+      int main(void) {
+        double kept = seed * 2; int count = whole * 3;
+        if (setjmp(env)) return printf("%d %d", (int)kept, count) < 0;
+        double other = kept * 8; int next = count + whole;
+        leave(0, 0); leave(other, next); leave(other, next);
+      }`;
+      expect(linkAndRun(platform, build([llvmOf(source, platform)], platform, 'obj'))).toBe('3 21');
+    },
+  );
+
   test('a Thumb-2 object describes its frames and marks its literals', () => {
     const object = build(
       [llvmOf(`${NESTED} int far(void) { return 0x12345678; }`, CORTEX_M7)],

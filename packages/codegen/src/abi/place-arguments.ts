@@ -41,6 +41,7 @@ export interface FunctionPlan {
   readonly argumentSaveBytes: number;
   readonly outgoingBytes: number;
   readonly usesFramePointer: boolean;
+  readonly isReentered: boolean;
 }
 
 /** Turns stack arguments into loads and stores, so that ordinary rules select them. */
@@ -53,6 +54,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
   argumentSaveBytes = 0;
   outgoingBytes = 0;
   usesFramePointer = false;
+  isReentered = false;
   private readonly legality: Legality;
   private readonly own: Placement;
 
@@ -219,6 +221,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
       );
     }
     const returnsTwice = body.op(call) === Op.CCALL && body.callee(call)?.attributes.returnsTwice;
+    if (returnsTwice) this.isReentered = true;
     return isa.registers
       .masksOf(isOpen || returnsTwice ? [] : isa.conventions.c.calleeSaved)
       .map((units) => ~units);

@@ -6,6 +6,7 @@ import { Allocation } from './allocation.js';
 import { Assigner } from './assign.js';
 import { AllocationChecker } from './checker.js';
 import { setAsideIdlePieces } from './loop-split.js';
+import { allocateInOnePass } from './one-pass.js';
 import { Rewriter, type Sources } from './rewrite.js';
 
 function rematerialise(emit: MachineEmitter, to: Reg, source: Inst): void {
@@ -56,16 +57,23 @@ function expandMoves(code: MachineCode, sources: Sources): void {
 }
 
 /**
- * Register allocation. Copies are coalesced into variables; variables are cut into pieces that each get a
- * register or stay in the variable's slot; moves join the pieces. The flow graph must have no critical edges.
+ * Copies are coalesced into variables; variables are cut into pieces that each get a register or stay in the
+ * variable's slot; moves join the pieces.
  */
-export function allocateRegisters(code: MachineCode): void {
-  const checker = code.context.options.verify ? new AllocationChecker(code) : undefined;
+function allocateBySplitting(code: MachineCode): Sources {
   const allocation = new Allocation(code);
-  if (code.context.level !== '0') setAsideIdlePieces(allocation);
+  setAsideIdlePieces(allocation);
   new Assigner(allocation).run();
   const rewriter = new Rewriter(allocation);
   rewriter.run();
-  checker?.check(rewriter.sources);
-  expandMoves(code, rewriter.sources);
+  return rewriter.sources;
+}
+
+/** Register allocation. The flow graph must have no critical edges. */
+export function allocateRegisters(code: MachineCode): void {
+  const checker = code.context.options.verify ? new AllocationChecker(code) : undefined;
+  const isPlain = code.context.level === '0' || code.frame.isReentered;
+  const sources = isPlain ? allocateInOnePass(code) : allocateBySplitting(code);
+  checker?.check(sources);
+  expandMoves(code, sources);
 }

@@ -30,13 +30,11 @@ export class Assigner {
   /** By physical register: how much the current piece would save in copies by having it. */
   private readonly votes = new Float64Array(256);
   private readonly voted: Reg[] = [];
-  private readonly isThorough: boolean;
   private readonly rotation: Rotation | undefined;
 
   constructor(private readonly allocation: Allocation) {
     this.spiller = new Spiller(allocation);
     this.rotation = Rotation.of(allocation.code);
-    this.isThorough = allocation.code.context.level !== '0';
   }
 
   run(): void {
@@ -196,13 +194,7 @@ export class Assigner {
   private split(piece: Piece): void {
     const { allocation } = this;
     const spans = spansOf(allocation, piece);
-    if (
-      spans.length > 1 &&
-      this.isThorough &&
-      piece.depth < MAX_REGION_DEPTH &&
-      this.splitAcrossBlocks(piece, spans)
-    )
-      return;
+    if (spans.length > 1 && piece.depth < MAX_REGION_DEPTH && this.splitAcrossBlocks(piece, spans)) return;
     const steps = runsByInstruction(allocation, piece);
     const { positions } = allocation.occurrences;
     const isTight =

@@ -22,9 +22,7 @@ export class Rotation {
 
   /** Only scheduled code gains, and the registers that come first may have shorter encodings. */
   static of(code: MachineCode): Rotation | undefined {
-    return code.isa.model && !code.optimiseSize && code.context.level !== '0'
-      ? new Rotation(code)
-      : undefined;
+    return code.isa.model && !code.optimiseSize ? new Rotation(code) : undefined;
   }
 
   /** The first register that is free and has rested, or `NO_REG`. */

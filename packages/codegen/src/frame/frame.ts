@@ -22,6 +22,8 @@ export class Frame {
   argumentSaveBytes = 0;
   makesCalls = false;
   usesFramePointer = false;
+  /** It calls `setjmp` or the like, so a value may be read after it seemed dead, and must keep its slot. */
+  isReentered = false;
   /** The callee-saved registers that the function changes, in the convention's order. */
   savedRegisters: Reg[] = [];
   headerBytes = 0;

@@ -223,6 +223,7 @@ export function selectFunction(code: MachineCode, plan: FunctionPlan): void {
   frame.poppedBytes = plan.poppedBytes;
   frame.argumentSaveBytes = plan.argumentSaveBytes;
   frame.usesFramePointer = plan.usesFramePointer;
+  frame.isReentered = plan.isReentered;
   frame.outgoingBytes = plan.usesFramePointer ? plan.outgoingBytes : 0;
 
   const s = new Selector(code);

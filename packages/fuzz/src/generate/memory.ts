@@ -65,6 +65,21 @@ export function burst(f: Writer): void {
   );
 }
 
+/** One access whose address comes late and one whose address is at hand, perhaps to the same word. A scheduler would like to swap them. */
+export function race(f: Writer): void {
+  const { word } = f.surroundings;
+  const base = arrayFor(f, I32);
+  const square = (value: string): string => f.temporary(`MUL <${word}> ${value} ${value}`);
+  const late = advanced(f, base, f.temporary(`AND <${word}> ${square(square(square(f.value(word))))} 32`));
+  if (f.random.oneIn(2)) {
+    f.emit(I32, `LOAD PTR <${I32}> ${late}`);
+    f.do(`STORE PTR <${I32}> ${base} ${f.operand(I32)}`);
+  } else {
+    f.do(`STORE PTR <${I32}> ${late} ${f.operand(I32)}`);
+    f.emit(I32, `LOAD PTR <${I32}> ${base}`);
+  }
+}
+
 export function atomic(f: Writer): void {
   const { random } = f;
   const type = random.pick(MACHINE_INTS);

@@ -72,6 +72,7 @@ const SIMPLE: readonly Row[] = [
   ['scalar', 1, arithmetic.aggregate],
   ['scalar', 8, memory.access],
   ['scalar', 3, memory.burst],
+  ['scalar', 2, memory.race],
   ['scalar', 5, memory.slot],
   ['scalar', 2, memory.union],
   ['scalar', 1, memory.atomic],
