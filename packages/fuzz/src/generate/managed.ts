@@ -90,6 +90,15 @@ export function survivor(f: Writer): void {
   readNode(f, object);
 }
 
+/** As `survivor`, but all that keeps the object is that a branch will pass it on. */
+export function handedOn(f: Writer): void {
+  const [object, other, join] = [f.temporary('NEW <@node>'), node(f), f.name('b')];
+  f.do(`STORE <${I64}> ${field(f, object, 0)} ${f.operand(I64)}`);
+  f.do(CHURN);
+  f.do(`BRANCH2 ${condition(f)} ${join}(${object}) ${join}(${other})`);
+  readNode(f, f.block(join, [NODE])[0]);
+}
+
 export function links(f: Writer): void {
   const place = f.random.oneIn(3) ? '@root' : field(f, node(f), 1);
   if (f.random.oneIn(2)) f.do(`STORE <${NODE}> ${place} ${f.random.pick([node, newNode])(f)}`);

@@ -91,6 +91,7 @@ const SIMPLE: readonly Row[] = [
   ['vector', 3, arithmetic.shuffle],
   ['vector', 5, memory.vectorAccess],
   ['managed', 3, managed.survivor],
+  ['managed', 2, managed.handedOn],
   ['managed', 5, managed.links],
   ['managed', 4, managed.interior],
   ['managed', 2, managed.sequence],
