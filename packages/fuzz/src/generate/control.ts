@@ -96,7 +96,6 @@ export function loop(f: Writer): void {
       for (const [index, value] of carried.entries()) f.offer(value, types[index]);
       if (f.random.oneIn(2)) f.offer(counter, I32);
       f.statements(f.random.pick([2, 6]));
-      // Taking them from the scope makes parameters swap places, which needs parallel moves.
       next = types.map((type) => f.value(type));
     });
     if (f.random.oneIn(5)) {
@@ -106,6 +105,16 @@ export function loop(f: Writer): void {
       f.values.length = known;
     }
     return next;
+  });
+}
+
+/** A loop whose parameters change places each turn, so that its moves form a cycle. */
+export function carousel(f: Writer): void {
+  const type = f.random.pick([I32, f.anyScalar()]);
+  const types = f.random.several(2, 4, () => type);
+  counted(f, 7, types, (_counter, [first, ...rest]) => {
+    f.observe({ name: first, type });
+    return [...rest, first];
   });
 }
 

@@ -108,6 +108,7 @@ const SIMPLE: readonly Row[] = [
 const NESTING: readonly Row[] = [
   ['scalar', 4, control.branch],
   ['scalar', 5, control.loop],
+  ['scalar', 1, control.carousel],
   ['scalar', 3, control.elementwise],
   ['scalar', 2, control.choice],
   ['scalar', 1, control.irreducible],
