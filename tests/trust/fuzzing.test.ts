@@ -29,7 +29,7 @@ function bootImage() {
 }
 
 test.each([
-  ['.uir', () => [source('tests/files/managed/tagrefs.uir')]],
+  ['.uir', () => [source('packages/testkit/suite/managed/tagrefs.uir')]],
   ['.hail', () => HEAP],
   ['.ll', () => [source('examples/firmware/firmware.ll')]],
   ['.mu', () => [source('tests/mu/library.mu')]],
