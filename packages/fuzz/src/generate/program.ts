@@ -73,6 +73,7 @@ const SIMPLE: readonly Row[] = [
   ['scalar', 8, memory.access],
   ['scalar', 3, memory.burst],
   ['scalar', 2, memory.race],
+  ['scalar', 3, memory.overwrite],
   ['scalar', 5, memory.slot],
   ['scalar', 2, memory.union],
   ['scalar', 1, memory.atomic],

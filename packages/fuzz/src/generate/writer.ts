@@ -108,6 +108,7 @@ export class Writer {
     const power = 1n << BigInt(random.below(bitsOf(type)));
     const [small, large] = [BigInt(random.below(40)), BigInt(random.below(2 ** 30)) ** 3n];
     const nearEncodingLimit = BigInt(random.pick([127, 255, 1020, 4095, 65535]) + random.below(3) - 1);
+    const repeatedByte = BigInt(random.below(256) * random.pick([0x00010001, 0x01000100, 0x01010101]));
     const number = random.pick([
       0n,
       1n,
@@ -119,6 +120,7 @@ export class Writer {
       -power,
       large,
       nearEncodingLimit,
+      repeatedByte,
     ]);
     return String(BigInt.asIntN(bitsOf(type), number));
   }
