@@ -83,15 +83,18 @@ export function race(f: Writer): void {
 /** Two stores that overlap in whole or in part. Then, or between them, comes a load that may see either. */
 export function overwrite(f: Writer): void {
   const base = arrayFor(f, I32);
-  const store = (): void => {
-    const type = f.random.pick(MACHINE_INTS);
-    f.do(`STORE PTR ALIGN(1) <${type}> ${advanced(f, base, f.random.pick([0, 0, 0, 2]))} ${f.operand(type)}`);
-  };
+  const storeOf = (type: string) => (): void =>
+    f.do(`STORE PTR ALIGN(1) <${type}> ${advanced(f, base, f.random.oneIn(5) ? 2 : 0)} ${f.operand(type)}`);
+  const [wide, other] = [storeOf(I64), storeOf(f.random.pick(MACHINE_INTS))];
   const look = (): void => {
     const place = advanced(f, f.random.pick([base, '%given']), 1);
     f.observe({ name: f.emit(I64, `LOAD PTR ALIGN(1) <${I64}> ${place}`), type: I64 });
   };
-  for (const step of f.random.oneIn(2) ? [store, look, store] : [store, store, look]) step();
+  for (const step of f.random.pick([
+    [other, look, wide],
+    [wide, other, look],
+  ]))
+    step();
 }
 
 export function atomic(f: Writer): void {
