@@ -16,8 +16,11 @@ const loop = (attribute, value, name = 'f') => `.funcdef @${name} <(uptr<void> u
     RET ()
 }`;
 
-const calleesOf = (text) =>
-  compile(text, { verify: true }).functions.flatMap((each) => each.relocations.map(({ symbol }) => symbol));
+function calleesOf(text) {
+  const { functions, data } = compile(text, { verify: true });
+  const symbols = functions.flatMap((each) => each.relocations.map(({ symbol }) => symbol));
+  return symbols.filter((symbol) => !data.some(({ name }) => name === symbol));
+}
 
 test.each([
   ['a fill calls memset', loop('', '7'), ['memset']],
