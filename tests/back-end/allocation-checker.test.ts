@@ -8,7 +8,13 @@ import { Rewriter } from '../../packages/codegen/dist/allocate/rewrite.js';
 const compiler = new Compiler(defaultPlugins());
 const program = generateProgram(3, 4);
 const allocate = () =>
-  compile(program, { compiler, target: 'i386', passes: ['promote-slots'], verify: true });
+  compile(program, {
+    compiler,
+    target: 'i386',
+    passes: ['promote-slots'],
+    verify: true,
+    destination: 'memory',
+  });
 
 afterEach(() => vi.restoreAllMocks());
 
