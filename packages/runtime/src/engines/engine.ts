@@ -111,6 +111,19 @@ export interface StackPlan extends StackFunction {
   readonly top: number;
 }
 
+export type QuickResult = number | bigint | undefined;
+
+/** A way into one function that takes and gives plain numbers. It makes no object, and reuses a stack. */
+export interface QuickEntry {
+  /** Leaves JavaScript's values where the function will find them, unless one needs converting. */
+  passes(args: readonly unknown[]): boolean;
+  /** Starts the function on a stack that is fresh or has finished. Gives whether it returned without the host's help. */
+  run(record: number, top: number): boolean;
+  result(): QuickResult;
+  /** If it did not return: what `GuestStack.resume` would have given or thrown. */
+  exit(): Exit;
+}
+
 /** How many machine instructions each function has executed. */
 export type Profile = ReadonlyMap<string, number>;
 
@@ -128,6 +141,7 @@ export interface LoadedProgram {
   /** Binds a name to the process's own C symbol, if it has one. Only an engine that can call such code has this. */
   linkForeign?(name: string): number | undefined;
   createStack(plan: StackPlan): GuestStack;
+  quickEntry?(callee: FunctionSymbol): QuickEntry | undefined;
   /** Before any code runs, starts to count instructions. Gives what reads the counts, if the engine can. */
   startProfile?(): (() => Profile) | undefined;
   /** Instead of that, starts to describe each instruction as it runs. Gives whether the engine can. */

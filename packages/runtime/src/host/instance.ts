@@ -10,10 +10,11 @@ import {
   type TypeInfo,
 } from '@muster/core-ir';
 import { openProgram } from '../client/client.js';
-import type { Engine, LoadRequest, Profile } from '../engines/engine.js';
+import type { Engine, LoadRequest, Profile, QuickEntry } from '../engines/engine.js';
 import type { HeapStatistics } from '../heap/heap.js';
 import { cLibraryNames } from '../imports/c-library.js';
 import type { GuestMemory } from '../memory/guest-memory.js';
+import type { GuestValue } from '../memory/values.js';
 import { standardFault } from '../vm/fault.js';
 import { Bridge, type BridgeOptions, refuseUnboundImports } from './bridge.js';
 import type { Handle } from './handles.js';
@@ -68,6 +69,7 @@ function isOwnClient({ intrinsics }: Module): boolean {
 export class Instance {
   private readonly module: Module;
   private readonly entries: ReadonlyMap<string, FunctionSymbol>;
+  private readonly quickEntries = new Map<FunctionSymbol, QuickEntry | undefined>();
   private loaded: Bridge | undefined;
   /** An array over an object keeps that alive. */
   private readonly viewed = new WeakMap<ArrayBufferView, Handle>();
@@ -104,14 +106,16 @@ export class Instance {
   /** Runs a function until its thread ends. Gives nothing, its one result, or an array of several. */
   call(name: string, args: readonly unknown[]): HostValue | undefined {
     const { vm, marshal, cHeap } = this.bridge;
-    const { fields, results } = this.signatureOf(name);
+    const callee = this.entry(name);
+    const quick = this.quickEntries.get(callee) ?? this.findQuickEntry(callee);
+    if (quick && vm.isReadyForQuickCall(callee) && quick.passes(args))
+      return vm.startQuickCall(quick) ? quick.result() : this.resultsToHost(name, vm.finishQuickCall(quick));
+    const { fields } = this.signatureOf(name);
     if (args.length !== fields.length)
       throw new TypeError(`${name} takes ${fields.length} argument(s), but got ${args.length}`);
     const borrowed: number[] = [];
     try {
-      const values = vm.call(this.entry(name), marshal.toGuest(fields, args, borrowed));
-      const converted = values?.map((value, index) => marshal.toHost(results[index], value));
-      return converted && converted.length > 1 ? converted : converted?.[0];
+      return this.resultsToHost(name, vm.call(callee, marshal.toGuest(fields, args, borrowed)));
     } finally {
       for (const address of borrowed) cHeap.free(address);
     }
@@ -241,6 +245,17 @@ export class Instance {
   private get bridge(): Bridge {
     if (!this.loaded) throw new Error('the program has been disposed of');
     return this.loaded;
+  }
+
+  private findQuickEntry(callee: FunctionSymbol): QuickEntry | undefined {
+    if (!this.quickEntries.has(callee)) this.quickEntries.set(callee, this.bridge.vm.quickEntry(callee));
+    return this.quickEntries.get(callee);
+  }
+
+  private resultsToHost(name: string, values: readonly GuestValue[] | null): HostValue | undefined {
+    const { results } = this.signatureOf(name);
+    const converted = values?.map((value, index) => this.bridge.marshal.toHost(results[index], value));
+    return converted && converted.length > 1 ? converted : converted?.[0];
   }
 
   private entry(name: string): FunctionSymbol {

@@ -8,7 +8,7 @@ import {
   StackState,
   type Type,
 } from '@muster/core-ir';
-import type { Exit, HostCall, LoadedProgram } from '../engines/engine.js';
+import type { Exit, HostCall, LoadedProgram, QuickEntry } from '../engines/engine.js';
 import { Heap, type HeapClient, type HeapOptions } from '../heap/heap.js';
 import type { Tracer } from '../heap/tracer.js';
 import { type GuestValue, NO_VALUES, type TypedValues, ValueMemory } from '../memory/values.js';
@@ -70,6 +70,8 @@ export class Vm implements HeapClient {
   private depth = 0;
   /** The host can find this true only when foreign code, which guest code called, calls it. */
   private isInTurn = false;
+  /** The stack of quick calls. It is no root, so a collection frees it. */
+  private spare: Stack | undefined;
 
   constructor(
     readonly module: Module,
@@ -108,22 +110,55 @@ export class Vm implements HeapClient {
 
   /** Runs a function on a new thread until that ends. Gives its results, or null if the thread exited. */
   call(callee: FunctionSymbol, args: readonly GuestValue[]): readonly GuestValue[] | null {
-    const { signature, convention } = callee;
-    const thread = this.newThread();
-    this.awaited.add(thread);
-    try {
-      thread.pending = { types: this.module.types.info(signature).fields, values: args };
-      const entry = this.program.addressOf(callee) as number;
-      const stack = this.stacks.create({ entry, signature, convention }, 'entry');
-      if (!stack) throw new GuestFault('out-of-memory', 'out of memory: there is no room for a stack');
-      this.bind(thread, stack);
+    return this.onNewThread((thread) => {
+      thread.pending = { types: this.module.types.info(callee.signature).fields, values: args };
+      this.bind(thread, this.entryStack(callee));
       this.scheduler.add(thread);
-      this.runUntil(() => thread.outcome !== undefined, thread);
-      return thread.outcome ?? null;
-    } finally {
-      this.awaited.delete(thread);
-      this.abandon(thread);
-    }
+    });
+  }
+
+  /** Undefined where a call needs more: a deadline, or a stack of its own since the program may hold on to that. */
+  quickEntry(callee: FunctionSymbol): QuickEntry | undefined {
+    const { scope, intrinsics } = this.module;
+    const namesStacks = intrinsics.some(({ definition }) => definition.name === 'uvm.current_stack');
+    if (scope.isOpen || namesStacks || this.options.timeout !== undefined) return undefined;
+    return this.program.quickEntry?.(callee);
+  }
+
+  /** Whether a quick call can start now. If only a stack is lacking, the next one can. */
+  isReadyForQuickCall(callee: FunctionSymbol): boolean {
+    if (this.threads.size > 0 || this.depth > 0) return false;
+    if (this.spare) return true;
+    this.spare = this.entryStack(callee);
+    this.stacks.setState(this.spare, StackState.RUNNING);
+    return false;
+  }
+
+  /** Runs a function with no thread. Gives whether it returned; if not, `finishQuickCall` must follow. */
+  startQuickCall(entry: QuickEntry): boolean {
+    const stack = this.spare as Stack;
+    this.enterStack(stack, 0, 0);
+    return entry.run(stack.record, stack.start + stack.pool.size);
+  }
+
+  /** Gives a thread to a quick call that has come to need the host, and goes on as `call` does. */
+  finishQuickCall(entry: QuickEntry): readonly GuestValue[] | null {
+    const stack = this.spare as Stack;
+    this.spare = undefined;
+    return this.onNewThread((thread) => {
+      thread.stack = stack;
+      this.depth++;
+      try {
+        this.guarded(thread, () =>
+          this.serve(
+            thread,
+            this.turn(thread, () => entry.exit()),
+          ),
+        );
+      } finally {
+        this.depth--;
+      }
+    });
   }
 
   /** Runs the threads that are left until all have ended. */
@@ -225,8 +260,30 @@ export class Vm implements HeapClient {
   }
 
   forgetDead(survives: (address: number) => boolean): void {
+    this.spare = undefined;
     this.stacks.killUnreachable(survives);
     this.host.forgetDead(survives);
+  }
+
+  private entryStack(callee: FunctionSymbol): Stack {
+    const { signature, convention } = callee;
+    const entry = this.program.addressOf(callee) as number;
+    const stack = this.stacks.create({ entry, signature, convention }, 'entry');
+    if (!stack) throw new GuestFault('out-of-memory', 'out of memory: there is no room for a stack');
+    return stack;
+  }
+
+  private onNewThread(start: (thread: Thread) => void): readonly GuestValue[] | null {
+    const thread = this.newThread();
+    this.awaited.add(thread);
+    try {
+      start(thread);
+      this.runUntil(() => thread.outcome !== undefined, thread);
+      return thread.outcome ?? null;
+    } finally {
+      this.awaited.delete(thread);
+      this.abandon(thread);
+    }
   }
 
   private addCell(cell: CellSymbol): void {
@@ -277,18 +334,28 @@ export class Vm implements HeapClient {
   }
 
   private runTurn(thread: Thread): Exit {
-    const { memory, state } = this.program;
     const stack = thread.stack as Stack;
     if (this.deadline !== Number.POSITIVE_INFINITY && performance.now() > this.deadline)
       throw standardFault('timeout');
+    this.enterStack(stack, thread.local, thread.exception);
+    return this.turn(thread, () => stack.guest.resume(thread.pending, this.deadline));
+  }
+
+  private enterStack(stack: Stack, threadLocal: number, exception: number): void {
+    const { memory, state } = this.program;
     memory.setWord(state.stack, stack.record);
     memory.setWord(state.stackLimit, stack.limit);
-    memory.setWord(state.threadLocal, thread.local);
-    memory.setWord(state.exception, thread.exception);
+    memory.setWord(state.threadLocal, threadLocal);
+    memory.setWord(state.exception, exception);
     memory.setUint32(state.fuel, this.scheduler.fuel());
+  }
+
+  /** Notes where a thread has got to when guest code stops. */
+  private turn(thread: Thread, run: () => Exit): Exit {
+    const { memory, state } = this.program;
     this.isInTurn = true;
     try {
-      return stack.guest.resume(thread.pending, this.deadline);
+      return run();
     } finally {
       this.isInTurn = false;
       thread.stack = this.stacks.find(memory.word(state.stack));

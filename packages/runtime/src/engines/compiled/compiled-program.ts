@@ -1,5 +1,6 @@
 import {
   type Chunk,
+  type FunctionSymbol,
   isRuntimeSymbol,
   type Machine,
   type Module,
@@ -16,9 +17,11 @@ import { accessFault, type GuestFault, standardFault } from '../../vm/fault.js';
 import {
   type Exit,
   type GuestStack,
+  type HostCall,
   type LoadedProgram,
   type LoadRequest,
   type Profile,
+  type QuickEntry,
   type StackPlan,
   stateWords,
 } from '../engine.js';
@@ -26,6 +29,7 @@ import { CompiledStack } from './compiled-stack.js';
 import { InstructionTrace } from './instruction-trace.js';
 import { compileFirst, Linker } from './linker.js';
 import type { Crash, Processor, Registers } from './processor.js';
+import { quickEntryOf } from './quick-entry.js';
 import { isStarter } from './thunks.js';
 import { cacheUnwindStep, unwindStepOf } from './unwind-cache.js';
 
@@ -45,9 +49,9 @@ export class CompiledProgram implements LoadedProgram {
   /** The host can find this true only when foreign code, which guest code called, calls it. */
   isRunning = false;
   readonly module: Module;
+  readonly transfer: number;
   private readonly processor: Processor;
   private readonly host: number;
-  private readonly transfer: number;
   private readonly transferAddresses = new WeakMap<readonly Type[], number[]>();
 
   constructor(request: LoadRequest, makeProcessor: (request: LoadRequest) => Processor) {
@@ -83,6 +87,10 @@ export class CompiledProgram implements LoadedProgram {
     return stack;
   }
 
+  quickEntry(callee: FunctionSymbol): QuickEntry | undefined {
+    return quickEntryOf(this, callee);
+  }
+
   startProfile(): (() => Profile) | undefined {
     if (!this.processor.watchInstructions) return undefined;
     const { address: start, size } = this.linker.firstImage.segments.code;
@@ -110,21 +118,34 @@ export class CompiledProgram implements LoadedProgram {
   }
 
   run(record: number, { types, values }: TypedValues, deadline: number): Exit {
-    const { memory } = this;
     const addresses = this.addressesFor(types);
     for (let index = 0; index < values.length; index++)
       this.values.write(types[index], addresses[index], values[index]);
+    return this.exitAfter(this.enter(record, deadline));
+  }
+
+  enter(record: number, deadline: number): Crash | undefined {
     this.lastFault = undefined;
     this.isRunning = true;
     const crash = this.processor.run(this.host, record, deadline);
     this.isRunning = false;
+    return crash;
+  }
+
+  /** What a stack whose record has this `pc` asks of the host. */
+  callWaitingAt(pc: number): HostCall | undefined {
+    const point = this.linker.codeMap.waitingAt(pc - this.machine.object.codeAddressBias);
+    return this.linker.calls.get(point?.chunk.name ?? '');
+  }
+
+  exitAfter(crash: Crash | undefined): Exit {
+    const { memory } = this;
     const current = memory.word(this.state.stack);
     if (crash) {
       this.lastFault = { record: current, registers: crash.registers };
       throw this.faultFor(crash);
     }
-    const pc = memory.word(current + StackField.PC * memory.wordSize) - this.machine.object.codeAddressBias;
-    const call = this.linker.calls.get(this.linker.codeMap.waitingAt(pc)?.chunk.name ?? '');
+    const call = this.callWaitingAt(memory.word(current + StackField.PC * memory.wordSize));
     if (!call) throw standardFault('bad-jump');
     if (call.service === 'throw') this.learnToUnwind(current);
     return {
@@ -135,7 +156,8 @@ export class CompiledProgram implements LoadedProgram {
     };
   }
 
-  private addressesFor(types: readonly Type[]): number[] {
+  /** Where values of these types lie in the transfer buffer. */
+  addressesFor(types: readonly Type[]): number[] {
     const known = this.transferAddresses.get(types);
     if (known) return known;
     const record = this.module.types.struct(types);
