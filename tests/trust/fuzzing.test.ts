@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { differentialFuzzer, mutationFuzzer } from '@muster/fuzz';
+import { differentialFuzzer, generateProgram, mutationFuzzer } from '@muster/fuzz';
 import { Compiler, defaultPlugins, MuVM } from '@muster/preset';
 import { describe, expect, test } from 'vitest';
 import { ROOT, workspace } from '../cli/muster.js';
@@ -13,6 +13,13 @@ const HEAP = ['tests/trust/heap.uir', 'tests/trust/heap.hail'].map(source);
 
 describe('generated programs', () => {
   const attempt = differentialFuzzer(compiler);
+
+  // One run of the interpreter is the oracle for every target.
+  test('are the same for both widths of pointer', () => {
+    const constantsOf = (seed, pointerBytes) => generateProgram(seed, pointerBytes).match(/ -?\d{5,}\b/g);
+    for (const seed of seeds(100)) expect(constantsOf(seed, 4), `seed ${seed}`).toEqual(constantsOf(seed, 8));
+  });
+
   test.each(seeds(10))('seed %i runs as it is interpreted', (seed) => {
     expect(attempt(seed).map(({ description }) => description)).toEqual([]);
   });

@@ -69,8 +69,9 @@ export function burst(f: Writer): void {
 export function race(f: Writer): void {
   const { word } = f.surroundings;
   const base = arrayFor(f, I32);
-  const square = (value: string): string => f.temporary(`MUL <${word}> ${value} ${value}`);
-  const late = advanced(f, base, f.temporary(`AND <${word}> ${square(square(square(f.value(word))))} 32`));
+  const square = (value: string): string => f.temporary(`MUL <${I32}> ${value} ${value}`);
+  const offset = f.temporary(`AND <${I32}> ${square(square(square(f.value(I32))))} 32`);
+  const late = advanced(f, base, word === I32 ? offset : f.temporary(`ZEXT <${I32} ${word}> ${offset}`));
   if (f.random.oneIn(2)) {
     f.emit(I32, `LOAD PTR <${I32}> ${late}`);
     f.do(`STORE PTR <${I32}> ${base} ${f.operand(I32)}`);
