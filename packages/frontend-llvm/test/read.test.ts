@@ -146,6 +146,16 @@ describe('errors', () => {
       '1:18: error: C++ exceptions are not supported',
     ],
     [inFunction('call void asm "nop", ""()'), '2:3: error: inline assembly is not supported'],
+    [
+      inFunction('%v = inttoptr double 1.0 to ptr'),
+      '2:3: error: this instruction cannot have such an operand',
+    ],
+    [inFunction('%v = ptrtoint ptr null to float'), '2:3: error: this instruction cannot have such a result'],
+    [inFunction('%v = freeze i32 add (i32 1, float 2.0)'), '2:3: error: the two operands must have one type'],
+    [
+      inFunction('%v = freeze float shl (float 1.0, float 2.0)'),
+      '2:3: error: this instruction cannot have such an operand',
+    ],
     [inFunction('%v = load x86_fp80, ptr %p'), '2:13: error: the type x86_fp80 is not supported'],
     [
       inFunction('call void @llvm.unheard.of()'),

@@ -28,10 +28,15 @@ export function flagsFor(op: Opcode, stated: number): number {
 }
 
 /** The emitter folds constants, so it must not meet operands of the wrong class. */
-function checkClass(reader: FunctionReader, op: Opcode, type: LlvmType, side: 'operand' | 'result'): void {
+export function checkClass(
+  reader: FunctionReader,
+  op: Opcode,
+  type: LlvmType,
+  side: 'operand' | 'result',
+): void {
   const wanted = OPCODES[op][side];
   const { kind } = laneType(type);
-  const isScalar = kind === 'int' || kind === 'float' || kind === 'ptr';
+  const isScalar = kind === 'int' || kind === 'ptr' || (kind === 'float' && op !== Op.PTRCAST);
   const fits = wanted === 'int' || wanted === 'float' ? kind === wanted : isScalar;
   if (!fits)
     reader.fail(`this instruction cannot have such ${side === 'operand' ? 'an operand' : 'a result'}`);

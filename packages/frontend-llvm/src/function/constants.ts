@@ -1,10 +1,10 @@
-import { Types, type Value } from '@muster/core-ir';
+import { type Opcode, Types, type Value } from '@muster/core-ir';
 import { readCharacters, readMembers } from '../module/initialiser.js';
 import { type LlvmType, memberType } from '../module/types.js';
 import { readFloatBits } from '../syntax/literals.js';
 import { Char } from '../syntax/scanner.js';
 import { insertMembers } from './aggregates.js';
-import { BINARY_OPCODES, CONVERSIONS, flagsFor, readConversion } from './arithmetic.js';
+import { BINARY_OPCODES, CONVERSIONS, checkClass, flagsFor, readConversion } from './arithmetic.js';
 import { readElementPointer } from './element-pointer.js';
 import { readFlags } from './flags.js';
 import type { FunctionReader } from './function-reader.js';
@@ -62,6 +62,16 @@ function readComposite(reader: FunctionReader, type: LlvmType): Value {
   return insertMembers(reader.emit, type.ir, members);
 }
 
+function readBinaryExpression(reader: FunctionReader, op: Opcode, flags: number): Value {
+  const { scanner, unit } = reader;
+  const type = unit.types.readValueType();
+  checkClass(reader, op, type, 'operand');
+  const left = reader.readValue(type);
+  scanner.expect(Char.comma);
+  if (unit.types.readValueType().ir !== type.ir) reader.fail('the two operands must have one type');
+  return reader.emit.binary(op, left, reader.readValue(type), flags);
+}
+
 function readExpression(reader: FunctionReader): Value {
   const { scanner } = reader;
   const conversion = CONVERSIONS.get(scanner.peekWord());
@@ -69,11 +79,8 @@ function readExpression(reader: FunctionReader): Value {
   scanner.word();
   const flags = flagsFor(op, readFlags(scanner));
   scanner.expect(Char.openParen);
-  let value = conversion === undefined ? reader.readOperand() : readConversion(reader, op);
-  if (conversion === undefined) {
-    scanner.expect(Char.comma);
-    value = reader.emit.binary(op, value, reader.readOperand(), flags);
-  }
+  const value =
+    conversion === undefined ? readBinaryExpression(reader, op, flags) : readConversion(reader, op);
   scanner.expect(Char.closeParen);
   return value;
 }
