@@ -3,7 +3,14 @@ import { isCompileError } from '@muster/core-ir';
 import { Argument, Command, CommanderError, Option } from 'commander';
 import { reportCrash } from './crash-report.js';
 import { UsageError } from './errors.js';
-import { repeated, wholeNumber, withEngineOptions, withPassOptions, withTargetOptions } from './options.js';
+import {
+  positiveNumber,
+  repeated,
+  wholeNumber,
+  withEngineOptions,
+  withPassOptions,
+  withTargetOptions,
+} from './options.js';
 import { progress } from './progress.js';
 
 const BAD_INPUT = 1;
@@ -52,6 +59,8 @@ function describeCommands(onStatus: (status: number) => void): Command {
     .option('--size', 'print the bytes of each function and datum on standard error')
     .option('--pic', 'make position-independent code, whatever the source asks for')
     .option('--no-pic', 'make code for a fixed address')
+    .option('-g', 'write DWARF line tables')
+    .option('--jobs <number>', 'compile functions on this many threads', positiveNumber)
     .action(
       action(async (command) =>
         (await import('./commands/build.js')).build(command.args, command.optsWithGlobals()),

@@ -25,6 +25,7 @@ export interface EngineOptions extends CommonOptions {
   readonly timeout?: number;
   readonly seed?: number;
   readonly gcStress?: boolean;
+  readonly perfMap?: boolean;
 }
 
 export function repeated(value: string, earlier: readonly string[] = []): string[] {
@@ -45,6 +46,11 @@ export function byteSize(text: string): number {
 export function wholeNumber(text: string): number {
   if (!/^(\d+|0x[\da-f]+)$/i.test(text) || !Number.isSafeInteger(Number(text)))
     throw new InvalidArgumentError('Give a whole number, in decimal or after 0x.');
+  return Number(text);
+}
+
+export function positiveNumber(text: string): number {
+  if (wholeNumber(text) < 1) throw new InvalidArgumentError('Give a number that is at least 1.');
   return Number(text);
 }
 
@@ -80,5 +86,6 @@ export function withEngineOptions(command: Command): Command {
     .option('--stack <size>', 'the size of each stack', byteSize)
     .option('--timeout <seconds>', 'stop the program after this long', seconds)
     .option('--seed <number>', "the scheduler's seed", wholeNumber)
-    .option('--gc-stress', 'collect at every allocation, and poison what is freed');
+    .option('--gc-stress', 'collect at every allocation, and poison what is freed')
+    .option('--perf-map', 'name compiled code for perf, in /tmp/perf-PID.map');
 }
