@@ -12,10 +12,17 @@ export {
   type DiagnosticDetails,
   Diagnostics,
   formatDiagnostic,
+  formatLocation,
   isCompileError,
 } from './diagnostics/diagnostics.js';
 export { fileError, writeWhole } from './diagnostics/files.js';
-export type { SourceFile, SourceLocation, SourceMap } from './diagnostics/source.js';
+export type {
+  SourceFile,
+  SourceFrame,
+  SourceLocation,
+  SourceMap,
+  SourcePlace,
+} from './diagnostics/source.js';
 export type { Body, SiteInfo } from './ir/body.js';
 export { type Constant, constantMember, constantValue } from './ir/constants.js';
 export { removeDeadCode } from './ir/dead-code.js';

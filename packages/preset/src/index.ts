@@ -1,4 +1,4 @@
-export { CompileError, Compiler } from '@muster/core-ir';
+export { CompileError, Compiler, type SourcePlace } from '@muster/core-ir';
 export * from '@muster/core-ir/builder';
 export {
   GuestException,

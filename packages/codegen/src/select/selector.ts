@@ -299,7 +299,7 @@ export class Selector extends MachineEmitter {
     const shape = `${name} (${typesOf(body.args(inst))}) -> (${typesOf(body.results(inst))})`;
     const message = `the ${this.code.context.machine.target} back end has no rule for ${shape}, in @${body.owner.name}`;
     return new CompileError([
-      { severity: 'error', message, location: body.module.sources.locate(body.position(inst)) },
+      { severity: 'error', message, location: body.module.sources.locateInInput(body.position(inst)) },
     ]);
   }
 }

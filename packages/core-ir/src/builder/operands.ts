@@ -1,6 +1,7 @@
+import type { SourceMap, SourcePlace } from '../diagnostics/source.js';
 import type { Body } from '../ir/body.js';
 import type { Emitter } from '../ir/emitter.js';
-import { type Instruction, NONE, type Type, type Value } from '../ir/ids.js';
+import { type Instruction, NONE, type Position, type Type, type Value } from '../ir/ids.js';
 import { Op } from '../ir/opcodes.js';
 import type { ModuleSymbol } from '../ir/symbols.js';
 import { Types } from '../types/type-table.js';
@@ -43,6 +44,15 @@ export function hasType(operand: Operand): operand is Computed | Declared {
   return typeof operand === 'object' && operand !== null;
 }
 
+/** The position of a place that the user gave while building `owner`. */
+export function positionOf(sources: SourceMap, place: SourcePlace, owner: string): Position {
+  const { file, line, column = 0 } = place;
+  const isCount = (number: number): boolean => number === (number | 0) && number >= 0;
+  if (typeof file === 'string' && /^[^\0]+$/.test(file) && isCount(line) && line > 0 && isCount(column))
+    return sources.place(place);
+  throw new TypeError(`in ${owner}: a place has a file name, and a line and column that count from 1`);
+}
+
 /** The ground floor of the builder: operands, variables, and where failures go. */
 export class OperandBuilder {
   protected readonly flow: Flow;
@@ -61,6 +71,12 @@ export class OperandBuilder {
   ) {
     this.flow = new Flow(body);
     this.emit = this.flow.emit;
+    this.emit.position = body.owner.position;
+  }
+
+  /** All that is built from now on comes from this place in the user's source. */
+  at(place: SourcePlace): void {
+    this.emit.position = positionOf(this.body.module.sources, place, this.body.owner.name);
   }
 
   constant(type: ValueType, literal: Operand): Computed {

@@ -1,9 +1,10 @@
 import { Diagnostics } from '../diagnostics/diagnostics.js';
+import type { SourcePlace } from '../diagnostics/source.js';
 import type { Module } from '../ir/module.js';
 import type { Convention, ModuleSymbol } from '../ir/symbols.js';
 import { verifyModule } from '../verify/verify.js';
 import { type BuildFunction, FunctionBuilder } from './function-builder.js';
-import type { BuildContext, Declared } from './operands.js';
+import { type BuildContext, type Declared, positionOf } from './operands.js';
 import { coroutineOf, funcref, TypeResolver, type ValueType } from './value-types.js';
 
 export interface FunctionOptions {
@@ -11,6 +12,8 @@ export interface FunctionOptions {
   readonly convention?: Convention;
   /** Whether JavaScript, or a linker, can see it. True by default. */
   readonly exported?: boolean;
+  /** Where the function begins in the user's source. Its code has this place until the first `f.at`. */
+  readonly at?: SourcePlace;
 }
 
 type HostFunction = (...args: never[]) => unknown;
@@ -34,7 +37,10 @@ function declare(module: Module, types: TypeResolver, item: Item): ModuleSymbol 
   const signature = module.types.signature(types.all(params), types.all(results), {
     fixedCount: item.isVariadic ? params.length : -1,
   });
-  return module.addFunction(name, signature, convention, { linkage: exported ? 'external' : 'internal' });
+  return module.addFunction(name, signature, convention, {
+    linkage: exported ? 'external' : 'internal',
+    position: item.at ? positionOf(module.sources, item.at, name) : 0,
+  });
 }
 
 /**

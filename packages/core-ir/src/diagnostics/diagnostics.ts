@@ -17,7 +17,7 @@ export interface Diagnostic extends DiagnosticDetails {
 const MAX_ERRORS = 20;
 const MAX_SHOWN_WIDTH = 160;
 
-function excerpt({ lineText, column }: SourceLocation, { length, hint }: DiagnosticDetails): string {
+function excerpt(lineText: string, column: number, { length, hint }: DiagnosticDetails): string {
   const start = column > MAX_SHOWN_WIDTH ? column - MAX_SHOWN_WIDTH / 2 : 0;
   const shown = lineText.slice(start, start + MAX_SHOWN_WIDTH).replace(/\p{Cc}/gu, ' ');
   const indent = column - 1 - start;
@@ -26,11 +26,16 @@ function excerpt({ lineText, column }: SourceLocation, { length, hint }: Diagnos
   return `${shown}\n${' '.repeat(indent)}${underline}${hint ? ` ${hint}` : ''}`;
 }
 
+export function formatLocation({ file, line, column }: SourceLocation): string {
+  return column === 0 ? `${file}:${line}` : `${file}:${line}:${column}`;
+}
+
 export function formatDiagnostic(diagnostic: Diagnostic): string {
   const { severity, message, location, hint } = diagnostic;
-  if (!location) return `${severity}: ${message}${hint ? `\n  ${hint}` : ''}`;
-  const { file, line, column } = location;
-  return `${file}:${line}:${column}: ${severity}: ${message}\n${excerpt(location, diagnostic)}`;
+  const place = location ? `${formatLocation(location)}: ` : '';
+  const heading = `${place}${severity}: ${message}`;
+  if (location?.lineText === undefined) return hint ? `${heading}\n  ${hint}` : heading;
+  return `${heading}\n${excerpt(location.lineText, location.column, diagnostic)}`;
 }
 
 /** A fault in the input or the options, as opposed to one in the compiler. */
@@ -60,12 +65,17 @@ export class Diagnostics {
 
   /** Throws once there are too many to be of use. */
   error(position: Position, message: string, details: DiagnosticDetails = {}): void {
-    this.all.push({ severity: 'error', message, location: this.sources.locate(position), ...details });
+    this.all.push({ severity: 'error', message, location: this.sources.locateInInput(position), ...details });
     if (++this.errorCount >= MAX_ERRORS) this.throwIfErrors();
   }
 
   warning(position: Position, message: string, details: DiagnosticDetails = {}): void {
-    this.all.push({ severity: 'warning', message, location: this.sources.locate(position), ...details });
+    this.all.push({
+      severity: 'warning',
+      message,
+      location: this.sources.locateInInput(position),
+      ...details,
+    });
   }
 
   throwIfErrors(): void {

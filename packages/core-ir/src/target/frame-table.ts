@@ -44,7 +44,7 @@ export interface Site {
   readonly info: SiteInfo | undefined;
 }
 
-/** From `start` until the next run, the code has this source position. `SourceMap.inlinedFrom` reads it. */
+/** From `start` until the next run, the code has this source position. `SourceMap.frames` reads it. */
 export interface PositionRun {
   readonly start: number;
   readonly position: Position;
