@@ -48,6 +48,8 @@ export class FunctionReader {
   nesting = 0;
   /** The likely values that `llvm.expect` has stated. */
   readonly expectations = new Map<Value, Value>();
+  /** The current instruction's `!dbg`. */
+  private locationNode: Name | undefined;
   private readonly values = new Map<Name, Value>();
   private readonly labels = new Map<Name, Label>();
   private current: Label | undefined;
@@ -59,6 +61,8 @@ export class FunctionReader {
   constructor(
     readonly unit: Unit,
     readonly body: Body,
+    /** Then the code stands for the source that `!dbg` names, and an instruction without one for nothing. */
+    private readonly hasLocations: boolean,
   ) {
     this.scanner = unit.scanner;
     this.emit = new Emitter(body);
@@ -201,12 +205,18 @@ export class FunctionReader {
       const start = scanner.position;
       const name = this.readResultName();
       emit.position = this.unit.base + start;
+      this.locationNode = undefined;
       const value = readInstruction(this);
       this.readTrailers();
+      if (this.hasLocations) this.noteOrigin();
       isEnded = value === undefined;
       if (name !== undefined) this.define(name, value ?? NONE, start);
     }
     if (scanner.peek() !== Char.closeBrace && !scanner.atLabel()) scanner.expected("a label or '}'");
+  }
+
+  private noteOrigin(): void {
+    this.body.module.sources.setOrigin(this.emit.position, this.unit.locations.position(this.locationNode));
   }
 
   private readResultName(): Name | undefined {
@@ -221,6 +231,7 @@ export class FunctionReader {
   private reach(label: Label): void {
     const { scanner } = this;
     const { position, tokenEnd } = scanner;
+    const { locationNode } = this;
     label.reached = true;
     if (label.block <= this.turn) this.late.push(label);
     scanner.position = label.start;
@@ -229,6 +240,7 @@ export class FunctionReader {
       this.define(name, this.readPhi(label), label.start);
       label.start = scanner.position;
     }
+    this.locationNode = locationNode;
     scanner.position = position;
     scanner.tokenEnd = tokenEnd;
   }
@@ -263,5 +275,6 @@ export class FunctionReader {
     if (scanner.peek() === Char.openParen) scanner.skipGroup(Char.closeParen);
     if (kind === 'tbaa') this.accessNode = node;
     else if (kind === 'prof') this.profileNode = node;
+    else if (kind === 'dbg') this.locationNode = node;
   }
 }

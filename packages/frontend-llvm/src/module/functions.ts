@@ -33,7 +33,7 @@ const REFUSED_ATTRIBUTES = new Map([
 export function declareFunction(unit: Unit, entity: Entity): Deferred | undefined {
   const { scanner, module } = unit;
   scanner.word();
-  while (skipAttachment(unit));
+  while (readAttachment(unit));
   const prefix = readPrefix(unit, true);
   prefix.isImport ||= entity.kind === 'declare';
   const resultExtend = readValueAttributes(scanner, unit.types).extend;
@@ -55,7 +55,7 @@ export function declareFunction(unit: Unit, entity: Entity): Deferred | undefine
       resultExtend,
     },
   );
-  const properties = readProperties(unit, entity);
+  const { subprogram, ...properties } = readProperties(unit, entity);
   const create = (spelling: string): FunctionSymbol => module.addFunction(spelling, signature, 'c');
   const symbol = linkSymbol(unit, { name, kind: 'function', prefix, start }, create);
   unit.definitions.set(name, entity);
@@ -64,7 +64,10 @@ export function declareFunction(unit: Unit, entity: Entity): Deferred | undefine
   if (prefix.isImport) return undefined;
   scanner.expect(Char.openBrace);
   const bodyStart = scanner.position;
-  return () => new FunctionReader(unit, module.define(symbol)).read(parameters, bodyStart, entity.labels);
+  const hasLocations = subprogram !== undefined;
+  if (hasLocations) module.sources.setOrigin(symbol.position, unit.locations.functionPosition(subprogram));
+  return () =>
+    new FunctionReader(unit, module.define(symbol), hasLocations).read(parameters, bodyStart, entity.labels);
 }
 
 function readParameters(unit: Unit): { parameters: Parameter[]; isVariadic: boolean } {
@@ -85,28 +88,32 @@ function readParameters(unit: Unit): { parameters: Parameter[]; isVariadic: bool
   return { parameters, isVariadic };
 }
 
-type Properties = Pick<FunctionSymbol, 'attributes' | 'align' | 'sectionName'>;
+interface Properties extends Pick<FunctionSymbol, 'attributes' | 'align' | 'sectionName'> {
+  readonly subprogram: Name | undefined;
+}
 
 function readProperties(unit: Unit, entity: Entity): Properties {
   const { scanner } = unit;
   const words: AttributeWords = new Map();
   let align = 0;
   let sectionName: string | undefined;
+  const attachments = new Map<Name, Name>();
   while (entity.kind === 'define' || scanner.onSameLine()) {
     const start = scanner.position;
     if (scanner.acceptWord('align')) align = checkedAlignment(scanner, readAlignment(scanner), start);
     else if (scanner.acceptWord('section')) sectionName = scanner.string();
-    else if (!skipAttachment(unit) && !unit.attributes.readOne(words)) break;
+    else if (!readAttachment(unit, attachments) && !unit.attributes.readOne(words)) break;
     for (const [word, what] of REFUSED_ATTRIBUTES)
       if (words.has(word)) scanner.fail(`${what} not supported`, start);
   }
-  return { attributes: functionAttributesOf(words), align, sectionName };
+  return { attributes: functionAttributesOf(words), align, sectionName, subprogram: attachments.get('dbg') };
 }
 
-/** Passes `!kind !N`. */
-function skipAttachment({ scanner }: Unit): boolean {
+/** Reads `!kind !N`, if that is next. */
+function readAttachment({ scanner }: Unit, into?: Map<Name, Name>): boolean {
   if (scanner.peek() !== Char.bang) return false;
-  scanner.name(Char.bang);
-  scanner.name(Char.bang);
+  const kind = scanner.name(Char.bang);
+  const node = scanner.name(Char.bang);
+  into?.set(kind, node);
   return true;
 }

@@ -3,6 +3,7 @@ import { type Entity, type Name, Outline } from '../syntax/outline.js';
 import { Char, type Scanner } from '../syntax/scanner.js';
 import { Alignments } from './alignments.js';
 import { AttributeGroups } from './attributes.js';
+import { DebugLocations } from './debug-locations.js';
 import { Metadata } from './metadata.js';
 import { TypeReader } from './types.js';
 
@@ -12,6 +13,7 @@ export class Unit {
   readonly types: TypeReader;
   readonly attributes: AttributeGroups;
   readonly metadata: Metadata;
+  readonly locations: DebugLocations;
   /** By the file's names, which an internal symbol may not keep. */
   readonly symbols = new Map<Name, ModuleSymbol>();
   readonly definitions = new Map<Name, Entity>();
@@ -31,6 +33,7 @@ export class Unit {
     this.types = new TypeReader(scanner, this.outline.types, module.types, alignments);
     this.attributes = new AttributeGroups(scanner, this.outline.attributeGroups);
     this.metadata = new Metadata(scanner, this.outline.metadata, module);
+    this.locations = new DebugLocations(scanner, this.outline.metadata, module.sources);
   }
 
   readSymbol(): ModuleSymbol {

@@ -252,9 +252,9 @@ export class Scanner {
     this.advanceTo(this.position);
   }
 
-  /** Passes an operand without reading it, up to the comma after it. */
-  skipOperand(): void {
-    while (this.peek() !== Char.comma && this.peek() !== Char.closeBracket && !this.atEnd) {
+  /** Passes an operand without reading it, up to the comma after it or the end of its list. */
+  skipOperand(listEnd: number = Char.closeBracket): void {
+    while (this.peek() !== Char.comma && this.peek() !== listEnd && !this.atEnd) {
       const close = CLOSERS.get(this.peek());
       if (close !== undefined) this.skipGroup(close);
       else if (this.peek() === Char.quote) this.skipString();
