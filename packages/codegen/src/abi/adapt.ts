@@ -93,7 +93,7 @@ export class SignatureAdapter {
     const params = travelling.fields.map((type) => body.addParam(ENTRY, type));
     const skipped = own.resultArea ? 1 : 0;
     this.resultPointer = own.resultArea ? params[0] : (params[own.returnedParam] ?? NONE);
-    emit.atStart(ENTRY);
+    emit.atStart(ENTRY).position = 0;
     for (const [index, param] of old.entries()) {
       const passing = original.passing[index];
       const arrived = params[index + skipped];

@@ -120,7 +120,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
     const { body, emit } = this;
     const old = body.params(ENTRY).slice();
     const firstNew = body.nodeCount;
-    emit.atStart(ENTRY);
+    emit.atStart(ENTRY).position = 0;
     let next = 0;
     for (const { locations, copy } of this.own.params) {
       if (copy) body.replaceUses(old[next++], this.incoming(copy.offset));

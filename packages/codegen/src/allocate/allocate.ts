@@ -13,6 +13,7 @@ function rematerialise(emit: MachineEmitter, to: Reg, source: Inst): void {
   const { code } = emit;
   const again = code.clone(source);
   code.setOperand(again, 0, to);
+  code.setPosition(again, emit.position);
   code.insert(again, emit.block, emit.before);
 }
 

@@ -170,7 +170,7 @@ export class Rewriter {
   private writeMoves(emit: MachineEmitter, position: number): void {
     const { numbering, code } = this.allocation;
     const inst = numbering.instructionAt(position);
-    if (inst === NO_INST) emit.atEnd(code.order[numbering.blockAt(position)]);
+    if (inst === NO_INST) emit.atEnd(code.order[numbering.blockAt(position)]).position = 0;
     else emit.at(inst);
     const moves = this.moves.get(position) as VariableMove[];
     const write = ({ to, from, variable }: VariableMove): void =>

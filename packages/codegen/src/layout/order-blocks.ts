@@ -117,6 +117,8 @@ function finishBlock(emit: MachineEmitter, block: MachineBlock, following: Block
     }
   }
   if (block.next === following) return;
+  const { body } = code;
+  emit.position = block.id < body.blockCount ? body.position(body.last(block.id)) : 0;
   emit.atEnd(block.id).emit(code.isa.control.jump, block.next);
   block.next = NO_BLOCK;
 }

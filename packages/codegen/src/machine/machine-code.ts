@@ -231,6 +231,10 @@ export class MachineCode implements FlowGraph {
     return this.fields[(inst << 3) + Field.Position];
   }
 
+  setPosition(inst: Inst, position: Position): void {
+    this.fields[(inst << 3) + Field.Position] = position;
+  }
+
   /** A number of the back end's for the condition under which it runs; 0 for always. */
   predicate(inst: Inst): number {
     return this.fields[(inst << 3) + Field.Predicate];

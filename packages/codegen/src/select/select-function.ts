@@ -178,7 +178,10 @@ function setConstantsEarly(s: Selector, block: Block): void {
   const way = wayWithConstants(s, block);
   const constants = way === NO_BLOCK ? [] : code.instructions(way);
   if (!constants.every((inst) => code.row(inst).rematerialisable)) return;
-  for (const inst of constants) code.insert(inst, block, code.blocks[block].first);
+  for (const inst of constants) {
+    code.insert(inst, block, code.blocks[block].first);
+    code.setPosition(inst, s.position);
+  }
 }
 
 function selectBlock(s: Selector, block: Block, plan: FunctionPlan): void {
@@ -229,7 +232,7 @@ export function selectFunction(code: MachineCode, plan: FunctionPlan): void {
   const s = new Selector(code);
   for (let index = code.order.length - 1; index >= 0; index--) selectBlock(s, code.order[index], plan);
   s.finish();
-  s.atStart(ENTRY);
+  s.atStart(ENTRY).position = 0;
   for (const [index, param] of body.params(ENTRY).entries()) {
     if (s.isDemanded(param)) s.copy(s.result(param), plan.parameters[index]);
   }

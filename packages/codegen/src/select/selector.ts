@@ -9,6 +9,7 @@ import {
   Flag,
   type Instruction,
   isComparison,
+  isDivision,
   type LoopForest,
   loopsOf,
   NO_BLOCK,
@@ -151,10 +152,12 @@ export class Selector extends MachineEmitter {
     return this.epochs[inst] === this.epochs[this.root] && !this.isStackArgument(inst);
   }
 
-  /** Emits an instruction that does the memory access of an IR load or store. */
+  /** Emits an instruction that does the memory access of an IR load or store, and has the position of what may fault. */
   access(origin: Instruction, row: Row, ...operands: number[]): Inst {
     const inst = this.emitWith(row, operands);
     this.code.setOrigin(inst, origin);
+    const position = isDivision(this.body.op(this.root)) ? 0 : this.body.position(origin);
+    if (position !== 0) this.code.setPosition(inst, position);
     return inst;
   }
 
@@ -231,6 +234,7 @@ export class Selector extends MachineEmitter {
   /** Emits the leaves that were lifted out of loops. */
   finish(): void {
     this.root = NONE;
+    this.position = 0;
     for (const { leaf, reg, block } of this.hoisted.values()) {
       this.block = block;
       this.before = this.code.terminator(block);
@@ -267,6 +271,7 @@ export class Selector extends MachineEmitter {
       if (known === this.before) this.before = code.next(known);
       code.remove(known);
       code.insert(known, this.block, code.blocks[this.block].first);
+      code.setPosition(known, this.position);
       return code.operand(known, 0);
     }
     const reg = this.temporary(this.body.type(leaf));

@@ -86,6 +86,7 @@ export class MemoryBuilder extends ArithmeticBuilder {
       passed: [],
     });
     body.setArgs(inst, operands);
+    body.setPosition(inst, emit.position);
     body.insert(inst, emit.block, emit.before);
     return inst;
   }

@@ -264,9 +264,7 @@ export class Emitter {
   }
 
   jump(target: Block, ...args: Value[]): Instruction {
-    const jump = appendJump(this.body, this.block, target, args);
-    this.body.setPosition(jump, this.position);
-    return jump;
+    return appendJump(this.body, this.block, target, args, this.position);
   }
 
   branch(condition: Value, ifTrue: Destination, ifFalse: Destination): Instruction {

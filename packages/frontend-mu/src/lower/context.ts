@@ -131,10 +131,7 @@ export class Context {
   dropNeedlessNullChecks(): void {
     const { body } = this.emit;
     for (const [branch, holder] of this.nullChecks) {
-      if (this.nullable.has(holder)) continue;
-      const [block, position] = [body.block(branch), body.position(branch)];
-      keepOnlyEdge(body, body.edge(branch, 1));
-      body.setPosition(body.last(block), position);
+      if (!this.nullable.has(holder)) keepOnlyEdge(body, body.edge(branch, 1));
     }
   }
 

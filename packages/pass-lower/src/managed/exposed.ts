@@ -14,6 +14,7 @@ function addWrapper(module: Module, exposed: ExposedSymbol, setsCookie: boolean)
   module.remove(exposed);
   const body = module.define(module.addFunction(exposed.name, exposed.target.signature, 'c', exposed));
   const emit = new Emitter(body);
+  emit.position = exposed.position;
   if (setsCookie) emit.store(stateAddress(body, 'cookie'), body.bigConstant(Types.i64, exposed.cookie));
   emit.ret(...body.results(emit.call(exposed.target, body.params(ENTRY))));
   return body.owner;

@@ -39,7 +39,7 @@ function foldBranch(body: Body, block: Block): boolean {
     const normal = body.edge(last, 0);
     const [target, args] = [body.target(normal), body.args(normal)];
     body.setEdges(last, []);
-    appendJump(body, block, target, args);
+    appendJump(body, block, target, args, body.position(last));
     return true;
   }
   if (op !== Op.BRANCH2 && op !== Op.SWITCH) return false;

@@ -108,6 +108,7 @@ function makeLoop(body: Body, recursions: readonly Recursion[]): void {
     const block = body.block(call);
     const args = body.args(call, 1);
     const other = combination === NONE ? undefined : body.args(combination).find((value) => value !== call);
+    emit.position = body.position(call);
     for (const inst of new Set([body.last(block), combination, call])) if (inst !== NONE) body.remove(inst);
     emit.atEnd(block);
     if (op !== undefined) args.push(other === undefined ? gathered : emit.binary(op, gathered, other));
@@ -133,6 +134,7 @@ function markTailCalls(body: Body, hasSlots: boolean): boolean {
     if (!values.every((value, index) => value === body.result(call, index))) continue;
     body.setFlags(call, body.flags(call) | Flag.TAIL);
     if (body.op(body.last(block)) === Op.RET) continue;
+    emit.position = body.position(body.last(block));
     body.remove(body.last(block));
     emit.atEnd(block).ret(...values);
     changed = true;

@@ -150,11 +150,15 @@ function keepInSlot(shape: LoopShape, group: readonly Instruction[], landings: r
   const tag = group.every((inst) => body.immediate(inst) === body.immediate(store))
     ? body.immediate(store)
     : 0;
-  const initial = emit.at(body.last(shape.preheader)).load(type, address, flags);
+  const atEndOf = (block: Block): Emitter => {
+    emit.at(body.last(block)).position = body.position(store);
+    return emit;
+  };
+  const initial = atEndOf(shape.preheader).load(type, address, flags);
   body.setImmediate(initial, tag);
   emit.store(slot, initial);
   for (const landing of landings)
-    body.setImmediate(emit.at(body.last(landing)).store(address, emit.load(type, slot), flags), tag);
+    body.setImmediate(atEndOf(landing).store(address, emit.load(type, slot), flags), tag);
   for (const access of group) body.setArg(access, 0, slot);
 }
 

@@ -72,6 +72,7 @@ function recognise(emit: Emitter, shape: LoopShape, aliases: Aliases): boolean {
     byte ?? from?.emitStart(emit, from.offset),
     emit.withConstant(Op.MUL, turns, to.stride as number),
   ];
+  emit.position = body.position(store);
   emit.callIntrinsic(body.module.intrinsic(from ? 'muster.memcpy' : 'muster.memset'), operands as Value[]);
   body.remove(store);
   return true;

@@ -96,7 +96,7 @@ function addPreheader(body: Body, forest: LoopForest, loop: Loop): void {
       : body.params(loop.header).map((param) => body.addParam(preheader, body.type(param)));
   if (entries.length === 1) body.truncateArgs(entries[0], 0);
   for (const edge of entries) body.setTarget(edge, preheader);
-  appendJump(body, preheader, loop.header, args);
+  appendJump(body, preheader, loop.header, args, body.position(body.last(body.block(entries[0]))));
 }
 
 /** The loops of a lowered function, inner ones first, each given a preheader. */

@@ -189,6 +189,7 @@ class LoopVectoriser {
     const turn = new VectorTurn(plan, lanes, emit, inside, index);
     const carried = this.carry(turn, inside, before, lanes);
     turn.run();
+    inside.position = body.position(body.last(body.block(plan.counter.exit)));
     const nexts = carried.map((variable) => variable.next());
     const lasts = this.handedOn.map((value) => turn.vectorOf(value));
     const following = inside.withConstant(Op.ADD, index, lanes);

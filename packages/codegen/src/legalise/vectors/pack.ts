@@ -52,7 +52,7 @@ class Packer {
   private packParams(block: Block): void {
     const { body, p } = this;
     for (const param of body.params(block).filter((each) => this.isPackable(each))) {
-      p.emit.atStart(block);
+      p.emit.atStart(block).position = 0;
       if (block === ENTRY) {
         this.takeLanes(param);
         continue;
