@@ -71,6 +71,7 @@ function objectDescriptor(mode: Mode, table: () => Table): ObjectDescriptor {
     codeAddressBias: 0,
     codePadding: [INT3],
     pointerRelocation: relocationsOf(mode).pointer,
+    offsetRelocation: relocationsOf(mode).offset,
     relativeRelocation: relocationsOf(mode).relative,
     attributeSections: [],
     unwindSection: '.eh_frame',

@@ -62,6 +62,7 @@ export * from './plugins/plugin.js';
 export { readSources, type Source, type SourceModule } from './plugins/read-sources.js';
 export * from './plugins/tokens.js';
 export type * from './target/frame-table.js';
+export type * from './target/line-table.js';
 export * from './target/link.js';
 export type * from './target/object-code.js';
 export type * from './target/target.js';

@@ -5,6 +5,8 @@ export interface Relocations {
   readonly pointer: RelocationKind;
   /** A whole address in a 32-bit displacement. */
   readonly absolute: RelocationKind;
+  /** The same without a sign, for offsets in debugging information. */
+  readonly offset: RelocationKind;
   readonly relative: RelocationKind;
   readonly call: RelocationKind;
   /** The distance to a GOT entry, in a `mov` that the linker may turn into a `lea`. */
@@ -33,6 +35,7 @@ const X86_64: Relocations = {
     storeAddend: (bytes, offset, addend) => bytes.setBigInt64(offset, BigInt(addend), true),
   },
   absolute: field32('R_X86_64_32S', 11, false, false),
+  offset: field32('R_X86_64_32', 10, false, false),
   relative: field32('R_X86_64_PC32', 2, true, false),
   call: { ...field32('R_X86_64_PLT32', 4, true, false), isCall: true },
   got: { ...field32('R_X86_64_REX_GOTPCRELX', 42, true, false), viaGot: true },
@@ -45,6 +48,7 @@ const RELATIVE_386 = field32('R_386_PC32', 2, true, true);
 const I386: Relocations = {
   pointer: ABSOLUTE_386,
   absolute: ABSOLUTE_386,
+  offset: ABSOLUTE_386,
   relative: RELATIVE_386,
   call: { ...RELATIVE_386, isCall: true },
   got: ABSOLUTE_386,

@@ -21,6 +21,7 @@ import { printTally } from '../tally.js';
 export interface BuildOptions extends CommonOptions, OutputOptions {
   readonly output: string;
   readonly emit: string;
+  readonly g?: boolean;
   readonly pic?: boolean;
   readonly size?: boolean;
 }
@@ -101,7 +102,7 @@ export async function build(files: readonly string[], options: BuildOptions): Pr
         source.module,
         machine,
         options.size ? printingSizes(format) : format,
-        { ...options, ...settings, positionIndependent: options.pic },
+        { ...options, ...settings, positionIndependent: options.pic, debug: options.g },
         source.diagnostics,
       )
     : LISTINGS[options.emit](compiler, machine, source, settings);

@@ -16,6 +16,8 @@ import {
 } from '../machine/machine-code.js';
 import { type Offsets, type Row, UNWIND } from '../machine/row.js';
 import { CodeBuffer } from './code-buffer.js';
+import { lineTableOf } from './line-table.js';
+import { listingOf } from './listing.js';
 
 /**
  * Finds where every instruction lies. Branches start in their shortest form and only ever grow, so
@@ -149,22 +151,6 @@ class Encoder {
   }
 }
 
-function listingOf(code: MachineCode): string[] {
-  return code.order.flatMap((id) => {
-    const { align } = code.blocks[id];
-    const texts = code.instructions(id).flatMap((inst) => code.row(inst).print(code, inst).split('\n'));
-    const lines = texts.filter((text) => text !== '').map((text) => `\t${text}`);
-    return [...(align > 1 ? [`\t.balign ${align}`] : []), `${code.labelName(id)}:`, ...lines];
-  });
-}
-
-function rowTextsOf(code: MachineCode, offsets: Offsets): FunctionChunk['rowTexts'] {
-  return code.order
-    .flatMap((id) => code.instructions(id))
-    .map((inst) => ({ start: offsets.ofInstruction(inst), text: code.row(inst).print(code, inst) }))
-    .filter(({ text }) => text !== '');
-}
-
 export function assemble(code: MachineCode): FunctionChunk {
   const { name, linkage, visibility, sectionName, align } = code.body.owner;
   const relaxer = new Relaxer(code);
@@ -194,7 +180,7 @@ export function assemble(code: MachineCode): FunctionChunk {
       positions: encoder.positions,
     },
     dataRanges: encoder.dataRanges,
-    listing: code.context.options.listing ? listingOf(code) : undefined,
-    rowTexts: code.context.options.listing ? rowTextsOf(code, relaxer) : undefined,
+    lines: code.context.options.debug ? lineTableOf(code, relaxer, out.length) : undefined,
+    ...(code.context.options.listing ? listingOf(code, relaxer) : {}),
   };
 }

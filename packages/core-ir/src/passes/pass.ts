@@ -75,6 +75,8 @@ export interface CompileOptions {
   readonly times?: Map<string, number>;
   /** Gives each function a `listing`. */
   readonly listing?: boolean;
+  /** Gives each function `lines`, which the output formats write as DWARF. The code is the same. */
+  readonly debug?: boolean | undefined;
   /** Overrides the module's own wish. */
   readonly positionIndependent?: boolean;
   /** `object`: for a linker. `image`: linked here, with no library. `memory`: loaded by the runtime. */

@@ -1,5 +1,6 @@
 import type { Linkage, Visibility } from '../ir/symbols.js';
 import type { FrameTable } from './frame-table.js';
+import type { LineTable } from './line-table.js';
 
 /** One way of patching an address into code or data. Targets define these as table rows. */
 export interface RelocationKind {
@@ -53,6 +54,10 @@ export interface FunctionChunk extends Chunk {
   readonly listing?: readonly string[] | undefined;
   /** With the listing: where each row's instructions start, and their lines. */
   readonly rowTexts?: readonly { readonly start: number; readonly text: string }[] | undefined;
+  /** When the build asked for debugging information, and the function has a source. */
+  readonly lines?: LineTable | undefined;
+  /** When it asked for both: the offset of each line of the listing, or -1 for a label or an alignment. */
+  readonly listingOffsets?: readonly number[] | undefined;
 }
 
 /** A second name for a place in a chunk. */

@@ -77,6 +77,8 @@ export interface ObjectDescriptor {
   readonly codePadding: readonly number[];
   /** A pointer-sized absolute address. */
   readonly pointerRelocation: RelocationKind;
+  /** A 32-bit absolute address, which DWARF needs where pointers are wider. */
+  readonly offsetRelocation?: RelocationKind;
   /** A 32-bit distance from the field. */
   readonly relativeRelocation: RelocationKind;
   /** Symbols that mark where code and data begin within a text section. */

@@ -37,6 +37,13 @@ export class ByteWriter {
     return this.u8(rest);
   }
 
+  /** A signed LEB128 number. */
+  sleb(value: number): this {
+    let rest = value;
+    for (; rest < -0x40 || rest >= 0x40; rest = Math.floor(rest / 0x80)) this.u8((rest & 0x7f) | 0x80);
+    return this.u8(rest & 0x7f);
+  }
+
   bytes(bytes: ArrayLike<number>): this {
     const offset = this.reserve(bytes.length);
     this.buffer.set(bytes, offset);

@@ -9,6 +9,8 @@ import {
   type ObjectCode,
   type Relocation,
 } from '@muster/core-ir';
+import { appendBytes, directive, quoted } from '../assembly-text.js';
+import { DebugDirectives } from '../dwarf/directives.js';
 import { SectionFlag, SectionType } from '../elf/elf-file.js';
 import { type ChunkGroup, groupChunks, isCommon } from '../sections.js';
 
@@ -27,16 +29,16 @@ const TYPE_NAMES: Readonly<Record<number, string>> = {
   [SectionType.preinitArray]: 'preinit_array',
 };
 
-const BYTES_PER_LINE = 32;
-
 /** A source file for GNU as. The functions must have been compiled with listings. */
 export function writeAssembly(code: ObjectCode, machine: Machine, separateSections: boolean): string {
   const { header, typeSigil } = machine.object.assembly;
-  const listings = new Map<Chunk, FunctionChunk['listing']>(code.functions.map((f) => [f, f.listing]));
+  const functions = new Set<Chunk>(code.functions);
+  const debug = new DebugDirectives(code.functions, machine);
   const chunkLines = (chunk: Chunk): string[] =>
-    listings.has(chunk) ? functionLines(chunk, listings.get(chunk), machine) : datumLines(chunk, machine);
+    functions.has(chunk) ? functionLines(chunk as FunctionChunk, debug, machine) : datumLines(chunk, machine);
   const lines = [
     ...header.map(directive),
+    ...debug.header(),
     ...groupChunks(code, separateSections).flatMap((group) => [
       '',
       sectionDirective(group, typeSigil),
@@ -45,13 +47,10 @@ export function writeAssembly(code: ObjectCode, machine: Machine, separateSectio
     ...code.data.filter(isCommon).flatMap(commonLines),
     ...code.aliases.flatMap(aliasLines),
     ...code.weakImports.map((name) => directive(`.weak ${assemblyName(name)}`)),
+    ...debug.sections,
     directive(`.section .note.GNU-stack,"",${typeSigil}progbits`),
   ];
   return `${lines.join('\n')}\n`;
-}
-
-function directive(text: string): string {
-  return `\t${text.trimStart()}`;
 }
 
 function sectionDirective({ name, type, flags }: ChunkGroup, sigil: string): string {
@@ -90,10 +89,11 @@ function definition(
   ];
 }
 
-function functionLines(chunk: Chunk, listing: FunctionChunk['listing'], machine: Machine): string[] {
+function functionLines(chunk: FunctionChunk, debug: DebugDirectives, machine: Machine): string[] {
+  const { listing } = chunk;
   if (listing === undefined) throw new CompileError(`the ${machine.target} target writes no assembly`);
   const { typeSigil, functionPrefix } = machine.object.assembly;
-  return definition(chunk, `${typeSigil}function`, functionPrefix, listing);
+  return definition(chunk, `${typeSigil}function`, functionPrefix, debug.describe(chunk, listing));
 }
 
 function datumLines(chunk: Chunk, machine: Machine): string[] {
@@ -113,27 +113,6 @@ function datumLines(chunk: Chunk, machine: Machine): string[] {
 
 function addressOf({ symbol, addend }: Pick<Relocation, 'symbol' | 'addend'>): string {
   return `${assemblyName(symbol)}${addend > 0 ? '+' : ''}${addend === 0 ? '' : addend}`;
-}
-
-function appendBytes(lines: string[], bytes: Uint8Array): void {
-  for (let start = 0; start < bytes.length; ) {
-    let end = start;
-    while (bytes[end] === 0) end++;
-    const isZeroRun = end - start >= BYTES_PER_LINE || end === bytes.length;
-    if (!isZeroRun) end = start + BYTES_PER_LINE;
-    lines.push(
-      directive(isZeroRun ? `.zero ${end - start}` : `.ascii ${quoted(bytes.subarray(start, end))}`),
-    );
-    start = end;
-  }
-}
-
-function quoted(bytes: Uint8Array): string {
-  const characters = Array.from(bytes, (byte) => {
-    const isPlain = byte >= 0x20 && byte < 0x7f && byte !== 0x22 && byte !== 0x5c;
-    return isPlain ? String.fromCharCode(byte) : `\\${byte.toString(8).padStart(3, '0')}`;
-  });
-  return `"${characters.join('')}"`;
 }
 
 function commonLines(chunk: Chunk): string[] {

@@ -11,7 +11,9 @@ import {
   type SegmentKind,
   withoutUnusedDefaults,
 } from '@muster/core-ir';
-import { callFrames } from '../elf/call-frames.js';
+import { callFrames } from '../dwarf/call-frames.js';
+import { debugTables } from '../dwarf/debug-info.js';
+import type { Table } from '../dwarf/table-writer.js';
 import {
   ElfFile,
   FileType,
@@ -53,7 +55,9 @@ export function writeExecutable(compiled: ObjectCode, machine: Machine, options:
     const value = image.placements.get(chunk) as number;
     return { section: (sections.findLast((start) => start.value <= value) as Place).section, value };
   };
-  addCallFrames(file, code, machine, alignUp(next, PAGE_SIZE), placeOf);
+  const framed = code.functions.filter(({ frame }) => frame.unwind.length > 0);
+  for (const table of [callFrames(framed, machine), ...debugTables(code.functions, machine)])
+    addTable(file, table, alignUp(next, PAGE_SIZE), placeOf);
   file.addAttributes();
   const symbols = definedSymbols(code, machine.object, placeOf).values();
   addSymbolTable(file, [...mappingSymbols(code, machine.object, placeOf), ...symbols]);
@@ -108,19 +112,18 @@ function addSegment(file: ElfFile, { kind, address, align, size, bytes }: Segmen
   return [...starts, { section: file.add({ ...zeroed, bytes: new Uint8Array() }), value }];
 }
 
-function addCallFrames(
+/** Only `.eh_frame` is loaded, and it names no table. The others are at address 0. */
+function addTable(
   file: ElfFile,
-  code: ObjectCode,
-  machine: Machine,
+  { section, fixups }: Table,
   freeAddress: number,
   placeOf: (chunk: Chunk) => Place,
 ): void {
-  const described = code.functions.filter(({ frame }) => frame.unwind.length > 0);
-  const { section, fixups } = callFrames(described, machine);
   const address = section.flags ? freeAddress : 0;
   const view = new DataView(section.bytes.buffer, section.bytes.byteOffset);
-  for (const { offset, kind, target } of fixups) {
-    kind.apply(view, offset, target ? placeOf(target).value : address, address + offset);
+  for (const { offset, kind, target, addend } of fixups) {
+    const start = typeof target === 'string' ? 0 : placeOf(target).value;
+    kind.apply(view, offset, start + addend, address + offset);
   }
   const index = file.add({ ...section, address });
   if (address === 0) return;

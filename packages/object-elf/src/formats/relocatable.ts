@@ -1,6 +1,8 @@
 import { type Chunk, type Machine, type ObjectCode, packChunks, type RelocationKind } from '@muster/core-ir';
+import { callFrames } from '../dwarf/call-frames.js';
+import { debugTables } from '../dwarf/debug-info.js';
+import type { Table } from '../dwarf/table-writer.js';
 import { ByteWriter } from '../elf/byte-writer.js';
-import { callFrames } from '../elf/call-frames.js';
 import { ElfFile, FileType, type Section, SectionFlag, SectionType } from '../elf/elf-file.js';
 import {
   addSymbolTable,
@@ -52,7 +54,8 @@ class ObjectWriter {
     const placeOf = (chunk: Chunk): Place => this.placeOf(chunk);
     const named = definedSymbols(code, machine.object, placeOf);
     this.collectFixups(named);
-    if (code.functions.length > 0) this.addCallFrames();
+    if (code.functions.length > 0)
+      this.addTables([callFrames(code.functions, machine), ...debugTables(code.functions, machine)]);
     // An empty note says that the code needs no executable stack.
     file.add({ name: '.note.GNU-stack', type: SectionType.progbits, bytes: new Uint8Array() });
     file.addAttributes();
@@ -105,12 +108,16 @@ class ObjectWriter {
   }
 
   /** Entries name sections, since another object's function may replace a symbol but not these bytes. */
-  private addCallFrames(): void {
-    const frames = callFrames(this.code.functions, this.machine);
-    const { index, fixups } = this.addSection(frames.section);
-    for (const { offset, kind, target } of frames.fixups) {
-      const { section, value } = target ? this.placeOf(target) : { section: index, value: 0 };
-      fixups.push({ offset, kind, symbol: this.sectionSymbol(section), addend: value });
+  private addTables(tables: readonly Table[]): void {
+    const added = new Map(tables.map(({ section }) => [section.name, this.addSection(section)]));
+    const named = (name: string): AddedSection => added.get(name) as AddedSection;
+    for (const table of tables) {
+      const { fixups } = named(table.section.name);
+      for (const { offset, kind, target, addend } of table.fixups) {
+        const { section, value } =
+          typeof target === 'string' ? { section: named(target).index, value: 0 } : this.placeOf(target);
+        fixups.push({ offset, kind, symbol: this.sectionSymbol(section), addend: value + addend });
+      }
     }
   }
 

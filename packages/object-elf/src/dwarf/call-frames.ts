@@ -3,9 +3,10 @@
  * entry (FDE) whose instructions give the difference from each row to the next. `.eh_frame` and
  * `.debug_frame` differ only in how those entries refer to each other and to the code.
  */
-import type { FunctionChunk, Machine, RelocationKind, UnwindRow } from '@muster/core-ir';
-import { ByteWriter } from './byte-writer.js';
-import { type Section, SectionFlag, SectionType } from './elf-file.js';
+import type { FunctionChunk, Machine, UnwindRow } from '@muster/core-ir';
+import { ByteWriter } from '../elf/byte-writer.js';
+import { SectionFlag, SectionType } from '../elf/elf-file.js';
+import type { Table, TableFixup } from './table-writer.js';
 
 const CFA = {
   advanceLoc: 0x40,
@@ -23,23 +24,11 @@ const INLINE_LIMIT = 0x40;
 const DATA_ALIGNMENT = -4;
 const PC_RELATIVE_SIGNED_32 = 0x1b;
 
-/** A field that must name the start of a function, or of the section itself. */
-export interface FrameFixup {
-  readonly offset: number;
-  readonly kind: RelocationKind;
-  readonly target: FunctionChunk | undefined;
-}
-
-export interface CallFrames {
-  readonly section: Section;
-  readonly fixups: readonly FrameFixup[];
-}
-
-export function callFrames(functions: readonly FunctionChunk[], { layout, object }: Machine): CallFrames {
+export function callFrames(functions: readonly FunctionChunk[], { layout, object }: Machine): Table {
   const name = object.unwindSection;
   const loaded = name === '.eh_frame';
   const out = new ByteWriter(loaded ? 4 : layout.pointerBytes);
-  const fixups: FrameFixup[] = [];
+  const fixups: TableFixup[] = [];
   const addressKind = loaded ? object.relativeRelocation : object.pointerRelocation;
 
   writeEntry(out, () => {
@@ -58,9 +47,9 @@ export function callFrames(functions: readonly FunctionChunk[], { layout, object
   });
   for (const target of functions) {
     writeEntry(out, () => {
-      if (!loaded) fixups.push({ offset: out.length, kind: addressKind, target: undefined });
+      if (!loaded) fixups.push({ offset: out.length, kind: addressKind, target: name, addend: 0 });
       out.word(loaded ? out.length : 0);
-      fixups.push({ offset: out.length, kind: addressKind, target });
+      fixups.push({ offset: out.length, kind: addressKind, target, addend: 0 });
       out.word(0).word(target.size);
       if (loaded) out.uleb(0);
       writeRows(out, target.frame.unwind);
