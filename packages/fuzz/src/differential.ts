@@ -29,11 +29,11 @@ export function differentialFuzzer(
   if (platforms.length === 0) throw new CompileError('no engine here runs the chosen target and CPU');
   return (seed) => {
     const name = `seed-${seed}.uir`;
-    const trialFor = (pointerBytes: number): Trial => ({
-      sources: [{ name, contents: generateProgram(seed, pointerBytes) }],
-      entry: 'main',
-      calls: GENERATED_CALLS,
-    });
+    const texts: string[] = [];
+    const trialFor = (pointerBytes: number): Trial => {
+      texts[pointerBytes] ??= generateProgram(seed, pointerBytes);
+      return { sources: [{ name, contents: texts[pointerBytes] }], entry: 'main', calls: GENERATED_CALLS };
+    };
     const variants = variantsFor(compiler, platforms, new Random(~seed), options.thorough ?? false);
     const oracle = interpreted(compiler, variants[0]);
     const expected = outcomeOf(compiler, trialFor(oracle.machine.layout.pointerBytes), oracle);

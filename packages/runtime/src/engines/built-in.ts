@@ -1,6 +1,8 @@
 import { CompileError, type Compiler, type Machine } from '@muster/core-ir';
+import { portableBacking } from '../memory/portable-backing.js';
 import { CompiledProgram } from './compiled/compiled-program.js';
 import { koffiProblem } from './compiled/koffi.js';
+import { hasMapped, relocatedBacking } from './compiled/mapped-backing.js';
 import { NativeProcessor } from './compiled/native-processor.js';
 import { unicornLibrary } from './compiled/unicorn-library.js';
 import { UnicornProcessor } from './compiled/unicorn-processor.js';
@@ -41,7 +43,8 @@ export const BUILT_IN_ENGINES: readonly Engine[] = [
     name: 'interp',
     cpuKind: 'emulated',
     problem: () => undefined,
-    load: (request) => new Interpreter(request),
+    // V8 answers each new buffer of this size with a full collection, which also undoes its optimised code.
+    load: (request) => new Interpreter(request, hasMapped() ? relocatedBacking() : portableBacking()),
   },
 ];
 

@@ -22,6 +22,8 @@ export interface Backing {
   discard(address: number, size: number): void;
   /** Says that a range will be used densely. */
   preferLargePages?(address: number, size: number): void;
+  /** Gives all the pages back. If a user may still have a view, that stays mapped, as zeros, and is not used again. */
+  release?(isLent: boolean): void;
 }
 
 /** The guest's address space, which JavaScript sees without copies. Every access is checked. */

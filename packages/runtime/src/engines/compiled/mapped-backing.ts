@@ -1,4 +1,5 @@
 import { type Backing, WINDOW_SIZE } from '../../memory/guest-memory.js';
+import { PORTABLE_BASE, PORTABLE_SIZE } from '../../memory/portable-backing.js';
 import { loadKoffi } from './koffi.js';
 import { libc, PROTECTION_BITS } from './libc.js';
 
@@ -12,10 +13,7 @@ interface Mapping {
   size: number;
 }
 
-export interface MappedBacking extends Backing {
-  /** Gives all the pages back. If a user may still have a view, that stays mapped, as zeros, and is not used again. */
-  release(isLent: boolean): void;
-}
+export type MappedBacking = Backing & Required<Pick<Backing, 'release'>>;
 
 /** A mapping outlives every view of it, so that a typed array kept by a user can never dangle. */
 const unmapWhenUnreachable = new FinalizationRegistry<Mapping>(({ base, size }) => libc().munmap(base, size));
@@ -23,6 +21,8 @@ const backingOfView = new WeakMap<ArrayBuffer, Backing>();
 
 /** V8 makes a full collection for each new view of this size, so a mapping is kept for the next program. By size. */
 const spares = new Map<number, MappedBacking>();
+
+let mappingCount = 0;
 
 function mapZeros(address: number, size: number, flags: number): number {
   return libc().mmap(
@@ -33,6 +33,11 @@ function mapZeros(address: number, size: number, flags: number): number {
     -1,
     0,
   );
+}
+
+/** Whether a program has been given a mapping, which shows that this host can make them. */
+export function hasMapped(): boolean {
+  return mappingCount > 0;
 }
 
 /** Guest memory whose addresses are the host's own. Pages are committed only as they are touched. */
@@ -46,6 +51,7 @@ function newBacking(size: number): MappedBacking {
   const { mprotect, madvise, munmap } = libc();
   const base = mapZeros(0, size, 0);
   const mapping = { base, size };
+  mappingCount++;
   const windows: DataView[] = [];
   const view = (offset: number): DataView => {
     const buffer = loadKoffi().view(BigInt(base + offset), Math.min(WINDOW_SIZE, size - offset));
@@ -81,4 +87,19 @@ function newBacking(size: number): MappedBacking {
   };
   unmapWhenUnreachable.register(backing, mapping);
   return backing;
+}
+
+/** A mapping that the guest sees at the addresses of portable memory. It protects nothing. */
+export function relocatedBacking(): MappedBacking & { hostAddressOf(address: number): number } {
+  const mapped = mappedBacking(PORTABLE_SIZE);
+  const hostAddressOf = (address: number): number => mapped.base + address - PORTABLE_BASE;
+  return {
+    base: PORTABLE_BASE,
+    size: PORTABLE_SIZE,
+    window: mapped.window,
+    protect: () => {},
+    discard: (address, size) => mapped.discard(hostAddressOf(address), size),
+    release: mapped.release,
+    hostAddressOf,
+  };
 }

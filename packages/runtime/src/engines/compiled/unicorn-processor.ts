@@ -1,9 +1,8 @@
 import { alignUp, type Machine, StackField } from '@muster/core-ir';
 import { type Backing, GuestMemory, PAGE_SIZE, type Protection } from '../../memory/guest-memory.js';
-import { PORTABLE_BASE, PORTABLE_SIZE } from '../../memory/portable-backing.js';
 import { loadKoffi } from './koffi.js';
 import { PROTECTION_BITS } from './libc.js';
-import { type MappedBacking, mappedBacking } from './mapped-backing.js';
+import { relocatedBacking } from './mapped-backing.js';
 import type { Crash, Processor } from './processor.js';
 import {
   HOOK_BAD_ACCESS,
@@ -39,8 +38,7 @@ export class UnicornProcessor implements Processor {
   readonly backing: Backing;
   private readonly unicorn = unicornLibrary();
   private readonly handle: number;
-  /** V8 would start a full collection for each ordinary buffer of this size. */
-  private readonly hostBytes: MappedBacking = mappedBacking(PORTABLE_SIZE);
+  private readonly hostBytes = relocatedBacking();
   private readonly memory: GuestMemory;
   /** The page that holds the stop instruction, where the host's stack appears to wait. */
   private readonly stopPage: Uint8Array;
@@ -64,10 +62,7 @@ export class UnicornProcessor implements Processor {
       'add a hook',
     );
     this.backing = {
-      base: PORTABLE_BASE,
-      size: PORTABLE_SIZE,
-      window: this.hostBytes.window,
-      discard: (address, size) => this.hostBytes.discard(this.hostAddressOf(address), size),
+      ...this.hostBytes,
       protect: (address, size, protection) => this.protect(address, size, protection),
     };
     this.memory = new GuestMemory(this.backing, machine.layout.pointerBytes);
@@ -119,10 +114,6 @@ export class UnicornProcessor implements Processor {
     this.hostBytes.release(isLent);
   }
 
-  private hostAddressOf(address: number): number {
-    return this.hostBytes.base + address - PORTABLE_BASE;
-  }
-
   /** Unicorn stops at address 0 of its own accord. Only processors without a link register trap on division. */
   private causeOf(status: UnicornStatus, pc: number): Crash['cause'] {
     if (pc === 0) return 'jump';
@@ -142,7 +133,7 @@ export class UnicornProcessor implements Processor {
       start: number,
       end: number,
       protection: Protection,
-      host: bigint = BigInt(this.hostAddressOf(start)),
+      host: bigint = BigInt(this.hostBytes.hostAddressOf(start)),
     ): void => {
       if (end > start)
         check(

@@ -18,8 +18,7 @@ import {
   Types,
 } from '@muster/core-ir';
 import { Arena } from '../../memory/arena.js';
-import { GuestMemory } from '../../memory/guest-memory.js';
-import { portableBacking } from '../../memory/portable-backing.js';
+import { type Backing, GuestMemory } from '../../memory/guest-memory.js';
 import { ValueMemory } from '../../memory/values.js';
 import { standardFault } from '../../vm/fault.js';
 import {
@@ -61,11 +60,14 @@ export class Interpreter implements LoadedProgram {
   private readonly prepared = new Map<Body, PreparedBody>();
   private readonly importCalls = new Map<FunctionSymbol, HostCall>();
 
-  constructor(private readonly request: LoadRequest) {
+  constructor(
+    private readonly request: LoadRequest,
+    backing: Backing,
+  ) {
     const { module, machine } = request;
     this.module = module;
     this.machine = machine;
-    this.memory = new GuestMemory(portableBacking(), module.layout.pointerBytes);
+    this.memory = new GuestMemory(backing, module.layout.pointerBytes);
     this.values = new ValueMemory(this.memory, module);
     this.stateArena = new Arena(this.memory, 'state', STATE_ROOM, 'read-write');
     this.state = stateWords(this);
@@ -98,7 +100,9 @@ export class Interpreter implements LoadedProgram {
     return new InterpretedStack(this, plan);
   }
 
-  dispose(): void {}
+  dispose(): void {
+    this.memory.backing.release?.(this.memory.isLent);
+  }
 
   /** The function that a call to an address runs. */
   enter(address: number): FunctionSymbol {
