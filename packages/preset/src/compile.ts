@@ -5,6 +5,7 @@ import {
   type Module,
   type ObjectCode,
   type OutputOptions,
+  type ProgramScope,
   readSources,
   type Source,
   type TargetOptions,
@@ -46,15 +47,13 @@ export function isProgram(input: Input): input is Program {
   return typeof input === 'object' && 'addTo' in input;
 }
 
-export function moduleOf(input: Input, compiler: Compiler, machine: Machine): Module {
+/** With a scope, the module is one more part of that open program. */
+export function moduleOf(input: Input, compiler: Compiler, machine: Machine, scope?: ProgramScope): Module {
   if (!isProgram(input)) {
-    return readSources(
-      compiler,
-      machine,
-      typeof input === 'string' ? [{ name: 'input.uir', contents: input }] : input,
-    ).module;
+    const sources = typeof input === 'string' ? [{ name: 'input.uir', contents: input }] : input;
+    return readSources(compiler, machine, sources, { scope }).module;
   }
-  const module = compiler.createModule(machine);
+  const module = compiler.createModule(machine, scope);
   input.addTo(module);
   return module;
 }

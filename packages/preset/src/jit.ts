@@ -1,8 +1,13 @@
-import { type HostValue, Instance, type InstanceOptions } from '@muster/runtime';
+import { type HostValue, type Import, Instance, type InstanceOptions } from '@muster/runtime';
 import { type Input, isProgram, moduleOf } from './compile.js';
 import { type EngineOptions, enginePartsFor } from './engine.js';
 
-export interface JitOptions extends EngineOptions, InstanceOptions {}
+export interface JitOptions extends EngineOptions, Omit<InstanceOptions, 'open' | 'lazy'> {}
+
+export interface OpenJitOptions extends Omit<JitOptions, 'exports'> {
+  /** Compiles each function at its first call. True by default. */
+  readonly lazy?: boolean | undefined;
+}
 
 export type Exports = Record<string, (...args: HostValue[]) => HostValue | undefined>;
 
@@ -12,20 +17,44 @@ export interface Jitted {
   dispose(): void;
 }
 
-/** Compiles and loads a program, and gives its exported functions by name. */
+export interface OpenJit extends Jitted {
+  /** Adds a program, which may use and redefine what earlier ones have. Gives its exported functions by name. */
+  load<Functions = Exports>(input: Input): Functions;
+}
+
+function importsOf(input: Input, options: JitOptions): Record<string, Import> {
+  return { ...(isProgram(input) ? input.imports : {}), ...options.imports };
+}
+
+function functionsOf<Functions>(instance: Instance, names: readonly string[]): Functions {
+  return Object.fromEntries(names.map((name) => [name, instance.functionNamed(name)])) as Functions;
+}
+
+/** Compiles and loads a whole program, and gives its exported functions by name. */
 export function jit<Functions = Exports>(input: Input, options: JitOptions = {}): Functions & Jitted {
-  const { compiler, machine, engine } = enginePartsFor(options);
-  const imports = { ...(isProgram(input) ? input.imports : {}), ...options.imports };
-  const instance = new Instance(
-    { compiler, machine, engine, module: moduleOf(input, compiler, machine) },
-    { ...options, imports },
-  );
+  const parts = enginePartsFor(options);
+  const module = moduleOf(input, parts.compiler, parts.machine);
+  const instance = new Instance({ ...parts, module }, { ...options, imports: importsOf(input, options) });
   const own: Jitted = { instance, dispose: () => instance.dispose() };
   const clash = instance.exportNames.find((name) => Object.hasOwn(own, name));
   if (clash) throw new TypeError(`jit() cannot export a function named ${clash}`);
-  const functions = instance.exportNames.map((name) => [
-    name,
-    (...args: unknown[]) => instance.call(name, args),
-  ]);
-  return { ...Object.fromEntries(functions), ...own };
+  return { ...functionsOf<Functions>(instance, instance.exportNames), ...own };
+}
+
+/** Starts one runtime for many programs, such as the lines of a REPL. They share its heap. */
+export function openJit(options: OpenJitOptions = {}): OpenJit {
+  const { compiler, machine, engine } = enginePartsFor(options);
+  const module = compiler.createModule(machine);
+  const imports = Object.assign(Object.create(null), options.imports);
+  const settings = { ...options, imports, open: true, lazy: options.lazy ?? true };
+  const instance = new Instance({ compiler, machine, engine, module }, settings);
+  return {
+    instance,
+    dispose: () => instance.dispose(),
+    load(input) {
+      const added = moduleOf(input, compiler, machine, module.scope);
+      Object.assign(imports, importsOf(input, options));
+      return functionsOf(instance, instance.add(added));
+    },
+  };
 }

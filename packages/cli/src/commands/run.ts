@@ -44,9 +44,8 @@ function printStatistics(statistics: HeapStatistics): void {
 
 /** C's `main` gets the arguments as strings, and its result is the exit status. */
 function runCMain(instance: Instance, takesArguments: boolean, argv: readonly string[]): number {
-  const pointers = takesArguments ? instance.cStrings(argv) : 0;
+  const [pointers, environment] = [argv, []].map((list) => (takesArguments ? instance.cStrings(list) : 0));
   const { fields } = instance.signatureOf('main');
-  const environment = pointers + argv.length * instance.memory.wordSize;
   const status = instance.call('main', [argv.length, pointers, environment].slice(0, fields.length));
   instance.finishThreads();
   return Number(status ?? 0) & 0xff;

@@ -123,6 +123,12 @@ export class Module {
     this.symbolsByName.delete(symbol.name);
   }
 
+  /** For a module that has been loaded without a symbol: makes that its only one. The others can still be found. */
+  startPart(symbol: ModuleSymbol): void {
+    this.claimName(symbol);
+    this.ownSymbols.splice(0, this.ownSymbols.length, symbol);
+  }
+
   addFunction(name: string, signature: Type, convention: Convention, options?: Options): FunctionSymbol {
     return this.add<FunctionSymbol>({
       ...this.properties(name, options),

@@ -55,6 +55,8 @@ export type ServiceName =
   /** (stack) reports why an inline swap could not go ahead. */
   | 'bad_swap'
   | 'stack_overflow'
+  /** (a function's symbol id) gives the function its code, if that has been put off. */
+  | 'compile'
   /** Receives the results of a stack's bottom frame. */
   | 'finish'
   | `fault.${string}`

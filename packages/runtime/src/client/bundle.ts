@@ -86,6 +86,14 @@ export class Bundle {
     for (const version of this.versions) this.prepare(version);
   }
 
+  /** A frame is known by the name of its code, so no two may share one. */
+  uniqueName(wish: string): string {
+    let name = wish;
+    while (this.module.find(name) || this.surroundings.isVersionName(name))
+      name = `${wish}${this.surroundings.freshKey()}`;
+    return name;
+  }
+
   /** An exposed function becomes a C function. */
   private asOffered(symbol: ModuleSymbol): ModuleSymbol {
     if (symbol.kind !== 'exposed') return symbol;
@@ -112,6 +120,8 @@ export class Bundle {
       const earlier = scope.symbols.get(symbol.name);
       if (earlier && !(this.isRedefinable(earlier) && this.isRedefinable(symbol)))
         this.refuse(symbol, `an earlier bundle has @${symbol.name}, which cannot be redefined`);
+      if (earlier && !types.equivalent(this.module.addressType(earlier), this.module.addressType(symbol)))
+        this.refuse(symbol, `an earlier bundle gives @${symbol.name} another signature`);
     }
   }
 
@@ -120,14 +130,6 @@ export class Bundle {
     return (
       symbol.body !== undefined || symbol.attributes.redefinable || !this.surroundings.isImport(symbol.name)
     );
-  }
-
-  /** A frame is known by the name of its code, so no two may share one. */
-  private uniqueName(wish: string): string {
-    let name = wish;
-    while (this.module.find(name) || this.surroundings.isVersionName(name))
-      name = `${wish}${this.surroundings.freshKey()}`;
-    return name;
   }
 
   private addVersion(symbol: FunctionSymbol): void {

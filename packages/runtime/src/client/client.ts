@@ -11,7 +11,7 @@ import type { TrapRequest } from '../vm/vm.js';
 import type { MuIRBuilder } from './builder/ir-builder.js';
 import { Cursors } from './cursors.js';
 import { clientService } from './instructions.js';
-import { LoadedCode } from './loaded-code.js';
+import { type CodeOptions, LoadedCode } from './loaded-code.js';
 import { isAnonymous } from './names.js';
 
 /** It must bind the thread to a stack again, or end it. Until then nothing else keeps `stack` alive. */
@@ -19,6 +19,8 @@ export type TrapHandler = (thread: Thread, stack: Stack, watchpoint: number) => 
 
 /** What a stack is resumed with. */
 export type Resumption = TypedValues | { readonly exception: number };
+
+type Manner = Pick<CodeOptions, 'linksForeignCode' | 'isLazy'>;
 
 export interface RootSource {
   traceRoots(tracer: Tracer): void;
@@ -37,20 +39,16 @@ export class Client extends Bridge {
   private trapping: { readonly handler: TrapHandler; readonly userdata: number } | undefined;
   private readonly services = new Map<ServiceName, Service | undefined>([
     ['trap', (_vm, thread, exit) => this.serveTrap(thread, exit)],
+    ['compile', (_vm, thread, exit) => this.serveCompile(thread, exit)],
   ]);
   /** Threads that start with an exception, which only a running VM can throw. */
   private readonly throwing: Thread[] = [];
 
-  constructor(
-    request: LoadRequest,
-    program: LoadedProgram,
-    options: BridgeOptions,
-    linksForeignCode: boolean,
-  ) {
+  constructor(request: LoadRequest, program: LoadedProgram, options: BridgeOptions, manner: Manner) {
     const { compiler, machine, module, isBound } = request;
     super(module, machine, program, options);
     const isImport = (name: string): boolean => Object.hasOwn(options.imports ?? {}, name);
-    this.code = new LoadedCode(this.vm, { compiler, machine, isBound, isImport, linksForeignCode });
+    this.code = new LoadedCode(this.vm, { compiler, machine, isBound, isImport, ...manner });
     this.cursors = new Cursors(this.vm, this.code);
   }
 
@@ -109,6 +107,11 @@ export class Client extends Bridge {
     for (const source of this.rootSources) source.traceRoots(tracer);
   }
 
+  private serveCompile(thread: Thread, { args }: Exit): void {
+    this.code.complete(Number(args[0]));
+    this.vm.resumeWith(thread, [], []);
+  }
+
   private serveTrap(thread: Thread, exit: Exit): void {
     const { vm, code, trapping } = this;
     const stack = thread.stack as Stack;
@@ -133,8 +136,8 @@ export function openProgram(
   engine: Engine,
   request: LoadRequest,
   options: BridgeOptions,
-  linksForeignCode: boolean,
+  manner: Manner,
 ): Client {
   request.module.scope.isOpen = true;
-  return new Client(request, engine.load(request), options, linksForeignCode);
+  return new Client(request, engine.load(request), options, manner);
 }

@@ -16,6 +16,7 @@ import { refuseUnboundImports } from '../host/bridge.js';
 import type { Vm } from '../vm/vm.js';
 import { Bundle, type Surroundings, type Version, type WaitingPlace } from './bundle.js';
 import { addCallback, COOKIE_OFFSET } from './callbacks.js';
+import { type Deferred, deferFunctions } from './deferred.js';
 import { Misuse } from './misuse.js';
 import { anonymousKey, Names } from './names.js';
 
@@ -27,6 +28,8 @@ export interface CodeOptions {
   isBound(name: string): boolean;
   /** Whether other C symbols are looked for in the process. */
   readonly linksForeignCode: boolean;
+  /** Whether functions are compiled at their first call. */
+  readonly isLazy: boolean;
 }
 
 interface Exposure {
@@ -47,6 +50,8 @@ export class LoadedCode implements Surroundings {
   private readonly foreign = new WeakMap<ModuleSymbol, number>();
   private readonly exposures = new Map<number, Exposure>();
   private readonly spareExposures: Exposure[] = [];
+  /** What compiles each function whose current version is a stand-in, by its name. */
+  private readonly pending = new Map<string, () => void>();
   private hailCount = 0;
 
   constructor(
@@ -93,6 +98,7 @@ export class LoadedCode implements Surroundings {
     for (const id of module.savedIds.values()) names.reserve(id);
     this.linkImports(module);
     const bundle = new Bundle(module, this);
+    const deferred = this.options.isLazy ? deferFunctions(bundle) : [];
     vm.program.add(module);
     module.scope.publish(bundle.definitions);
     for (const [key, id] of module.savedIds) names.add(key, id);
@@ -100,9 +106,20 @@ export class LoadedCode implements Surroundings {
     for (const key of bundle.keys) names.add(key);
     for (const [key, type] of module.typeNames) this.typeKeys.set(type, key);
     for (const version of bundle.versions) this.makeCurrent(version);
+    for (const each of deferred) this.putOff(each);
     for (const { name, target, cookie } of bundle.exposures)
       this.setExposure(name, this.addressOf(target), cookie);
     vm.adopt(module);
+  }
+
+  /** Compiles a function, if that has been put off. */
+  complete(symbolId: number): void {
+    this.pending.get(this.vm.module.symbols[symbolId].name)?.();
+  }
+
+  /** The name of the function whose code has this one. */
+  functionName(codeName: string): string {
+    return this.versionsByName.get(codeName)?.of.name ?? codeName;
   }
 
   addressOf(symbol: ModuleSymbol): number {
@@ -171,9 +188,27 @@ export class LoadedCode implements Surroundings {
     refuseUnboundImports(module, isBound, found);
   }
 
+  private putOff({ standIn, version, restore }: Deferred): void {
+    const { name } = version.of;
+    this.makeCurrent(standIn);
+    this.pending.set(name, () => {
+      try {
+        this.vm.program.add(restore());
+      } catch (error) {
+        // The attempt has used up the body.
+        this.pending.set(name, () => {
+          throw error;
+        });
+        throw error;
+      }
+      this.makeCurrent(version);
+    });
+  }
+
   private makeCurrent(version: Version): void {
     const { program } = this.vm;
     const { of, symbol } = version;
+    this.pending.delete(of.name);
     this.versionsByName.set(symbol.name, version);
     for (const each of [of, symbol])
       if (this.addressOf(each) !== 0) this.versionsByAddress.set(this.addressOf(each), version);

@@ -115,10 +115,13 @@ export type QuickResult = number | bigint | undefined;
 
 /** A way into one function that takes and gives plain numbers. It makes no object, and reuses a stack. */
 export interface QuickEntry {
+  readonly callee: FunctionSymbol;
+  /** Takes a stack that is fresh or has finished. It stays good for calls until other guest code runs. */
+  prepare(record: number, top: number): void;
   /** Leaves JavaScript's values where the function will find them, unless one needs converting. */
   passes(args: readonly unknown[]): boolean;
-  /** Starts the function on a stack that is fresh or has finished. Gives whether it returned without the host's help. */
-  run(record: number, top: number): boolean;
+  /** Gives whether the function returned without the host's help. */
+  run(): boolean;
   result(): QuickResult;
   /** If it did not return: what `GuestStack.resume` would have given or thrown. */
   exit(): Exit;
@@ -157,12 +160,17 @@ export function stateWords(program: Pick<LoadedProgram, 'stateAddress'>): Loaded
   return Object.fromEntries(words);
 }
 
+export interface LoadOptions extends CompileOptions {
+  /** Names native code for Linux's `perf`, in `/tmp/perf-PID.map`. */
+  readonly perfMap?: boolean | undefined;
+}
+
 export interface LoadRequest {
   readonly compiler: Compiler;
   readonly machine: Machine;
   /** Verified. Loading may use up its bodies. If its scope is open, there must be room for more. */
   readonly module: Module;
-  readonly options: CompileOptions;
+  readonly options: LoadOptions;
   readonly diagnostics: Diagnostics | undefined;
   /** The functions with which the host may start a stack. */
   readonly entries: readonly FunctionSymbol[];

@@ -1,6 +1,5 @@
 import {
   CompileError,
-  type CompileOptions,
   type Compiler,
   type Diagnostics,
   type FunctionSymbol,
@@ -9,8 +8,8 @@ import {
   type Module,
   type TypeInfo,
 } from '@muster/core-ir';
-import { openProgram } from '../client/client.js';
-import type { Engine, LoadRequest, Profile, QuickEntry } from '../engines/engine.js';
+import { type Client, openProgram } from '../client/client.js';
+import type { Engine, LoadOptions, LoadRequest, Profile } from '../engines/engine.js';
 import type { HeapStatistics } from '../heap/heap.js';
 import { cLibraryNames } from '../imports/c-library.js';
 import type { GuestMemory } from '../memory/guest-memory.js';
@@ -30,9 +29,13 @@ export interface InstanceParts {
   readonly diagnostics?: Diagnostics | undefined;
 }
 
-export interface InstanceOptions extends BridgeOptions, CompileOptions {
+export interface InstanceOptions extends BridgeOptions, LoadOptions {
   /** The functions that the host will call; by default, all that are not internal. */
   readonly exports?: readonly string[] | undefined;
+  /** Lets `add` load more modules, which may redefine functions. */
+  readonly open?: boolean | undefined;
+  /** In an open program, compiles each function at its first call. */
+  readonly lazy?: boolean | undefined;
 }
 
 export interface TypedArrayKind<Array extends ArrayBufferView> {
@@ -68,8 +71,8 @@ function isOwnClient({ intrinsics }: Module): boolean {
 /** A loaded program, as JavaScript sees it. */
 export class Instance {
   private readonly module: Module;
-  private readonly entries: ReadonlyMap<string, FunctionSymbol>;
-  private readonly quickEntries = new Map<FunctionSymbol, QuickEntry | undefined>();
+  private readonly entries = new Map<string, FunctionSymbol>();
+  private readonly client: Client | undefined;
   private loaded: Bridge | undefined;
   /** An array over an object keeps that alive. */
   private readonly viewed = new WeakMap<ArrayBufferView, Handle>();
@@ -79,24 +82,33 @@ export class Instance {
     const request = loadRequestFor(parts, options);
     refuseUnboundImports(module, request.isBound);
     this.module = module;
-    this.entries = new Map(request.entries.map((entry) => [entry.name, entry]));
-    if (isOwnClient(module)) {
+    if (options.open || isOwnClient(module)) {
       const empty = { ...request, module: compiler.createModule(machine, module.scope), entries: [] };
-      const client = openProgram(engine, empty, options, false);
-      client.code.install(module);
-      this.loaded = client;
+      this.client = openProgram(engine, empty, options, {
+        linksForeignCode: false,
+        isLazy: options.lazy ?? false,
+      });
+      this.client.code.install(module);
+      this.loaded = this.client;
     } else {
       this.loaded = new Bridge(module, machine, engine.load(request), options);
       this.loaded.vm.adopt(module);
     }
+    for (const entry of request.entries) this.entries.set(entry.name, entry);
+  }
+
+  /** Loads a verified module of the same scope into an open program. Gives the names of the functions that it exports. */
+  add(module: Module): string[] {
+    const { client } = this;
+    if (client !== this.bridge) throw new TypeError('the program is sealed, so nothing can be added to it');
+    const entries = exportedFunctions(module, undefined);
+    client.code.install(module);
+    for (const entry of entries) this.entries.set(entry.name, entry);
+    return entries.map(({ name }) => name);
   }
 
   get exportNames(): string[] {
     return [...this.entries.keys()];
-  }
-
-  get memory(): GuestMemory {
-    return Object.assign(this.bridge.vm.program.memory, { isLent: true });
   }
 
   signatureOf(name: string): TypeInfo {
@@ -107,9 +119,6 @@ export class Instance {
   call(name: string, args: readonly unknown[]): HostValue | undefined {
     const { vm, marshal, cHeap } = this.bridge;
     const callee = this.entry(name);
-    const quick = this.quickEntries.get(callee) ?? this.findQuickEntry(callee);
-    if (quick && vm.isReadyForQuickCall(callee) && quick.passes(args))
-      return vm.startQuickCall(quick) ? quick.result() : this.resultsToHost(name, vm.finishQuickCall(quick));
     const { fields } = this.signatureOf(name);
     if (args.length !== fields.length)
       throw new TypeError(`${name} takes ${fields.length} argument(s), but got ${args.length}`);
@@ -119,6 +128,17 @@ export class Instance {
     } finally {
       for (const address of borrowed) cHeap.free(address);
     }
+  }
+
+  /** A JavaScript function that does as `call`, but far more quickly where only plain numbers cross. */
+  functionNamed(name: string): (...args: unknown[]) => HostValue | undefined {
+    const { quickCalls } = this.bridge.vm;
+    const quick = quickCalls.entryOf(this.entry(name));
+    if (!quick) return (...args) => this.call(name, args);
+    return (...args) => {
+      if (!(this.loaded && quickCalls.isReady(quick) && quick.passes(args))) return this.call(name, args);
+      return quick.run() ? quick.result() : this.resultsToHost(name, quickCalls.finish(quick));
+    };
   }
 
   /** As `call`, with arguments and results as the command line writes them. */
@@ -184,6 +204,7 @@ export class Instance {
     length: number,
   ): Array {
     const { buffer } = this.memory.viewOf(address, length * kind.BYTES_PER_ELEMENT);
+    this.memory.isLent = true;
     return new kind(buffer as ArrayBuffer, this.memory.offsetOf(address), length);
   }
 
@@ -247,9 +268,8 @@ export class Instance {
     return this.loaded;
   }
 
-  private findQuickEntry(callee: FunctionSymbol): QuickEntry | undefined {
-    if (!this.quickEntries.has(callee)) this.quickEntries.set(callee, this.bridge.vm.quickEntry(callee));
-    return this.quickEntries.get(callee);
+  private get memory(): GuestMemory {
+    return this.bridge.vm.program.memory;
   }
 
   private resultsToHost(name: string, values: readonly GuestValue[] | null): HostValue | undefined {

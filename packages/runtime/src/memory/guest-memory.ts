@@ -82,6 +82,11 @@ export class GuestMemory {
     return new Uint8Array(view.buffer, view.byteOffset + this.offsetOf(address), size);
   }
 
+  /** A view for the runtime's hottest words, which spares each access its check. */
+  integers(address: number, count: number): Int32Array {
+    return new Int32Array(this.viewOf(address, 4 * count).buffer, this.offsetOf(address), count);
+  }
+
   /** Where a typed array lies, if it is over this memory. */
   addressOf({ buffer, byteOffset }: ArrayBufferView): number | undefined {
     const index = this.windows.findIndex((window) => window?.buffer === buffer);

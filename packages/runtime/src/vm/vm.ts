@@ -8,12 +8,13 @@ import {
   StackState,
   type Type,
 } from '@muster/core-ir';
-import type { Exit, HostCall, LoadedProgram, QuickEntry } from '../engines/engine.js';
+import type { Exit, HostCall, LoadedProgram } from '../engines/engine.js';
 import { Heap, type HeapClient, type HeapOptions } from '../heap/heap.js';
 import type { Tracer } from '../heap/tracer.js';
 import { type GuestValue, NO_VALUES, type TypedValues, ValueMemory } from '../memory/values.js';
 import { faultForReason, GuestFault, standardFault } from './fault.js';
 import { runHeapScript } from './heap-scripts.js';
+import { QuickCalls } from './quick-calls.js';
 import { Scheduler } from './scheduler.js';
 import { SERVICES, type Service } from './services.js';
 import { type Stack, Stacks } from './stacks.js';
@@ -59,6 +60,7 @@ export class Vm implements HeapClient {
   readonly heap: Heap;
   readonly stacks: Stacks;
   readonly scheduler: Scheduler;
+  readonly quickCalls: QuickCalls;
   /** Lists of objects that the host is still filling in. */
   readonly unfinished = new Set<readonly number[]>();
   private readonly threads = new Set<Thread>();
@@ -70,8 +72,6 @@ export class Vm implements HeapClient {
   private depth = 0;
   /** The host can find this true only when foreign code, which guest code called, calls it. */
   private isInTurn = false;
-  /** The stack of quick calls. It is no root, so a collection frees it. */
-  private spare: Stack | undefined;
 
   constructor(
     readonly module: Module,
@@ -84,6 +84,7 @@ export class Vm implements HeapClient {
     const runsForeignCode = module.scope.isOpen && program.linkForeign !== undefined;
     this.stacks = new Stacks(program, module.types, this.heap, options.stack, runsForeignCode);
     this.scheduler = new Scheduler(options.seed ?? 0);
+    this.quickCalls = new QuickCalls(this, options.timeout !== undefined);
   }
 
   /** Takes charge of the cells of a module that the program has loaded, and runs its heap scripts. */
@@ -108,6 +109,10 @@ export class Vm implements HeapClient {
     return this.depth > 0;
   }
 
+  get isIdle(): boolean {
+    return this.threads.size === 0 && this.depth === 0;
+  }
+
   /** Runs a function on a new thread until that ends. Gives its results, or null if the thread exited. */
   call(callee: FunctionSymbol, args: readonly GuestValue[]): readonly GuestValue[] | null {
     return this.onNewThread((thread) => {
@@ -117,44 +122,13 @@ export class Vm implements HeapClient {
     });
   }
 
-  /** Undefined where a call needs more: a deadline, or a stack of its own since the program may hold on to that. */
-  quickEntry(callee: FunctionSymbol): QuickEntry | undefined {
-    const { scope, intrinsics } = this.module;
-    const namesStacks = intrinsics.some(({ definition }) => definition.name === 'uvm.current_stack');
-    if (scope.isOpen || namesStacks || this.options.timeout !== undefined) return undefined;
-    return this.program.quickEntry?.(callee);
-  }
-
-  /** Whether a quick call can start now. If only a stack is lacking, the next one can. */
-  isReadyForQuickCall(callee: FunctionSymbol): boolean {
-    if (this.threads.size > 0 || this.depth > 0) return false;
-    if (this.spare) return true;
-    this.spare = this.entryStack(callee);
-    this.stacks.setState(this.spare, StackState.RUNNING);
-    return false;
-  }
-
-  /** Runs a function with no thread. Gives whether it returned; if not, `finishQuickCall` must follow. */
-  startQuickCall(entry: QuickEntry): boolean {
-    const stack = this.spare as Stack;
-    this.enterStack(stack, 0, 0);
-    return entry.run(stack.record, stack.start + stack.pool.size);
-  }
-
-  /** Gives a thread to a quick call that has come to need the host, and goes on as `call` does. */
-  finishQuickCall(entry: QuickEntry): readonly GuestValue[] | null {
-    const stack = this.spare as Stack;
-    this.spare = undefined;
+  /** Goes on as `call` does with a stack that has run without a thread. `exit` says why it stopped. */
+  adoptCall(stack: Stack, exit: () => Exit): readonly GuestValue[] | null {
     return this.onNewThread((thread) => {
       thread.stack = stack;
       this.depth++;
       try {
-        this.guarded(thread, () =>
-          this.serve(
-            thread,
-            this.turn(thread, () => entry.exit()),
-          ),
-        );
+        this.guarded(thread, () => this.serve(thread, this.turn(thread, exit)));
       } finally {
         this.depth--;
       }
@@ -260,17 +234,28 @@ export class Vm implements HeapClient {
   }
 
   forgetDead(survives: (address: number) => boolean): void {
-    this.spare = undefined;
+    this.quickCalls.dropStack();
     this.stacks.killUnreachable(survives);
     this.host.forgetDead(survives);
   }
 
-  private entryStack(callee: FunctionSymbol): Stack {
+  entryStack(callee: FunctionSymbol): Stack {
     const { signature, convention } = callee;
     const entry = this.program.addressOf(callee) as number;
     const stack = this.stacks.create({ entry, signature, convention }, 'entry');
     if (!stack) throw new GuestFault('out-of-memory', 'out of memory: there is no room for a stack');
     return stack;
+  }
+
+  /** Sets the words that guest code reads, for a stack that is about to run. */
+  enterStack(stack: Stack, threadLocal: number, exception: number): void {
+    const { memory, state } = this.program;
+    this.quickCalls.unprepare();
+    memory.setWord(state.stack, stack.record);
+    memory.setWord(state.stackLimit, stack.limit);
+    memory.setWord(state.threadLocal, threadLocal);
+    memory.setWord(state.exception, exception);
+    memory.setUint32(state.fuel, this.scheduler.fuel());
   }
 
   private onNewThread(start: (thread: Thread) => void): readonly GuestValue[] | null {
@@ -339,15 +324,6 @@ export class Vm implements HeapClient {
       throw standardFault('timeout');
     this.enterStack(stack, thread.local, thread.exception);
     return this.turn(thread, () => stack.guest.resume(thread.pending, this.deadline));
-  }
-
-  private enterStack(stack: Stack, threadLocal: number, exception: number): void {
-    const { memory, state } = this.program;
-    memory.setWord(state.stack, stack.record);
-    memory.setWord(state.stackLimit, stack.limit);
-    memory.setWord(state.threadLocal, threadLocal);
-    memory.setWord(state.exception, exception);
-    memory.setUint32(state.fuel, this.scheduler.fuel());
   }
 
   /** Notes where a thread has got to when guest code stops. */

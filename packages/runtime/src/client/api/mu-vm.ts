@@ -8,7 +8,7 @@ import { MuCtx, type MuTrapHandler } from './context.js';
 import { Endpoint } from './endpoint.js';
 import type { MuID, MuNode } from './mu-value.js';
 
-export type MuVmOptions = Omit<InstanceOptions, 'exports' | 'onTrap'>;
+export type MuVmOptions = Omit<InstanceOptions, 'exports' | 'onTrap' | 'open' | 'lazy'>;
 
 /** A micro VM, as the Mu specification's client API presents it. */
 export class MuVM extends Endpoint {
@@ -21,7 +21,7 @@ export class MuVM extends Endpoint {
       { compiler, machine, engine, module: compiler.createModule(machine) },
       options,
     );
-    super(openProgram(engine, request, options, true));
+    super(openProgram(engine, request, options, { linksForeignCode: true, isLazy: false }));
   }
 
   newContext(): MuCtx {

@@ -22,7 +22,7 @@ export class CompiledStack implements GuestStack {
     }
   }
 
-  start(plan: StackPlan): void {
+  start(plan: Omit<StackPlan, 'record' | 'limit'>): void {
     const { linker, machine } = this.program;
     const base = plan.top - machine.runtime.stackAlignment;
     this.layFrame(linker.thunk('start', plan), base, 0, plan.entry);

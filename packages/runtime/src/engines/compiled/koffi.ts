@@ -2,9 +2,12 @@ import { createRequire } from 'node:module';
 
 export type Koffi = typeof import('koffi');
 
+let koffi: Koffi | undefined;
+
 /** koffi is optional and slow to load, so only the engines that run machine code ask for it. */
 export function loadKoffi(): Koffi {
-  return createRequire(import.meta.url)('koffi');
+  koffi ??= createRequire(import.meta.url)('koffi') as Koffi;
+  return koffi;
 }
 
 /** Why koffi cannot be used here, if it cannot. */

@@ -13,6 +13,7 @@ import { type HostCall, type LoadRequest, STATE_BYTES } from '../engine.js';
 import { CodeMap } from './code-map.js';
 import { compileForHost, type HostedCode, seal } from './compile.js';
 import { Loader } from './loader.js';
+import { addToPerfMap } from './perf-map.js';
 import { OPEN_TRANSFER_BYTES } from './stubs.js';
 import { addThunk, describeThunk, type Thunk, type ThunkKind, type ThunkShape, thunkName } from './thunks.js';
 
@@ -95,7 +96,11 @@ export class Linker {
   }
 
   private load(module: Module, { code, calls }: HostedCode): Image {
-    const image = this.loader.load(code, (name) => this.resolve(name));
+    // An earlier part of the module may have defined an internal name.
+    const resolve = (name: string): number | undefined =>
+      this.internal.get(module.find(name) as ModuleSymbol) ?? this.resolve(name);
+    const image = this.loader.load(code, resolve);
+    if (this.request.options.perfMap) addToPerfMap(code, image);
     this.codeMap.add(code, image);
     for (const [name, call] of calls) this.calls.set(name, call);
     for (const [name, address] of image.symbols) {

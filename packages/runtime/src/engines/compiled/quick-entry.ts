@@ -1,8 +1,8 @@
 import { type FunctionSymbol, StackField, type Type, Types } from '@muster/core-ir';
 import type { Exit, QuickEntry, QuickResult } from '../engine.js';
 import type { CompiledProgram } from './compiled-program.js';
+import { CompiledStack } from './compiled-stack.js';
 import type { Crash } from './processor.js';
-import { type Thunk, ThunkWord } from './thunks.js';
 
 /** A type whose values go between JavaScript and guest memory as they are. */
 interface Plain {
@@ -51,62 +51,74 @@ const PLAIN: ReadonlyMap<Type, Plain> = new Map<Type, Plain>([
 class CompiledQuickEntry implements QuickEntry {
   private readonly params: Plain[];
   private readonly returned: Plain | undefined;
-  /** The transfer buffer, and where the arguments and the result lie in that view. */
-  private readonly view: DataView;
+  /** The transfer buffer, and where the arguments lie in it. The result comes to its start. */
+  private readonly transfer: DataView;
   private readonly offsets: number[];
-  private readonly resultOffset: number;
-  private readonly thunk: Thunk;
-  private readonly entry: number;
-  /** Where a stack waits once the function has returned. The first call finds that out. */
-  private finishedAt = 0;
+  private record = 0;
+  private top = 0;
+  /** The record's stack pointer and program counter, in 32-bit pieces; and those with which a call starts. */
+  private cell: Int32Array = new Int32Array();
+  private start: Int32Array = new Int32Array();
+  /** The low piece of the address where the stack waits once the function has returned. The first call finds it. */
+  private finishedAt: number | undefined;
   private crash: Crash | undefined;
 
   constructor(
     private readonly program: CompiledProgram,
-    callee: FunctionSymbol,
+    readonly callee: FunctionSymbol,
   ) {
     const { memory, module, transfer } = program;
     const { fields, results } = module.types.info(callee.signature);
     this.params = fields.map((type) => PLAIN.get(type) as Plain);
     this.returned = PLAIN.get(results[0]);
-    this.view = memory.viewOf(transfer, 1);
-    this.offsets = program.addressesFor(fields).map((address) => memory.offsetOf(address));
-    this.resultOffset = memory.offsetOf(transfer);
-    this.thunk = program.linker.thunk('start', callee);
-    this.entry = program.addressOf(callee) as number;
+    this.transfer = new DataView(memory.viewOf(transfer, 1).buffer, memory.offsetOf(transfer));
+    this.offsets = program.addressesFor(fields).map((address) => address - transfer);
+  }
+
+  prepare(record: number, top: number): void {
+    const { program, callee } = this;
+    const { signature, convention } = callee;
+    const entry = program.addressOf(callee) as number;
+    new CompiledStack(program, record).start({ signature, convention, entry, top });
+    if (record === this.record && top === this.top) return;
+    this.record = record;
+    this.top = top;
+    this.cell = program.memory.integers(record, ((StackField.PC + 1) * program.memory.wordSize) / 4);
+    this.start = this.cell.slice();
   }
 
   passes(args: readonly unknown[]): boolean {
-    const { params, view, offsets } = this;
+    const { params, transfer, offsets } = this;
     if (args.length !== params.length) return false;
     for (let index = 0; index < params.length; index++) {
       if (!params[index].accepts(args[index])) return false;
-      params[index].write(view, offsets[index], args[index] as never);
+      params[index].write(transfer, offsets[index], args[index] as never);
     }
     return true;
   }
 
-  run(record: number, top: number): boolean {
-    const { program, thunk } = this;
-    const { memory } = program;
-    const sp = top - program.machine.runtime.stackAlignment - thunk.frameBytes;
-    const pcField = record + StackField.PC * memory.wordSize;
-    memory.setWord(sp + thunk.wordsOffset + ThunkWord.OPERAND * memory.wordSize, this.entry);
-    memory.setWord(record + StackField.SP * memory.wordSize, sp);
-    memory.setWord(pcField, thunk.pc);
-    this.crash = program.enter(record, Number.POSITIVE_INFINITY);
-    if (this.crash || memory.word(program.state.stack) !== record) return false;
-    const pc = memory.word(pcField);
-    if (pc !== this.finishedAt && program.callWaitingAt(pc)?.service === 'finish') this.finishedAt = pc;
-    return pc === this.finishedAt;
+  run(): boolean {
+    const { cell, start } = this;
+    for (let index = 0; index < cell.length; index++) cell[index] = start[index];
+    this.crash = this.program.enter(this.record, Number.POSITIVE_INFINITY);
+    const pc = cell[cell.length >> 1];
+    return this.crash === undefined && (pc === this.finishedAt || this.isFinish(pc));
   }
 
   result(): QuickResult {
-    return this.returned?.read(this.view, this.resultOffset);
+    return this.returned?.read(this.transfer, 0);
   }
 
   exit(): Exit {
     return this.program.exitAfter(this.crash);
+  }
+
+  private isFinish(lowPiece: number): boolean {
+    const { program, record } = this;
+    const { memory } = program;
+    const pc = memory.word(record + StackField.PC * memory.wordSize);
+    if (program.callWaitingAt(pc)?.service === 'finish') this.finishedAt = lowPiece;
+    return lowPiece === this.finishedAt;
   }
 }
 

@@ -17,7 +17,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
-import { GuestMemory } from '../../memory/guest-memory.js';
+import { type Backing, GuestMemory } from '../../memory/guest-memory.js';
 import { loadKoffi } from './koffi.js';
 import { libc } from './libc.js';
 import { Loader } from './loader.js';
@@ -116,6 +116,9 @@ function defineHandler(body: Body, sharedSymbol: ModuleSymbol, { runtime }: Mach
 export class SignalGate {
   private readonly memory: GuestMemory;
   private readonly shared: number;
+  private readonly signal: Int32Array;
+  /** The shared words describe the program that has this host cell. */
+  private host = 0;
   private readonly enter: (host: number, target: number) => void;
 
   constructor(compiler: Compiler, machine: Machine) {
@@ -139,6 +142,7 @@ export class SignalGate {
     const code = compiler.compile(module, machine, { level: '0', passes: [], destination: 'memory' });
     const { symbols } = new Loader(machine, this.memory, false).load(code);
     this.shared = symbols.get('shared') as number;
+    this.signal = this.memory.integers(this.shared + Shared.SIGNAL * WORD, 1);
     this.enter = koffi.decode(
       BigInt(symbols.get('enter') as number),
       koffi.proto('void', ['intptr_t', 'intptr_t']),
@@ -147,15 +151,21 @@ export class SignalGate {
     this.install(symbols.get('handler') as number);
   }
 
-  run({ base, size }: { base: number; size: number }, host: number, target: number): Crash | undefined {
-    if (this.get(Shared.HOST) !== host) {
-      this.set(Shared.START, base);
-      this.set(Shared.SIZE, size);
-      this.set(Shared.HOST, host);
-    }
+  run(backing: Backing, host: number, target: number): Crash | undefined {
+    if (this.host !== host) this.turnTo(backing, host);
     this.enter(host, target);
+    return this.signal[0] === 0 ? undefined : this.takeCrash();
+  }
+
+  private turnTo({ base, size }: Backing, host: number): void {
+    this.set(Shared.START, base);
+    this.set(Shared.SIZE, size);
+    this.set(Shared.HOST, host);
+    this.host = host;
+  }
+
+  private takeCrash(): Crash {
     const signal = this.get(Shared.SIGNAL);
-    if (signal === 0) return undefined;
     this.set(Shared.SIGNAL, 0);
     const registers = {
       pc: this.get(Shared.PC),
