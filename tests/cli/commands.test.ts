@@ -37,7 +37,7 @@ describe('run', () => {
   });
 
   test('reports a fault with a backtrace', () => {
-    const stderr = 'fault: division by zero\n    at @half\n    at @main\n';
+    const stderr = 'fault: division by zero\n    at @half (half.uir:L1)\n    at @main (main.uir:L2)\n';
     expect(muster('run', 'main.uir', 'half.uir', '--arg', '0')).toEqual({ status: 1, stdout: '', stderr });
   });
 
@@ -50,7 +50,9 @@ describe('run', () => {
       '--gc-stress',
     );
     expect([status, JSON.parse(stdout)]).toEqual([1, { trap: '@main.v1.entry.look', values: ['ref', '-2'] }]);
-    expect(stderr).toMatch(/^fault: uncaught exception\n {4}at @main\ngc: 2 collections/);
+    expect(stderr).toMatch(
+      /^fault: uncaught exception\n {4}at @main \(managed.uir:\d+:5\)\ngc: 2 collections/,
+    );
   });
 });
 
@@ -146,14 +148,6 @@ test('compiling and interpreting need no koffi', () => {
     stderr: expect.stringContaining('npm install koffi'),
   });
   expect(without('doctor').stdout).toMatch(/unicorn +off: .*koffi.*\n +interp +works/);
-});
-
-test("the README's example prints what it says", () => {
-  const [, example] = /```js\n(.*?)```/s.exec(readFileSync(join(ROOT, 'README.md'), 'utf8'));
-  const local = example.replace('@muster/preset', join(ROOT, 'packages/preset/dist/index.js'));
-  const { stdout } = run(process.execPath, '--input-type=module', '--eval', local);
-  expect(example).toContain(`// ${stdout.replace(/\p{Cc}\[\d+m/gu, '')}`);
-  expect(stdout).toMatch(/\d+n/);
 });
 
 test('the tour runs each program on each machine', () => {

@@ -1,4 +1,4 @@
-import { Compiler, defaultPlugins, jit } from '@muster/preset';
+import { Compiler, defaultPlugins, jit, openJit } from '@muster/preset';
 import { configurations } from '@muster/testkit';
 
 const compiler = new Compiler(defaultPlugins());
@@ -9,14 +9,17 @@ const WANTED = [
   'x86_64 on interp',
 ];
 
-/** Each engine and each target at least once, with `load` as `jit` for it. */
+/** Each engine and each target at least once, with `load` as `jit` and `open` as `openJit` for it. */
 export const ENGINES = configurations(compiler, ['2'])
   .filter(({ label }) => WANTED.includes(label))
-  .map(({ label, machine, engine }) => ({
-    label,
-    load: (input, options = {}) =>
-      jit(input, { compiler, target: machine.target, engine: engine.name, verify: true, ...options }),
-  }));
+  .map(({ label, machine, engine }) => {
+    const own = { compiler, target: machine.target, engine: engine.name, verify: true };
+    return {
+      label,
+      load: (input, options = {}) => jit(input, { ...own, ...options }),
+      open: (options = {}) => openJit({ ...own, ...options }),
+    };
+  });
 
 export function thrownBy(act) {
   try {

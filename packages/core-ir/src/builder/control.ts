@@ -4,7 +4,7 @@ import { Op } from '../ir/opcodes.js';
 import type { Join } from './flow.js';
 import { MemoryBuilder } from './memory.js';
 import { type BuildContext, type Computed, type Declared, hasType, type Operand } from './operands.js';
-import { anyRef, bool, f64, i32, i64, ptr, type ValueType } from './value-types.js';
+import { anyRef, bool, codeOf, f64, i32, i64, ptr, type ValueType } from './value-types.js';
 
 type Block = () => unknown;
 
@@ -35,6 +35,19 @@ export class ControlBuilder extends MemoryBuilder {
     this.buildBranch(yes, then, done);
     this.buildBranch(no, otherwise, done);
     flow.enter(done);
+  }
+
+  /** As `select`, but only the side that is chosen runs. The first side must have a type. */
+  choose(condition: Operand, ifTrue: () => Computed, ifFalse: () => Operand): Computed {
+    const result = this.flow.newVariable();
+    let type = bool;
+    const first = (): void => {
+      const value = ifTrue();
+      type = this.commonType(value);
+      this.flow.write(result, this.valueOf(value, type));
+    };
+    this.if(condition, first, () => this.flow.write(result, this.valueOf(ifFalse(), type)));
+    return this.computed(type, this.flow.read(result) || this.zero(type));
   }
 
   /** Repeats until `break` or `return`. `step` runs after each turn, and after `continue`. */
@@ -79,7 +92,7 @@ export class ControlBuilder extends MemoryBuilder {
     this.flow.stop();
   }
 
-  /** Calls a function of the program, or a `funcref`, and gives its first result. */
+  /** Calls a function of the program, a `funcref` or a closure, and gives its first result. */
   call(callee: Computed | Declared, ...args: Operand[]): Computed {
     return this.callForAll(callee, ...args)[0];
   }
@@ -88,7 +101,7 @@ export class ControlBuilder extends MemoryBuilder {
     const call = this.catchable(
       this.buildCall(callee.type.kind === 'ufuncptr' ? Op.CCALL : Op.CALL, callee, args),
     );
-    return this.resultsOf(call, callee.type.element?.results ?? []);
+    return this.resultsOf(call, (codeOf(callee.type) ?? callee.type).element?.results ?? []);
   }
 
   /** Returns what the callee returns, without keeping this frame. */
@@ -163,6 +176,12 @@ export class ControlBuilder extends MemoryBuilder {
 
   private buildCall(op: typeof Op.CALL, callee: Computed | Declared, args: readonly Operand[]): Instruction {
     const { types } = this.body;
+    const closureParams = codeOf(callee.type)?.element?.params?.slice(1);
+    if (closureParams && 'value' in callee) {
+      // Checked here, where the count leaves out the closure itself.
+      this.valuesOf(args, closureParams, 'the closure');
+      return this.buildCall(op, this.get(callee, 'code'), [callee, ...args]);
+    }
     const { params, results = [] } = callee.type.element ?? {};
     if (!params) throw this.misuse(`cannot call ${this.describe(callee.type)}`);
     const target: Value = this.valueOf(callee, callee.type.kind === 'ufuncptr' ? ptr : callee.type);

@@ -1,19 +1,24 @@
 import type { Body } from '../ir/body.js';
-import { Flag } from '../ir/flags.js';
-import { ENTRY, type Instruction, type Value } from '../ir/ids.js';
-import { Op } from '../ir/opcodes.js';
-import { ControlBuilder } from './control.js';
-import type { BuildContext, Computed, Declared, Operand } from './operands.js';
-import { stackref, type ValueType } from './value-types.js';
+import { ENTRY, type Value } from '../ir/ids.js';
+import { CoroutineBuilder } from './coroutines.js';
+import type { BuildContext, Computed, Operand } from './operands.js';
+import { closureOf, codeOf, ref, struct, type ValueType } from './value-types.js';
 
 export type BuildFunction = (f: FunctionBuilder, ...params: Computed[]) => unknown;
 
+/** A value of an enclosing function, and what stands for it until the closure's layout is known. */
+interface Capture {
+  readonly outer: Computed;
+  readonly placeholder: Value;
+}
+
 /**
- * Builds one function. This last layer adds coroutines. Each has a stack of its own, and an object through
- * which it and whoever resumes it find each other; its function takes that object first.
+ * Builds one function. This last layer adds closures. A closure is an object that holds its code and then the
+ * values that it captured, and its code takes that object first.
  */
-export class FunctionBuilder extends ControlBuilder {
-  private ownCoroutine: Computed | undefined;
+export class FunctionBuilder extends CoroutineBuilder {
+  /** Only a closure has them. */
+  private captures: Capture[] | undefined;
 
   static build(
     body: Body,
@@ -22,87 +27,63 @@ export class FunctionBuilder extends ControlBuilder {
     build: BuildFunction,
     isCoroutine: boolean,
   ): void {
-    const { params = [], results = [] } = signature;
-    const f = new FunctionBuilder(body, context, results);
-    const args = params.map((type, index) => f.computed(type, body.params(ENTRY)[index]));
-    if (isCoroutine) f.buildCoroutine(args, build);
+    const f = new FunctionBuilder(body, context, signature.results ?? []);
+    const args = f.parameters(signature);
+    if (isCoroutine) f.buildCoroutine(args[0], () => build(f, ...args.slice(1)));
     else build(f, ...args);
     f.finish();
   }
 
-  /** The coroutine that is being built. Functions that it calls can yield from it too. */
-  get self(): Computed {
-    if (!this.ownCoroutine) throw this.misuse('this is not a coroutine; pass one to f.yield');
-    return this.ownCoroutine;
+  /** A function that may use the values of those around it. It keeps them as they are now. */
+  closure(params: readonly ValueType[], results: readonly ValueType[], build: BuildFunction): Computed {
+    const { module, owner } = this.body;
+    const type = closureOf(params, results);
+    const code = codeOf(type) as ValueType;
+    const signature = code.element as ValueType;
+    const name = module.unusedName(`${owner.name}.closure`);
+    const options = { linkage: 'internal', position: this.emit.position } as const;
+    const symbol = module.addFunction(name, this.irType(signature), 'managed', options);
+    const inner = new FunctionBuilder(module.define(symbol), this.context, results);
+    this.isSuspended = true;
+    const { layout, captured } = inner.buildClosure(code, build);
+    this.isSuspended = false;
+    const address = this.computed(code, this.body.address(symbol));
+    return this.convert(this.new(layout, { code: address, ...captured }), type);
   }
 
-  /** Makes a coroutine, which does nothing until it is resumed. */
-  start(coroutine: Declared, ...args: Operand[]): Computed {
+  protected override foreignValue(outer: Computed): Value {
+    if (!this.captures) return super.foreignValue(outer);
+    const known = this.captures.find(
+      (each) => each.outer.body === outer.body && each.outer.value === outer.value,
+    );
+    if (known) return known.placeholder;
+    const placeholder = this.body.addParam(ENTRY, this.irType(outer.type));
+    this.captures.push({ outer, placeholder });
+    return placeholder;
+  }
+
+  private parameters({ params = [] }: ValueType): Computed[] {
+    return params.map((type, index) => this.computed(type, this.body.params(ENTRY)[index]));
+  }
+
+  private buildClosure(
+    code: ValueType,
+    build: BuildFunction,
+  ): { layout: ValueType; captured: Record<string, Operand> } {
     const { body } = this;
-    const signature = coroutine.type.element as ValueType;
-    const [own, ...params] = signature.params ?? [];
-    if (!own?.element?.fields?.resumer) throw this.misuse(`${coroutine.name} is not a coroutine`);
-    const values = this.valuesOf(args, params, coroutine.name);
-    const newStack = body.module.intrinsic('uvm.new_stack', { signatures: [this.irType(signature)] });
-    const stack = this.computed(
-      stackref,
-      this.catchable(this.emit.callIntrinsic(newStack, [this.valueOf(coroutine, coroutine.type)])),
-    );
-    const object = this.new(own.element, { stack, resumer: this.currentStack() });
-    this.swap(stack, [object.value, ...values]);
-    return object;
-  }
-
-  /** Runs a coroutine to its next `yield`, or its end. What it throws is thrown here. */
-  resume(coroutine: Computed): { readonly done: Computed; readonly value: Computed } {
-    this.if(this.not(this.get(coroutine, 'done')), () => {
-      this.set(coroutine, 'resumer', this.currentStack());
-      this.catchable(this.swap(this.get(coroutine, 'stack'), []));
-    });
-    return { done: this.get(coroutine, 'done'), value: this.get(coroutine, 'value') };
-  }
-
-  yield(value: Operand, coroutine: Computed = this.self): void {
-    this.set(coroutine, 'value', value);
-    this.swap(this.get(coroutine, 'resumer'), []);
-  }
-
-  /** Loops over all that a coroutine yields. */
-  forEach(coroutine: Computed, turn: (value: Computed) => unknown): void {
-    this.loop(() => {
-      const { done, value } = this.resume(coroutine);
-      this.if(done, () => this.break());
-      turn(value);
-    });
-  }
-
-  override return(...values: Operand[]): void {
-    if (!this.ownCoroutine) super.return(...values);
-    else this.leave(this.valuesOf(values, [], 'return in a coroutine'), 0);
-  }
-
-  private buildCoroutine([own, ...args]: Computed[], build: BuildFunction): void {
-    this.ownCoroutine = own;
-    this.swap(this.get(own, 'resumer'), []);
-    const passOn = (exception: Computed): void => this.leave([exception.value], Flag.THROW_EXC);
-    this.buildTry(() => build(this, ...args), passOn, false);
-    this.leave([], 0);
-  }
-
-  private leave(values: readonly Value[], flags: number): void {
-    this.set(this.self, 'done', true);
-    this.swap(this.get(this.self, 'resumer'), values, Flag.KILL_OLD | flags);
-    this.flow.stop();
-  }
-
-  private currentStack(): Computed {
-    return this.computed(
-      stackref,
-      this.emit.callIntrinsic(this.body.module.intrinsic('uvm.current_stack'), []),
-    );
-  }
-
-  private swap(stack: Computed, values: readonly Value[], flags: number = 0): Instruction {
-    return this.typed(Op.SWAPSTACK, [], [stack.value, ...values], 0, flags);
+    const captures: Capture[] = [];
+    this.captures = captures;
+    const [object, ...args] = this.parameters(code.element as ValueType);
+    build(this, ...args);
+    this.finish();
+    const byField = <Part>(part: (outer: Computed) => Part): Record<string, Part> =>
+      Object.fromEntries(captures.map(({ outer }, index) => [`captured${index}`, part(outer)]));
+    const layout = struct({ code, ...byField(({ type }) => type) });
+    this.emit.atStart(ENTRY).position = body.owner.position;
+    const own = this.convert(object, ref(layout));
+    for (const [index, { placeholder }] of captures.entries())
+      body.replaceUses(placeholder, this.get(own, `captured${index}`).value);
+    body.filterParams(ENTRY, (param) => body.immediate(param) <= args.length);
+    return { layout, captured: byField((outer) => outer) };
   }
 }

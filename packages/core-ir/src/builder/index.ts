@@ -1,10 +1,11 @@
-export type { FunctionBuilder } from './function-builder.js';
+export type { BuildFunction, FunctionBuilder } from './function-builder.js';
 export type { Computed, Declared, Operand, Variable } from './operands.js';
 export { type FunctionOptions, Program } from './program.js';
 export {
   anyRef,
   arrayOf,
   bool,
+  closureOf,
   coroutineOf,
   f32,
   f64,

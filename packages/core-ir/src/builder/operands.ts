@@ -1,3 +1,4 @@
+import { CompileError } from '../diagnostics/diagnostics.js';
 import type { SourceMap, SourcePlace } from '../diagnostics/source.js';
 import type { Body } from '../ir/body.js';
 import type { Emitter } from '../ir/emitter.js';
@@ -8,7 +9,7 @@ import { Types } from '../types/type-table.js';
 import { describeType } from '../types/type-text.js';
 import { typeFit } from '../verify/type-fit.js';
 import { Flow, type Join } from './flow.js';
-import type { TypeResolver, ValueType } from './value-types.js';
+import { codeOf, type TypeResolver, type ValueType } from './value-types.js';
 
 /** A value that a function computes. */
 export interface Computed {
@@ -64,6 +65,8 @@ export class OperandBuilder {
     readonly exception: number;
     readonly takesFailures: boolean;
   }[] = [];
+  /** While a closure within this function is being built. */
+  protected isSuspended = false;
 
   constructor(
     protected readonly body: Body,
@@ -74,9 +77,17 @@ export class OperandBuilder {
     this.emit.position = body.owner.position;
   }
 
-  /** All that is built from now on comes from this place in the user's source. */
-  at(place: SourcePlace): void {
-    this.emit.position = positionOf(this.body.module.sources, place, this.body.owner.name);
+  /** Says that code comes from this place in the user's source: what `build` builds, or else all from now on. */
+  at(place: SourcePlace): void;
+  at<Result>(place: SourcePlace, build: () => Result): Result;
+  at(place: SourcePlace, build?: () => unknown): unknown {
+    const { emit, body } = this;
+    const outer = emit.position;
+    emit.position = positionOf(body.module.sources, place, body.owner.name);
+    if (!build) return undefined;
+    const result = build();
+    emit.position = outer;
+    return result;
   }
 
   constant(type: ValueType, literal: Operand): Computed {
@@ -93,7 +104,11 @@ export class OperandBuilder {
         throw this.misuse('a variable is used outside the branch or loop that declares it');
       return this.computed(type, flow.read(variable) || this.zero(type));
     };
-    return { get, set: (value) => flow.write(variable, this.valueOf(value, type)) };
+    const set = (value: Operand): void => {
+      if (this.isSuspended) throw this.misuse('a closure cannot set a variable of the function around it');
+      flow.write(variable, this.valueOf(value, type));
+    };
+    return { get, set };
   }
 
   /** Gives a value that was made through `emit` its type. */
@@ -101,8 +116,12 @@ export class OperandBuilder {
     return { type, value, body: this.body };
   }
 
-  protected misuse(message: string): TypeError {
-    return new TypeError(`in ${this.body.owner.name}: ${message}`);
+  /** Code that has a place in a user's source is that user's mistake, and gets a diagnostic. */
+  protected misuse(message: string): Error {
+    const { module, owner } = this.body;
+    const location = module.sources.locate(this.emit.position);
+    if (location) return new CompileError([{ severity: 'error', message, location }]);
+    return new TypeError(`in ${owner.name}: ${message}`);
   }
 
   protected irType(type: ValueType): Type {
@@ -110,7 +129,12 @@ export class OperandBuilder {
   }
 
   protected describe(type: ValueType): string {
-    return describeType(this.body.types, this.irType(type));
+    const { params, results = [] } = codeOf(type)?.element ?? {};
+    const list = (types: readonly ValueType[]): string =>
+      `(${types.map((each) => this.describe(each)).join(', ')})`;
+    if (params) return `a closure from ${list(params.slice(1))} to ${list(results)}`;
+    const name = type.name ?? (type.kind === 'ref' ? type.element?.name : undefined);
+    return name ?? describeType(this.body.types, this.irType(type));
   }
 
   protected zero(type: ValueType): Value {
@@ -128,8 +152,7 @@ export class OperandBuilder {
     const { body } = this;
     const value = hasType(operand) ? this.typedValue(operand) : this.literal(operand, type);
     if (value !== NONE && typeFit(body.types, this.irType(type), body.type(value)) === 'exact') return value;
-    const given =
-      value === NONE ? `the literal ${String(operand)}` : describeType(body.types, body.type(value));
+    const given = hasType(operand) ? this.describe(operand.type) : `the literal ${String(operand)}`;
     throw this.misuse(`expected ${this.describe(type)}, but got ${given}`);
   }
 
@@ -169,10 +192,13 @@ export class OperandBuilder {
     flow.enter(passed);
   }
 
+  protected foreignValue({ body }: Computed): Value {
+    throw this.misuse(`a value of ${body.owner.name} is used here`);
+  }
+
   private typedValue(operand: Computed | Declared): Value {
     if (!('value' in operand)) return this.body.address(this.context.symbolOf(operand));
-    if (operand.body !== this.body) throw this.misuse(`a value of ${operand.body.owner.name} is used here`);
-    return operand.value;
+    return operand.body === this.body ? operand.value : this.foreignValue(operand);
   }
 
   private literal(literal: Exclude<Operand, object>, type: ValueType): Value {

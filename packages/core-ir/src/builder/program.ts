@@ -13,7 +13,7 @@ export interface FunctionOptions {
   /** Whether JavaScript, or a linker, can see it. True by default. */
   readonly exported?: boolean;
   /** Where the function begins in the user's source. Its code has this place until the first `f.at`. */
-  readonly at?: SourcePlace;
+  readonly at?: SourcePlace | undefined;
 }
 
 type HostFunction = (...args: never[]) => unknown;
@@ -30,8 +30,25 @@ function textBytes(text: string, form: 'counted' | 'terminated'): Uint8Array {
   return Buffer.concat(form === 'counted' ? [count, bytes] : [bytes, Uint8Array.of(0)]);
 }
 
+/** What an earlier program of the same open JIT has under this name, if its type is the same. */
+function findEarlier(
+  module: Module,
+  types: TypeResolver,
+  { name, type }: Declared,
+): ModuleSymbol | undefined {
+  const symbol = module.scope.symbols.get(name);
+  if (!symbol) return undefined;
+  // A C function may be variadic, which its `ValueType` does not say.
+  if (type.kind === 'ufuncptr')
+    return symbol.kind === 'function' && symbol.convention === 'c' ? symbol : undefined;
+  const itsType = symbol.kind === 'cell' ? symbol.type : module.addressType(symbol);
+  return module.types.equivalent(itsType, types.resolve(type)) ? symbol : undefined;
+}
+
 function declare(module: Module, types: TypeResolver, item: Item): ModuleSymbol {
   const { name, type, convention = 'managed', exported = true } = item;
+  const earlier = item.build ? undefined : findEarlier(module, types, item);
+  if (earlier) return earlier;
   if (item.role === 'global') return module.addCell(name, types.resolve(type));
   const { params = [], results = [] } = type.element as ValueType;
   const signature = module.types.signature(types.all(params), types.all(results), {
@@ -67,14 +84,15 @@ export class Program {
   }
 
   /** A function that `f.start` runs on a stack of its own, and that hands out values with `f.yield`. */
-  coroutine(name: string, params: readonly ValueType[], yielded: ValueType, build: BuildFunction): Declared {
-    return this.add({
-      name,
-      type: funcref([coroutineOf(yielded), ...params], []),
-      role: 'coroutine',
-      build,
-      exported: false,
-    });
+  coroutine(
+    name: string,
+    params: readonly ValueType[],
+    yielded: ValueType,
+    build: BuildFunction,
+    { exported = false, at }: Omit<FunctionOptions, 'convention'> = {},
+  ): Declared {
+    const type = funcref([coroutineOf(yielded), ...params], []);
+    return this.add({ name, type, role: 'coroutine', build, exported, at });
   }
 
   /** A JavaScript function. */
@@ -151,9 +169,11 @@ function buildContext(
   return {
     types,
     symbolOf(declared) {
-      const symbol = symbols.get(declared);
+      const symbol = symbols.get(declared) ?? findEarlier(module, types, declared);
       if (!symbol)
-        throw new TypeError(`${declared.name} was not declared in this program before it was compiled`);
+        throw new TypeError(
+          `${declared.name} was not declared in this program before it was compiled, or in an earlier one`,
+        );
       return symbol;
     },
     textData(text, form) {

@@ -4,6 +4,8 @@ import { MAX_INT_BITS, type TypeKind, type TypeShape, type TypeTable } from '../
 /** A type as the builder's users write it. It belongs to no module, so one can serve many programs. */
 export interface ValueType {
   readonly kind: TypeKind;
+  /** What errors call it, and references to it, instead of spelling it out. */
+  readonly name?: string | undefined;
   readonly bits?: number;
   readonly length?: number;
   readonly element?: ValueType;
@@ -12,6 +14,8 @@ export interface ValueType {
   readonly params?: readonly ValueType[];
   readonly results?: readonly ValueType[];
 }
+
+const CLOSURE_CODE = "a closure's code";
 
 export function int(bits: number): ValueType {
   if (!Number.isInteger(bits) || bits < 1 || bits > MAX_INT_BITS)
@@ -37,8 +41,9 @@ export function ref(element: ValueType): ValueType {
 /** A function receives the struct itself, for one that refers to its own kind. */
 export function struct(
   fields: Record<string, ValueType> | ((self: ValueType) => Record<string, ValueType>),
+  name?: string,
 ): ValueType {
-  const self: ValueType = { kind: 'struct' };
+  const self: ValueType = { kind: 'struct', name };
   return Object.assign(self, { fields: typeof fields === 'function' ? fields(self) : fields });
 }
 
@@ -51,12 +56,23 @@ export function funcref(params: readonly ValueType[], results: readonly ValueTyp
   return { kind: 'funcref', element: { kind: 'signature', params, results } };
 }
 
+/** A reference to a function that `f.closure` has made. */
+export function closureOf(params: readonly ValueType[], results: readonly ValueType[]): ValueType {
+  return ref(struct({ code: { ...funcref([anyRef, ...params], results), name: CLOSURE_CODE } }));
+}
+
+/** The type of a closure's code; undefined for any other type. */
+export function codeOf({ element }: ValueType): ValueType | undefined {
+  const code = element?.fields?.code;
+  return code?.name === CLOSURE_CODE ? code : undefined;
+}
+
 /** A reference to a started coroutine that yields values of this type. */
 export function coroutineOf(yielded: ValueType): ValueType {
   return ref(struct({ stack: stackref, resumer: stackref, done: bool, value: yielded }));
 }
 
-export const bool: ValueType = int(1);
+export const bool: ValueType = { ...int(1), name: 'bool' };
 export const i8: ValueType = int(8);
 export const i16: ValueType = int(16);
 export const i32: ValueType = int(32);
@@ -68,7 +84,7 @@ export const ptr: ValueType = { kind: 'uptr' };
 /** A reference to any object, as exceptions are. */
 export const anyRef: ValueType = { kind: 'ref' };
 /** An array of UTF-8 bytes, which JavaScript sees as a string. */
-export const string: ValueType = arrayOf(i8);
+export const string: ValueType = { ...arrayOf(i8), name: 'string' };
 export const stackref: ValueType = { kind: 'stackref' };
 
 /** Interns the builder's types in one module's table. */

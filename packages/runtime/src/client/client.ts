@@ -96,6 +96,10 @@ export class Client extends Bridge {
     return this.code.versionAt(funcref) ? this.code.stackFunction(funcref).entry : funcref;
   }
 
+  override functionName(codeName: string): string {
+    return this.code.functionName(codeName);
+  }
+
   override trap(request: TrapRequest): readonly GuestValue[] {
     return super.trap(isAnonymous(request.name ?? '') ? { ...request, name: undefined } : request);
   }

@@ -139,10 +139,8 @@ export class LoadedCode implements Surroundings {
   }
 
   /** Undefined for a frame that stands for foreign code. */
-  versionOf({ entry, functionNames }: Frame): Version | undefined {
-    return entry === undefined
-      ? this.versionsByName.get(functionNames.at(-1) as string)
-      : this.versionAt(entry);
+  versionOf({ entry, functionName }: Frame): Version | undefined {
+    return entry === undefined ? this.versionsByName.get(functionName as string) : this.versionAt(entry);
   }
 
   placeOf(frame: Frame): WaitingPlace | undefined {

@@ -6,6 +6,7 @@ import {
   type Machine,
   type Module,
   type ModuleSymbol,
+  type Position,
   readyState,
   type ServiceName,
   STATE_WORDS,
@@ -65,8 +66,10 @@ export const CALLBACK_SITE = 'muster.callback';
 
 /** One waiting activation of an IR function. It is good until its stack runs again. */
 export interface Frame {
-  /** Those that were inlined at this place, innermost first, and then the frame's own. None for a fresh frame. */
-  readonly functionNames: readonly string[];
+  /** Undefined for a fresh frame. */
+  readonly functionName: string | undefined;
+  /** Of the code at which it waits, with the functions that were inlined there. */
+  readonly position: Position;
   /** For a fresh frame, which still waits for its arguments: the address of its function. */
   readonly entry: number | undefined;
   /** Greater for a frame that is nearer the bottom of its stack. */

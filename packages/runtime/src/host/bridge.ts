@@ -117,6 +117,10 @@ export class Bridge implements Host {
     return funcref;
   }
 
+  functionName(codeName: string): string {
+    return codeName;
+  }
+
   callImport({ name, params, results }: HostCall, args: readonly GuestValue[]): readonly GuestValue[] {
     const { imports = {} } = this.options;
     const values = params.map((type, index) => this.marshal.toHost(type, args[index] ?? 0n));

@@ -228,6 +228,11 @@ export class Instance {
     return Buffer.from(this.memory.cString(address)).toString();
   }
 
+  /** The text of a `string` that has come as a plain reference, such as one that was thrown. */
+  stringIn(handle: Handle): string {
+    return this.bridge.marshal.readString(this.objectOf(handle));
+  }
+
   /** Makes a null-terminated list of C strings, such as `argv`, and gives its address. */
   cStrings(texts: readonly string[]): number {
     const { cHeap, marshal } = this.bridge;

@@ -71,6 +71,10 @@ export class Marshal {
     return address;
   }
 
+  readString(object: number): string {
+    return new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytesIn(this.vm, object));
+  }
+
   traceRoots(tracer: Tracer): void {
     for (const address of this.fresh) tracer.address(address);
   }
@@ -109,10 +113,6 @@ export class Marshal {
     if (typeof value !== 'string' || !borrowed) return value === null ? 0 : value;
     borrowed.push(this.cString(value));
     return borrowed.at(-1);
-  }
-
-  private readString(object: number): string {
-    return new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytesIn(this.vm, object));
   }
 
   private newString(type: Type, text: string): number {

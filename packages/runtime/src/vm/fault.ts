@@ -1,3 +1,5 @@
+import { formatLocation, type SourceLocation } from '@muster/core-ir';
+
 export type FaultKind =
   | 'null-access'
   | 'bad-access'
@@ -21,11 +23,17 @@ const SHOWN_FRAMES = 24;
 /** Accesses below this address are taken for a field or element of null. */
 const NULL_REACH = 2 ** 16;
 
+export interface FaultFrame {
+  /** The function's name, with its `@`. */
+  readonly name: string;
+  readonly location: SourceLocation | undefined;
+}
+
 /** Guest code did something that cannot go on. The process and the VM both survive it. */
 export class GuestFault extends Error {
   override readonly name: string = 'GuestFault';
-  /** IR function names, innermost first. */
-  backtrace: readonly string[] = [];
+  /** Innermost first, with those that were inlined. */
+  readonly frames: FaultFrame[] = [];
 
   constructor(
     readonly kind: FaultKind,
@@ -34,9 +42,16 @@ export class GuestFault extends Error {
     super(message);
   }
 
+  /** The names of the frames. */
+  get backtrace(): string[] {
+    return this.frames.map(({ name }) => name);
+  }
+
   /** The cause and the backtrace, as the command line prints them. */
   report(): string {
-    const lines = this.backtrace.map((name) => `    at ${name}`);
+    const lines = this.frames.map(({ name, location }) =>
+      location ? `    at ${name} (${formatLocation(location)})` : `    at ${name}`,
+    );
     const hidden = lines.length - SHOWN_FRAMES;
     if (hidden > 1) lines.splice(SHOWN_FRAMES / 2, hidden, `    ... ${hidden} more frames`);
     return [`fault: ${this.message}`, ...lines].join('\n');

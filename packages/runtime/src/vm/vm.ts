@@ -42,6 +42,8 @@ export interface Host {
   serviceFor(name: ServiceName): Service | undefined;
   /** The code that a call to a `funcref` would run now. */
   currentVersion(funcref: number): number;
+  /** What a backtrace calls the function whose code has this name. */
+  functionName(codeName: string): string;
   callImport(call: HostCall, args: readonly GuestValue[]): readonly GuestValue[];
   trap(request: TrapRequest): readonly GuestValue[];
   /** The object to throw in guest code for what an import or trap handler threw; undefined to end the run. */
@@ -284,14 +286,15 @@ export class Vm implements HeapClient {
   }
 
   private addBacktrace(fault: GuestFault, thread: Thread): void {
-    const names = [...fault.backtrace];
     try {
-      for (const frame of thread.stack?.guest.frames() ?? [])
-        names.push(...frame.functionNames.map((name) => `@${name}`));
+      for (const { functionName, position } of thread.stack?.guest.frames() ?? []) {
+        if (functionName === undefined) continue;
+        for (const { callee = functionName, location } of this.module.sources.frames(position))
+          fault.frames.push({ name: `@${this.host.functionName(callee)}`, location });
+      }
     } catch {
       // Code that has faulted may have left its stack in any state, so the walk can fault too.
     }
-    fault.backtrace = names;
   }
 
   /** `awaited` is the thread to blame for a deadlock. */

@@ -1,4 +1,4 @@
-import type { ManagedSite, Site, Type } from '@muster/core-ir';
+import type { ManagedSite, Position, Site, Type } from '@muster/core-ir';
 import type { Tracer } from '../../heap/tracer.js';
 import { NO_VALUES, type TypedValues } from '../../memory/values.js';
 import { CALLBACK_SITE, type Frame } from '../engine.js';
@@ -26,11 +26,13 @@ export class CompiledFrame implements Frame {
     return this.sp;
   }
 
-  get functionNames(): string[] {
-    if (this.info?.name === FRESH_SITE) return [];
+  get functionName(): string | undefined {
+    return this.info?.name === FRESH_SITE ? undefined : this.point.chunk.name;
+  }
+
+  get position(): Position {
     const { chunk, offset } = this.point;
-    const position = chunk.frame.positions?.findLast((run) => run.start <= offset)?.position ?? 0;
-    return [...this.stack.program.module.sources.inlinedFrom(position), chunk.name];
+    return chunk.frame.positions?.findLast((run) => run.start <= offset)?.position ?? 0;
   }
 
   get instructionName(): string | undefined {

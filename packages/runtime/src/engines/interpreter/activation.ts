@@ -1,4 +1,4 @@
-import { type Body, ENTRY, type Instruction, NONE, normalEdgeIndex } from '@muster/core-ir';
+import { type Body, ENTRY, type Instruction, NONE, normalEdgeIndex, type Position } from '@muster/core-ir';
 import type { Tracer } from '../../heap/tracer.js';
 import type { GuestValue, TypedValues } from '../../memory/values.js';
 import type { Frame } from '../engine.js';
@@ -27,8 +27,12 @@ export class Activation implements Frame {
     for (let index = 0; index < params.length; index++) this.values[params[index]] = args[index] ?? 0n;
   }
 
-  get functionNames(): string[] {
-    return [this.body.owner.name];
+  get functionName(): string {
+    return this.body.owner.name;
+  }
+
+  get position(): Position {
+    return this.body.position(this.inst);
   }
 
   get place(): number {

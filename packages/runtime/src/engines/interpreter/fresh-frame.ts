@@ -5,7 +5,8 @@ import type { InterpretedStack } from './interpreted-stack.js';
 
 /** A call that still waits for its arguments. */
 export class FreshFrame implements Frame {
-  readonly functionNames: readonly string[] = [];
+  readonly functionName = undefined;
+  readonly position = 0;
   readonly instructionName = undefined;
   readonly hasHandler = false;
   readonly entry: number;

@@ -1,0 +1,49 @@
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { hasTools } from '@muster/testkit';
+import { describe, expect, test } from 'vitest';
+import { MUSTER, ROOT, workspace } from '../cli/muster.js';
+import { codeBlocks } from '../publishing/projects.js';
+import { ENGINES } from '../runtime/engines.js';
+
+const { folder, run, write } = workspace();
+for (const name of ['examples', 'node_modules']) symlinkSync(join(ROOT, name), join(folder, name));
+mkdirSync(join(folder, 'bin'));
+symlinkSync(MUSTER, join(folder, 'bin/muster'));
+
+const TINY_LANG = join(ROOT, 'examples/tiny-lang/src');
+const squeezed = (text) => text.replace(/\s+/g, ' ').trim();
+const shell = (script) => run('bash', '-ec', `export PATH="$PWD/bin:$PATH" NO_COLOR=1; exec 2>&1\n${script}`);
+
+/** A `text` block says what the block before it prints. Without one, the comments that end lines say so. */
+const CHECKS = {
+  js(code, printed = code.match(/(?<=; \/\/ ).*\n/g).join('')) {
+    expect(shell(`node ${write('example.mjs', code)}`)).toMatchObject({ status: 0, stdout: printed });
+  },
+  sh(code, printed = code.match(/(?<= # prints ).*\n/g).join('')) {
+    expect(shell(code)).toMatchObject({ status: 0, stdout: printed });
+  },
+  tiny(code, printed) {
+    expect(shell(`node examples/tiny-lang/dist/main.js ${write('example.tiny', code)}`).stdout).toBe(printed);
+  },
+  // An excerpt runs as a part of tiny-lang.
+  ts(code) {
+    const sources = readdirSync(TINY_LANG).map((name) => readFileSync(join(TINY_LANG, name), 'utf8'));
+    expect(squeezed(sources.join(''))).toContain(squeezed(code));
+  },
+};
+
+function canRun(code) {
+  if (code.includes('--target thumb2') && !ENGINES.some(({ label }) => label.startsWith('thumb2')))
+    return false;
+  return !code.includes('clang-19') || hasTools('clang-19');
+}
+
+describe.each(['README.md', 'docs/tutorial.md'])('%s', (page) => {
+  const blocks = codeBlocks(page);
+  for (const [index, { language, code }] of blocks.entries()) {
+    if (language === 'text' && blocks[index - 1].language !== 'text') continue;
+    const printed = blocks[index + 1]?.language === 'text' ? blocks[index + 1].code : undefined;
+    test.skipIf(!canRun(code))(`block ${index + 1}, in ${language}`, () => CHECKS[language](code, printed));
+  }
+});

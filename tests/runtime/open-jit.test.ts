@@ -1,0 +1,84 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { i32, i64, Program, ref, string, struct } from '@muster/preset';
+import { describe, expect, test } from 'vitest';
+import { ENGINES, thrownBy } from './engines.js';
+
+const Box = struct({ value: i32 });
+
+/** Gives `x` back, by enough code that compiling is put off. */
+function roundabout(f, x) {
+  let value = x;
+  for (let step = 1; step <= 40; step++) value = f.xor(f.xor(value, step), step);
+  return value;
+}
+
+function large() {
+  const program = new Program();
+  const hidden = program.function('hidden', [i64], [i64], (f, x) => f.return(f.div(1000, x)), {
+    exported: false,
+  });
+  const name = program.function('name', [i32], [string], (f, x) =>
+    f.return(f.select(f.eq(roundabout(f, x), 0), f.constant(string, 'zero'), 'other')),
+  );
+  const open = program.function('open', [ref(Box), i64], [i64], (f, box, x) => {
+    f.at({ file: 'large', line: 7 });
+    f.new(Box);
+    f.return(f.add(f.convert(roundabout(f, f.get(box, 'value')), i64), f.call(hidden, x)));
+  });
+  program.function('main', [i32], [i64], (f, x) =>
+    f.return(f.call(open, f.new(Box, { value: x }), f.convert(roundabout(f, x), i64))),
+  );
+  return { program, name };
+}
+
+describe.each(ENGINES)('an open JIT with $label', ({ open, label }) => {
+  test('compiles a function at its first call, and only then', () => {
+    const compiled = [];
+    const progress = (pass, name) => pass === 'encode' && /^\w+\.defined$/.test(name) && compiled.push(name);
+    const { main, name } = open({ progress, gcStress: true }).load(large().program);
+    expect(compiled).toEqual([]);
+    expect([main(10), main(100)]).toEqual([110n, 110n]);
+    expect([name(0), name(1)]).toEqual(['zero', 'other']);
+    expect(compiled).toEqual(
+      label.endsWith('interp') ? [] : ['main.defined', 'open.defined', 'name.defined'],
+    );
+  });
+
+  test('names functions and places in a backtrace', () => {
+    const { main } = open().load(large().program);
+    const { backtrace, frames } = thrownBy(() => main(0));
+    expect([backtrace, frames[1].location.line]).toEqual([['@hidden', '@open', '@main'], 7]);
+  });
+
+  test('redefines a function that has not been compiled yet', () => {
+    const vm = open();
+    const first = large();
+    const { name } = vm.load(first.program);
+    const second = new Program();
+    second.function('name', [i32], [string], (f) => f.return('new'));
+    second.function('caller', [], [string], (f) => f.return(f.call(first.name, 0)));
+    expect([vm.load(second).caller(), name(0)]).toEqual(['new', 'new']);
+  });
+
+  test('loads text, and is as it was after a program that it refuses', () => {
+    const vm = open({ lazy: false, imports: { outside: () => 5 } });
+    const define = (type, body) => vm.load(`.funcdef @f <() -> (${type})> { %entry(): ${body} }`).f;
+    vm.load('.funcdecl @outside <() -> (int<32>)>');
+    const f = define('int<32>', '%x = CALL <() -> (int<32>)> @outside () RET %x');
+    expect(() => define('double', 'RET 1.0')).toThrow(/^input.uir:1:\d+: error: .*@f/);
+    expect(() => define('int<32>', 'RET %missing')).toThrow(/error/);
+    expect([f(), define('int<32>', 'RET 6')(), f()]).toEqual([5, 6, 6]);
+  });
+});
+
+test.skipIf(!ENGINES[0].label.includes('native'))('perfMap names each function at its address', () => {
+  const path = `/tmp/perf-${process.pid}.map`;
+  const program = new Program();
+  program.function('two\nlines', [], [], () => {});
+  const { instance } = ENGINES[0].load(program, { perfMap: true });
+  const lines = readFileSync(path, 'utf8');
+  rmSync(path);
+  expect(lines).toMatch(
+    new RegExp(`^${instance.addressOf('two\nlines').toString(16)} [\\da-f]+ two\\?lines$`, 'm'),
+  );
+});
