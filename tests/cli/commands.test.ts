@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { defaultPlugins } from '@muster/preset';
 import { loadDefaultPlugins } from '@muster/preset/lazy';
@@ -37,7 +37,7 @@ describe('run', () => {
   });
 
   test('reports a fault with a backtrace', () => {
-    const stderr = 'fault: division by zero\n    at @half (half.uir:L1)\n    at @main (main.uir:L2)\n';
+    const stderr = 'fault: division by zero\n    at @half (half.uir:1:66)\n    at @main (main.uir:4:10)\n';
     expect(muster('run', 'main.uir', 'half.uir', '--arg', '0')).toEqual({ status: 1, stdout: '', stderr });
   });
 

@@ -15,13 +15,24 @@ const TINY_LANG = join(ROOT, 'examples/tiny-lang/src');
 const squeezed = (text) => text.replace(/\s+/g, ' ').trim();
 const shell = (script) => run('bash', '-ec', `export PATH="$PWD/bin:$PATH" NO_COLOR=1; exec 2>&1\n${script}`);
 
+/** The set-up with which each script starts has run already, and the tests run only one of themselves again. */
+function runScripts(code) {
+  const { scripts } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  for (const [, name] of code.matchAll(/^npm (\w+)/gm)) {
+    const job = scripts[name].replace(/^node scripts\/setup.js.*? && /, '');
+    const line = `cd '${ROOT}' && PATH="$PWD/node_modules/.bin:$PATH" ${job} ${name === 'test' ? 'manual/opcodes' : ''}`;
+    expect(shell(line)).toMatchObject({ status: 0, stdout: expect.stringMatching(/1 passed|bytes of code/) });
+  }
+}
+
 /** A `text` block says what the block before it prints. Without one, the comments that end lines say so. */
 const CHECKS = {
   js(code, printed = code.match(/(?<=; \/\/ ).*\n/g).join('')) {
     expect(shell(`node ${write('example.mjs', code)}`)).toMatchObject({ status: 0, stdout: printed });
   },
-  sh(code, printed = code.match(/(?<= # prints ).*\n/g).join('')) {
-    expect(shell(code)).toMatchObject({ status: 0, stdout: printed });
+  sh(code, printed = code.match(/(?<= # prints ).*\n/g)?.join('')) {
+    if (code.startsWith('npm ')) runScripts(code);
+    else expect(shell(code)).toMatchObject({ status: 0, stdout: printed });
   },
   tiny(code, printed) {
     expect(shell(`node examples/tiny-lang/dist/main.js ${write('example.tiny', code)}`).stdout).toBe(printed);

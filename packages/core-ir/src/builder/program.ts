@@ -36,7 +36,7 @@ function findEarlier(
   types: TypeResolver,
   { name, type }: Declared,
 ): ModuleSymbol | undefined {
-  const symbol = module.scope.symbols.get(name);
+  const symbol = module.scope.symbols.has(name) && module.find(name);
   if (!symbol) return undefined;
   // A C function may be variadic, which its `ValueType` does not say.
   if (type.kind === 'ufuncptr')
