@@ -84,7 +84,7 @@ describe('an edit', () => {
   });
 
   test.each([
-    [{ remove: 'gnv' }, 'names the pass "gnv", but there is none such'],
+    [{ remove: 'gnv' }, 'names the pass "gnv", but there is none such; did you mean gvn?'],
     [{ insert: 'unroll', after: 'inline' }, 'the pass unroll cannot run right after inline'],
     [{ replace: 'gvn', with: 'inline' }, 'the module pass inline cannot replace the function pass gvn'],
     [{ repeat: 'gvn', times: 1.5 }, 'can run 1 to 100 times'],

@@ -1,4 +1,4 @@
-import { CompileError } from '@muster/core-ir';
+import { CompileError, unknownName } from '@muster/core-ir';
 
 /** The command line itself is wrong. */
 export class UsageError extends Error {}
@@ -10,4 +10,11 @@ export function asUsage<Result>(choose: () => Result): Result {
   } catch (error) {
     throw error instanceof CompileError ? new UsageError(error.message.replace(/^error: /, '')) : error;
   }
+}
+
+/** Refuses an option's value that is none of the choices. */
+export function checkName(what: string, name: string, choices: readonly string[]): void {
+  asUsage(() => {
+    if (!choices.includes(name)) throw unknownName(what, name, choices);
+  });
 }

@@ -14,7 +14,7 @@ import {
 } from '@muster/core-ir';
 import { configuredPlugins } from '@muster/preset/config';
 import { loadDefaultPlugins } from '@muster/preset/lazy';
-import { asUsage, UsageError } from './errors.js';
+import { asUsage, checkName } from './errors.js';
 import type { CommonOptions } from './options.js';
 import { progress } from './progress.js';
 import { userConfig } from './user-plugins.js';
@@ -85,7 +85,7 @@ function floatAbiOf(triple: string | undefined): CommonOptions['floatAbi'] {
   return triple?.endsWith('eabi') ? 'soft' : undefined;
 }
 
-async function checkPassNames(
+export async function checkPassNames(
   { services, addedPasses }: Compiler,
   machine: Machine,
   options: CommonOptions,
@@ -100,11 +100,7 @@ async function checkPassNames(
     ...addedPasses,
   ];
   const check = (names: readonly string[], known: readonly string[], what: string): void => {
-    const unknown = names.find((name) => !known.includes(name));
-    if (unknown !== undefined)
-      throw new UsageError(
-        `there is no ${what} "${unknown}"\n  choose from ${[...new Set(known)].join(', ')}`,
-      );
+    for (const name of names) checkName(what, name, known);
   };
   check(
     passes,

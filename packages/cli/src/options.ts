@@ -89,3 +89,11 @@ export function withEngineOptions(command: Command): Command {
     .option('--gc-stress', 'collect at every allocation, and poison what is freed')
     .option('--perf-map', 'name compiled code for perf, in /tmp/perf-PID.map');
 }
+
+/** Commander would miss a required option before it saw an unknown one, and so hide a misspelling of this one. */
+export function withOutput(command: Command): Command {
+  const flags = '-o, --output <file>';
+  return command.option(flags, 'where to write; - is standard output').hook('preAction', () => {
+    if (command.opts().output === undefined) command.error(`error: required option '${flags}' not specified`);
+  });
+}

@@ -30,3 +30,7 @@ class ProgressLine {
 
 /** Whatever else prints must clear it first. */
 export const progress = new ProgressLine();
+
+export function showPass(pass: string, functionName?: string): void {
+  progress.show(() => (functionName === undefined ? pass : `@${functionName}: ${pass}`));
+}

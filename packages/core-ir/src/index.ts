@@ -16,6 +16,7 @@ export {
   isCompileError,
 } from './diagnostics/diagnostics.js';
 export { fileError, writeWhole } from './diagnostics/files.js';
+export { didYouMean, unknownName } from './diagnostics/misspellings.js';
 export type {
   SourceFile,
   SourceFrame,

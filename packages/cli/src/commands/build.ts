@@ -12,10 +12,10 @@ import {
   withoutUnusedDefaults,
   writeWhole,
 } from '@muster/core-ir';
-import { UsageError } from '../errors.js';
+import { checkName, UsageError } from '../errors.js';
 import { compileOptions, reportOn, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
-import { progress } from '../progress.js';
+import { progress, showPass } from '../progress.js';
 import { printTally } from '../tally.js';
 
 export interface BuildOptions extends CommonOptions, OutputOptions {
@@ -59,10 +59,6 @@ const LISTINGS: Readonly<Record<string, Listing>> = {
   },
 };
 
-function showPass(pass: string, functionName?: string): void {
-  progress.show(() => (functionName === undefined ? pass : `@${functionName}: ${pass}`));
-}
-
 function printingSizes(format: OutputFormat): OutputFormat {
   const write: OutputFormat['write'] = (code, machine, options) => {
     const contents = format.write(code, machine, options);
@@ -89,10 +85,7 @@ export async function build(files: readonly string[], options: BuildOptions): Pr
   const machine = job.machine();
   const formats = compiler.services.all(OUTPUT_FORMAT);
   const format = formats.findLast(({ name }) => name === options.emit);
-  if (!format && !Object.hasOwn(LISTINGS, options.emit)) {
-    const known = [...formats.map(({ name }) => name), ...Object.keys(LISTINGS)];
-    throw new UsageError(`there is no output format "${options.emit}"\n  choose from ${known.join(', ')}`);
-  }
+  checkName('output format', options.emit, [...formats.map(({ name }) => name), ...Object.keys(LISTINGS)]);
   if (!format && options.size)
     throw new UsageError(`--size needs machine code, which --emit ${options.emit} does not give`);
   const settings = { ...(await compileOptions(compiler, machine, options)), progress: showPass };

@@ -1,9 +1,10 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeWhole } from '@muster/core-ir';
+import { type Compiler, TARGET, writeWhole } from '@muster/core-ir';
 import { differentialFuzzer, type Finding, mutationFuzzer } from '@muster/fuzz';
 import { createCompiler } from '@muster/preset/config';
-import { asUsage } from '../errors.js';
+import { ENGINE } from '@muster/runtime';
+import { asUsage, checkName } from '../errors.js';
 import { startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
 import { progress } from '../progress.js';
@@ -17,6 +18,15 @@ export interface FuzzOptions extends CommonOptions {
   readonly thorough?: boolean;
 }
 
+function checkFilter(compiler: Compiler, { target, cpu, engine }: FuzzOptions): void {
+  const targets =
+    target === undefined ? compiler.services.all(TARGET) : [asUsage(() => compiler.target(target))];
+  const cpus = targets.flatMap((each) => each.cpus);
+  const engines = compiler.services.all(ENGINE).map(({ name }) => name);
+  if (cpu !== undefined) checkName('CPU', cpu, cpus);
+  if (engine !== undefined) checkName('engine', engine, engines);
+}
+
 async function fuzzerFor(
   files: readonly string[],
   options: FuzzOptions,
@@ -26,6 +36,7 @@ async function fuzzerFor(
     return mutationFuzzer(compiler, machine(), sources);
   }
   const compiler = await createCompiler(await userConfig(options));
+  checkFilter(compiler, options);
   return asUsage(() => differentialFuzzer(compiler, options));
 }
 

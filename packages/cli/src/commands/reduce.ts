@@ -15,7 +15,7 @@ import {
 } from '@muster/fuzz';
 import { chooseEngine } from '@muster/runtime';
 import { asUsage } from '../errors.js';
-import { type Job, startJob } from '../job.js';
+import { checkPassNames, type Job, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
 import { progress } from '../progress.js';
 
@@ -106,6 +106,7 @@ function reduceWith(test: Test, original: string, output: string, why: string): 
 export async function reduce(file: string, options: ReduceOptions): Promise<number> {
   const job = await startJob([file], options, { compiles: true, runs: true });
   const { compiler } = job;
+  await checkPassNames(compiler, job.machine(), options);
   const engine = asUsage(() => chooseEngine(compiler, job.machine(), options.engine));
   const variant = {
     machine: job.machine(job.target.cpuFor(engine.cpuKind)),

@@ -1,3 +1,4 @@
+import { nearestName } from '../diagnostics/misspellings.js';
 import type { TypeTable } from '../types/type-table.js';
 import type { Emitter } from './emitter.js';
 import type { Type, Value } from './ids.js';
@@ -62,30 +63,10 @@ export interface Intrinsic extends IntrinsicArguments, IntrinsicTyping {
   readonly definition: IntrinsicDefinition;
 }
 
-/** How many characters must be added, dropped or changed to make one text the other. */
-function editDistance(from: string, to: string): number {
-  let row = Array.from({ length: to.length + 1 }, (_, index) => index);
-  for (const [place, character] of [...from].entries()) {
-    const next = [place + 1];
-    for (let index = 0; index < to.length; index++) {
-      const changed = row[index] + Number(character !== to[index]);
-      next.push(Math.min(changed, row[index + 1] + 1, next[index] + 1));
-    }
-    row = next;
-  }
-  return row[to.length];
-}
-
-const MAX_COMPARED_LENGTH = 100;
-
 /** Words to end a message about an unknown name with: the known name that is most like it. */
 export function nearestIntrinsicHint(name: string, known: Iterable<string>): string {
-  const distances = [...known].map((each) => ({
-    each,
-    distance: editDistance(name.slice(0, MAX_COMPARED_LENGTH), each),
-  }));
-  const [nearest] = distances.sort((a, b) => a.distance - b.distance);
-  return nearest ? `; the nearest is @${nearest.each}` : '';
+  const nearest = nearestName(name, known);
+  return nearest ? `; the nearest is @${nearest}` : '';
 }
 
 /** Stops the program. Its one flag is the reason, such as `#DIVISION_BY_ZERO` or `#NULL_ACCESS`. */

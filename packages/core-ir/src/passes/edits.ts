@@ -1,4 +1,5 @@
 import { CompileError } from '../diagnostics/diagnostics.js';
+import { didYouMean } from '../diagnostics/misspellings.js';
 import { guarded, isNamed } from '../plugins/guard.js';
 import type { AnyPass, PassSchedule, PipelineEdit, PipelineSettings } from './pass.js';
 
@@ -93,10 +94,12 @@ export class EditResolver {
   }
 
   private named(name: string): Schedule[] {
-    const passes = [...this.registered, ...this.added].filter((pass) => pass.name === name);
+    const all = [...this.registered, ...this.added];
+    const passes = all.filter((pass) => pass.name === name);
     if (passes.length > 0) return passes;
+    const known = all.map((pass) => pass.name);
     throw new CompileError(
-      `the configuration names the pass "${name}", but there is none such`,
+      `the configuration names the pass "${name}", but there is none such${didYouMean(name, known)}`,
       '`muster plugins --pipeline` lists the passes',
     );
   }

@@ -1,4 +1,5 @@
 import { CompileError } from '../diagnostics/diagnostics.js';
+import { didYouMean } from '../diagnostics/misspellings.js';
 import { edited } from './edits.js';
 import { type Pass, type PassOptions, type PassSchedule, STAGES } from './pass.js';
 
@@ -85,8 +86,13 @@ function named(passes: readonly Pass[], names: readonly string[]): Pass[] {
   let stage = 0;
   return names.map((name) => {
     const candidates = passes.filter((each) => each.name === name);
-    if (candidates.length === 0)
-      throw new CompileError(`there is no pass "${name}"`, '`muster plugins` lists the passes');
+    if (candidates.length === 0) {
+      const known = passes.map((each) => each.name);
+      throw new CompileError(
+        `there is no pass "${name}"${didYouMean(name, known)}`,
+        '`muster plugins` lists the passes',
+      );
+    }
     const pass = candidates.find((each) => STAGES.indexOf(each.stage) >= stage) ?? candidates[0];
     stage = Math.max(stage, STAGES.indexOf(pass.stage));
     return pass;

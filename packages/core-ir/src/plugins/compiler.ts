@@ -1,5 +1,6 @@
 import { CLIENT_INSTRUCTIONS } from '../client-api/instructions.js';
 import { CompileError, Diagnostics } from '../diagnostics/diagnostics.js';
+import { unknownName } from '../diagnostics/misspellings.js';
 import { COMMON_INSTRUCTIONS } from '../ir/common-instructions.js';
 import { FAULT, type IntrinsicDefinition } from '../ir/intrinsic.js';
 import { Module } from '../ir/module.js';
@@ -29,9 +30,10 @@ const MACHINE_PASS = token<PassSchedule<string>>('machine-pass');
 function choose<Choice extends { name: string }>(what: string, name: string, choices: Choice[]): Choice {
   const choice = choices.findLast((each) => each.name === name);
   if (choice) return choice;
-  throw new CompileError(
-    `there is no ${what} "${name}"`,
-    `choose from ${choices.map((each) => each.name).join(', ')}`,
+  throw unknownName(
+    what,
+    name,
+    choices.map((each) => each.name),
   );
 }
 

@@ -1,4 +1,4 @@
-import { CompileError, type Compiler, type Machine } from '@muster/core-ir';
+import { type Compiler, type Machine, unknownName } from '@muster/core-ir';
 import { portableBacking } from '../memory/portable-backing.js';
 import { CompiledProgram } from './compiled/compiled-program.js';
 import { koffiProblem } from './compiled/koffi.js';
@@ -54,8 +54,9 @@ export function chooseEngine({ services }: Compiler, machine: Machine, name?: st
   const wanted = name ?? (runsOnHost(machine) ? 'native' : 'unicorn');
   const engine = engines.findLast((each) => each.name === wanted);
   if (engine) return engine;
-  throw new CompileError(
-    `there is no engine "${wanted}"`,
-    `choose from ${engines.map((each) => each.name).join(', ')}`,
+  throw unknownName(
+    'engine',
+    wanted,
+    engines.map((each) => each.name),
   );
 }
