@@ -91,15 +91,15 @@ class FunctionCompiler {
     const code = new MachineCode(body, this.isa, context);
     const print = (): string => printMachineCode(code);
     const stage = (name: string, run: () => void, after: MachineStage): void => {
-      context.step(name, run, print, body);
+      context.step(name, run, print, body, code);
       for (const pass of this.passes[after])
-        context.step(pass.name, () => pass.run(code, context), print, body);
+        context.step(pass.name, () => pass.run(code, context), print, body, code);
     };
     stage('select', () => selectFunction(code, plan), 'selected');
     stage('allocate', () => this.allocate(code), 'allocated');
     stage('frame', () => this.frame(code), 'framed');
     stage('order', () => orderBlocks(code), 'ordered');
-    return context.step('encode', () => assemble(code), print, body);
+    return context.step('encode', () => assemble(code), print, body, code);
   }
 
   private allocate(code: MachineCode): void {

@@ -21,6 +21,7 @@ export {
 } from './machine/machine-code.js';
 export { MachineEmitter } from './machine/machine-emitter.js';
 export { accessOf, type MemoryAccess, type MemoryClass, mayConflict } from './machine/memory-access.js';
+export { listBlock } from './machine/print.js';
 export * from './machine/registers.js';
 export * from './machine/row.js';
 export * from './select/patterns.js';

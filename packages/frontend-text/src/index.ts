@@ -1,6 +1,6 @@
 import { API_VERSION, FRONTEND, type Plugin, PRINTER } from '@muster/core-ir';
 import { readHail } from './hail/read-hail.js';
-import { printFunction, printModule } from './print/module-printer.js';
+import { listFunction, printFunction, printModule } from './print/module-printer.js';
 import { spelt } from './print/spelling.js';
 import { readFile } from './read/file.js';
 
@@ -15,7 +15,7 @@ export function frontendText(): Plugin {
     register(registry) {
       registry.add(FRONTEND, { name: 'uir', extensions: ['.uir'], read: readFile });
       registry.add(FRONTEND, { name: 'hail', extensions: ['.hail'], read: readHail });
-      registry.add(PRINTER, { printModule, printFunction, printName: spelt });
+      registry.add(PRINTER, { printModule, printFunction, listFunction, printName: spelt });
     },
   };
 }

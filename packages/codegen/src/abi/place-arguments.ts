@@ -143,6 +143,9 @@ class ArgumentPlacer implements FunctionPlan, Entry {
         ? emit.load(type, this.incoming(offset), Flag.NOALIAS)
         : this.receive(register, type);
     body.replaceUses(param, value);
+    const name = body.valueNames.get(param);
+    body.valueNames.delete(param);
+    if (name !== undefined) body.valueNames.set(value, name);
   }
 
   /** Stores what goes on the stack, and gives the rest with its registers. */

@@ -76,7 +76,7 @@ class Relaxer implements Offsets {
     }
   }
 
-  private sizeOf(inst: Inst): number {
+  sizeOf(inst: Inst): number {
     const row = this.code.row(inst);
     if (row.size > 0) return row.size;
     if (this.measured[inst] !== row) {

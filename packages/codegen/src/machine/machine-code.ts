@@ -94,6 +94,8 @@ export class MachineCode implements FlowGraph {
   readonly unwindStates: UnwindState[] = [];
   /** Virtual registers that hold an incoming stack argument, with the slot that it came in. */
   readonly homes = new Map<Reg, Reg>();
+  /** By IR value: the virtual register or slot that selection gave it, or `NO_REG`. */
+  valueRegisters: ArrayLike<Reg> = [];
   readonly optimiseSize: boolean;
   readonly positionIndependent: boolean;
   /** Every instruction's operands. The allocator rewrites them here; others use `operand`. */

@@ -21,13 +21,17 @@ export function instructionText(code: MachineCode, inst: Inst): string {
   return `${row.name} ${texts.join(', ')}${predicate}`.trimEnd();
 }
 
-function blockLines(code: MachineCode, block: MachineBlock): string[] {
-  const lines = code.instructions(block.id).map((inst) => `    ${instructionText(code, inst)}`);
-  const next = block.next === NO_BLOCK ? [] : [`    -> b${block.next}`];
-  return [`  b${block.id}: // frequency ${block.frequency.toPrecision(3)}`, ...lines, ...next];
+/** A block's label comes first. Neither that nor the way on to its next block has an instruction. */
+export function listBlock(code: MachineCode, block: MachineBlock): { text: string; inst?: Inst }[] {
+  const label = { text: `  b${block.id}: // frequency ${block.frequency.toPrecision(3)}` };
+  const lines = code
+    .instructions(block.id)
+    .map((inst) => ({ text: `    ${instructionText(code, inst)}`, inst }));
+  const next = block.next === NO_BLOCK ? [] : [{ text: `    -> b${block.next}` }];
+  return [label, ...lines, ...next];
 }
 
 export function printMachineCode(code: MachineCode): string {
-  const lines = code.order.flatMap((block) => blockLines(code, code.blocks[block]));
-  return `@${code.body.owner.name}:\n${lines.join('\n')}\n`;
+  const lines = code.order.flatMap((block) => listBlock(code, code.blocks[block]));
+  return `@${code.body.owner.name}:\n${lines.map(({ text }) => text).join('\n')}\n`;
 }

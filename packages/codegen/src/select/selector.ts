@@ -67,6 +67,7 @@ export class Selector extends MachineEmitter {
     this.body = code.body;
     this.loops = loopsOf(code.body);
     this.registers = new Int32Array(code.body.nodeCount);
+    code.valueRegisters = this.registers;
     this.epochs = new Int32Array(code.body.nodeCount);
     this.isRead = new Uint8Array(code.body.nodeCount);
   }

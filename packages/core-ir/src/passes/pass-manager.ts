@@ -42,9 +42,10 @@ export class PassManager implements PassContext {
     this.runOnFunctions(group);
   }
 
-  step<Result>(name: string, run: () => Result, print: () => string, body?: Body): Result {
+  step<Result>(name: string, run: () => Result, print: () => string, body?: Body, code?: object): Result {
     const { times, printAfter } = this.options;
     this.options.progress?.(name, body?.owner.name);
+    const finish = this.options.observe?.(name, body, code);
     const start = times ? performance.now() : 0;
     const timedBefore = this.timed;
     const result = reportingFaults(name, body?.owner.name, run);
@@ -53,6 +54,7 @@ export class PassManager implements PassContext {
       times.set(name, (times.get(name) ?? 0) + own);
       this.timed += own;
     }
+    finish?.();
     if (printAfter?.includes(name)) this.options.print?.(`// after ${name}\n${print()}`);
     return result;
   }

@@ -83,6 +83,11 @@ export interface CompileOptions {
   readonly destination?: 'object' | 'image' | 'memory';
   /** Called before each pass, with its function unless it works on the whole module. */
   readonly progress?: ((pass: string, functionName?: string) => void) | undefined;
+  /**
+   * Called before each pass, and gives what to call after it. Passes nest, as when the inliner tidies a function.
+   * `code` is the back end's own form of the function, once it has one.
+   */
+  readonly observe?: ((pass: string, body?: Body, code?: object) => () => void) | undefined;
 }
 
 /** One compilation's options, with its compiler's settings. */
@@ -97,5 +102,5 @@ export interface PassContext {
   /** For a module pass that works on functions in an order of its own. */
   runOnFunction(pass: FunctionPass, body: Body): void;
   /** Runs one step of a back end as a pass: timed, and printed afterwards on request. */
-  step<Result>(name: string, run: () => Result, print: () => string, body?: Body): Result;
+  step<Result>(name: string, run: () => Result, print: () => string, body?: Body, code?: object): Result;
 }

@@ -1,7 +1,7 @@
 import type { Diagnostics } from '../diagnostics/diagnostics.js';
 import type { SourceFile } from '../diagnostics/source.js';
 import type { Body } from '../ir/body.js';
-import type { Type } from '../ir/ids.js';
+import type { Block, Instruction, Type, Value } from '../ir/ids.js';
 import type { IntrinsicDefinition } from '../ir/intrinsic.js';
 import type { Module } from '../ir/module.js';
 import type { Opcode } from '../ir/opcodes.js';
@@ -32,12 +32,22 @@ export interface Frontend {
   finish?(module: Module, context: ReadContext): void;
 }
 
+/** A function's blocks, for a tool to show. A value or block has the same name in every listing of one body. */
+export interface FunctionListing {
+  /** A block's label has no instruction. An instruction's text may have several lines. */
+  readonly lines: readonly { readonly text: string; readonly block: Block; readonly inst?: Instruction }[];
+  /** With the sigil. Only for what is in the lines. */
+  valueName(value: Value): string | undefined;
+  blockName(block: Block): string | undefined;
+}
+
 export interface Printer {
   /** With `namesTypes`, every named type gets a definition, and not only those that the text needs. */
   printModule(module: Module, options?: { readonly namesTypes?: boolean }): string;
   /** A name with its sigil, in quotes if need be. */
   printName(sigil: '@' | '%', name: string): string;
   printFunction(body: Body): string;
+  listFunction(body: Body): FunctionListing;
 }
 
 export interface OutputOptions {

@@ -52,8 +52,10 @@ export interface FunctionChunk extends Chunk {
   readonly dataRanges: readonly ByteRange[];
   /** The body in GNU assembler syntax, one line each, when the build asked for listings. */
   readonly listing?: readonly string[] | undefined;
-  /** With the listing: where each row's instructions start, and their lines. */
-  readonly rowTexts?: readonly { readonly start: number; readonly text: string }[] | undefined;
+  /** With the listing: where each row's instructions start, their size, and their lines. */
+  readonly rowTexts?:
+    | readonly { readonly start: number; readonly size: number; readonly text: string }[]
+    | undefined;
   /** When the build asked for debugging information, and the function has a source. */
   readonly lines?: LineTable | undefined;
   /** When it asked for both: the offset of each line of the listing, or -1 for a label or an alignment. */

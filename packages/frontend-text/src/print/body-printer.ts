@@ -8,6 +8,7 @@ import {
   Flag,
   FORM_TYPINGS,
   type Form,
+  type FunctionListing,
   failureOrderOf,
   type Header,
   headerOf,
@@ -22,36 +23,15 @@ import {
 } from '@muster/core-ir';
 import { FLAG_WORDS, FORM_SYNTAX, TAGGED_FORMS } from '../keywords.js';
 import { constantOfValue, constantText, isBareSymbol } from './constants.js';
+import { type LocalNames, namesInOrder } from './names.js';
 import { spelt, type TypeSpelling } from './spelling.js';
-
-/** Gives each thing its own name: the one it came with, where that is still free. */
-class Namer<Thing> {
-  private readonly names = new Map<Thing, string>();
-  private readonly taken = new Set<string>();
-  private counter = 0;
-
-  add(thing: Thing, wish: string | undefined, stem: string): void {
-    let name = wish;
-    while (name === undefined || this.taken.has(name)) name = `${wish ? `${wish}.` : stem}${this.counter++}`;
-    this.taken.add(name);
-    this.names.set(thing, name);
-  }
-
-  raw(thing: Thing): string {
-    return this.names.get(thing) ?? `missing.${thing}`;
-  }
-
-  text(thing: Thing): string {
-    return spelt('%', this.raw(thing));
-  }
-}
 
 type Clause = (inst: Instruction, header: Header, operands: string[]) => string[];
 
 /** Prints a function's blocks. It copes with invalid IR, which is when printing is needed most. */
 export class BodyPrinter {
-  private readonly values = new Namer<Value>();
-  private readonly labels = new Namer<Block>();
+  private readonly values: LocalNames['values'];
+  private readonly labels: LocalNames['labels'];
   private readonly blocks: Block[];
 
   /** The forms that `FORM_SYNTAX` cannot describe. Each gives what follows the modifiers. */
@@ -98,26 +78,28 @@ export class BodyPrinter {
   constructor(
     private readonly body: Body,
     private readonly types: TypeSpelling,
+    nameAll: (body: Body, blocks: readonly Block[]) => LocalNames = namesInOrder,
   ) {
     const order = blockOrderOf(body);
     this.blocks = [
       ...order.blocks.filter((block) => body.hasBlock(block)),
       ...body.blocks().filter((block) => order.rank[block] < 0),
     ];
-    for (const block of this.blocks) {
-      this.labels.add(block, body.blockNames.get(block), 'b');
-      const results = body.instructions(block).flatMap((inst) => body.results(inst));
-      for (const value of [...body.params(block), body.exceptionParam(block), ...results]) {
-        if (value !== NONE) this.values.add(value, body.valueNames.get(value), '');
-      }
-    }
+    ({ values: this.values, labels: this.labels } = nameAll(body, this.blocks));
   }
 
-  lines(): string[] {
-    return this.blocks.flatMap((block) => [
-      `  ${this.label(block)}`,
-      ...this.body.instructions(block).map((inst) => `    ${this.instruction(inst)}`),
+  listing(): FunctionListing {
+    const lines = this.blocks.flatMap((block) => [
+      { text: `  ${this.label(block)}`, block },
+      ...this.body
+        .instructions(block)
+        .map((inst) => ({ text: `    ${this.instruction(inst)}`, block, inst })),
     ]);
+    return {
+      lines,
+      valueName: (value) => (this.values.has(value) ? this.values.text(value) : undefined),
+      blockName: (block) => (this.labels.has(block) ? this.labels.text(block) : undefined),
+    };
   }
 
   private label(block: Block): string {

@@ -1,7 +1,15 @@
-import type { Body, DataContents, FunctionSymbol, Module, ModuleSymbol } from '@muster/core-ir';
+import type {
+  Body,
+  DataContents,
+  FunctionListing,
+  FunctionSymbol,
+  Module,
+  ModuleSymbol,
+} from '@muster/core-ir';
 import { ATTRIBUTE_WORDS, PROPERTY_WORDS } from '../keywords.js';
 import { BodyPrinter } from './body-printer.js';
 import { constantText } from './constants.js';
+import { lastingNames } from './names.js';
 import { quoted, quotedText, spelt, TypeSpelling } from './spelling.js';
 
 function wordsFor(table: ReadonlyMap<string, object>, subject: object): string[] {
@@ -40,7 +48,9 @@ function functionText(symbol: FunctionSymbol, body: Body | undefined, types: Typ
     ...wordsFor(ATTRIBUTE_WORDS, symbol.attributes),
     ...(stackCheck ? [`STACKCHECK(${nameOf(stackCheck.limit)} ${nameOf(stackCheck.overflow)})`] : []),
   ].join(' ');
-  return body ? [`${head} {`, ...new BodyPrinter(body, types).lines(), '}\n'].join('\n') : head;
+  if (!body) return head;
+  const { lines } = new BodyPrinter(body, types).listing();
+  return [`${head} {`, ...lines.map(({ text }) => text), '}\n'].join('\n');
 }
 
 function contentsText({ bytes, addresses }: DataContents): string {
@@ -65,6 +75,17 @@ function symbolText(symbol: ModuleSymbol, types: TypeSpelling): string {
 
 export function printFunction(body: Body): string {
   return functionText(body.owner, body, new TypeSpelling(body.module));
+}
+
+/** A tool lists every function after every pass, so a module's types are spelt again only when it has gained some. */
+const spellings = new WeakMap<Module, TypeSpelling>();
+
+export function listFunction(body: Body): FunctionListing {
+  const { module } = body;
+  const known = spellings.get(module);
+  const types = known?.count === module.types.count ? known : new TypeSpelling(module);
+  spellings.set(module, types);
+  return new BodyPrinter(body, types, lastingNames).listing();
 }
 
 export function printModule(module: Module, options: { readonly namesTypes?: boolean } = {}): string {

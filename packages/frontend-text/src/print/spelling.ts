@@ -64,6 +64,10 @@ export class TypeSpelling {
     }
   }
 
+  get count(): number {
+    return this.texts.length;
+  }
+
   text(type: Type): string {
     return this.texts[type];
   }
