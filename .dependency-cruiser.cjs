@@ -12,6 +12,7 @@ const MAY_IMPORT = {
   'object-elf': ['core-ir'],
   runtime: ['core-ir'],
   testkit: ['core-ir', 'runtime', 'preset'],
+  explorer: ['core-ir', 'codegen'],
   fuzz: ['core-ir', 'runtime'],
 };
 

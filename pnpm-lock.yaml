@@ -27,6 +27,12 @@ importers:
       '@changesets/cli':
         specifier: ^2.29.0
         version: 2.31.1(@types/node@20.19.43)
+      '@dagrejs/dagre':
+        specifier: ^3.1.0
+        version: 3.1.5
+      '@jest/diff-sequences':
+        specifier: ^30.0.0
+        version: 30.5.0
       '@types/node':
         specifier: ^20.19.0
         version: 20.19.43
@@ -90,6 +96,9 @@ importers:
       '@muster/core-ir':
         specifier: workspace:^
         version: link:../core-ir
+      '@muster/explorer':
+        specifier: workspace:^
+        version: link:../explorer
       '@muster/frontend-mu':
         specifier: workspace:*
         version: link:../frontend-mu
@@ -126,6 +135,16 @@ importers:
       tsyringe:
         specifier: ^4.10.0
         version: 4.10.0
+
+  packages/explorer:
+    dependencies:
+      '@muster/codegen':
+        specifier: workspace:^
+        version: link:../codegen
+    devDependencies:
+      '@muster/core-ir':
+        specifier: workspace:^
+        version: link:../core-ir
 
   packages/frontend-llvm:
     devDependencies:
@@ -347,6 +366,9 @@ importers:
       '@muster/testkit':
         specifier: workspace:^
         version: link:../packages/testkit
+      playwright-core:
+        specifier: ^1.64.0
+        version: 1.66.1
 
 packages:
 
@@ -477,6 +499,12 @@ packages:
 
   '@changesets/write@0.4.0':
     resolution: {integrity: sha512-CdTLvIOPiCNuH71pyDu3rA+Q0n65cmAbXnwWH84rKGiFumFzkmHNT8KHTMEchcxN+Kl8I54xGUhJ7l3E7X396Q==}
+
+  '@dagrejs/dagre@3.1.5':
+    resolution: {integrity: sha512-KPbJ8C3/hnevW2itK2B9+xXd8lL6Z6zYqQiMWQ1syhSPSpjP//JOAGPz+jK2aJpfdc6JFAF8gAXIZEohacVJrw==}
+
+  '@dagrejs/graphlib@4.1.0':
+    resolution: {integrity: sha512-7oFU4fumrAOl2Rb2Gj9IjxYPyhZNqBd5upBVy/uYjQ3dRaPBccjmgvEeaWTAcFBemhFzUkv6EvPUhCiYrpZIpg==}
 
   '@esbuild/aix-ppc64@0.27.7':
     resolution: {integrity: sha512-EKX3Qwmhz1eMdEJokhALr0YiD0lhQNwDqkPYyPhiSwKrh7/4KRjQc04sZ8db+5DVVnZ1LmbNDI1uAMPEUBnQPg==}
@@ -642,6 +670,10 @@ packages:
     peerDependenciesMeta:
       '@types/node':
         optional: true
+
+  '@jest/diff-sequences@30.5.0':
+    resolution: {integrity: sha512-OsqBjHXCn8cadasoAZBP6nWYvMsRhpMzGXTpxJ5aO04NlbdhIz+FVe3q49l0AwVhsz/cEmIpBes6gAFl1/dWQg==}
+    engines: {node: ^18.14.0 || ^20.0.0 || ^22.0.0 || >=24.0.0}
 
   '@jridgewell/sourcemap-codec@1.6.0':
     resolution: {integrity: sha512-T7jf+5zgsZHwNJ4lvQ7/aezbyk0nNX+zJVWpmHA7VYsEx7a7qr5Rg5IbtJFqkgze5Y2sruq1RUY8Q837Od7iFw==}
@@ -1547,6 +1579,11 @@ packages:
     resolution: {integrity: sha512-uB80kBFb/tfd68bVleG9T5GGsGPjJrLAUpR5PZIrhBnIaRTQRjqdJSsIKkOP6OAIFbj7GOrcudc5pNjZ+geV2g==}
     engines: {node: '>=6'}
 
+  playwright-core@1.66.1:
+    resolution: {integrity: sha512-lP5efAl+gYWinAxY57w9Nmrx84KG5xTxwNkMp+wygEFVXHLLjSIoVqRqW0DgJlLcTdr4qOKjyiyMb3tLHxJBAg==}
+    engines: {node: '>=20'}
+    hasBin: true
+
   postcss@8.5.35:
     resolution: {integrity: sha512-BcO2AITrmcLMT9E6ePMePF2b8zIO3bDQrwcojnCZFncJ0V5cdITS09TOST7mj1wm/lCCMPmwkYUX3kY5zdLifA==}
     engines: {node: ^10 || ^12 || >=14}
@@ -2031,6 +2068,12 @@ snapshots:
       human-id: 4.2.2
       prettier: 2.8.8
 
+  '@dagrejs/dagre@3.1.5':
+    dependencies:
+      '@dagrejs/graphlib': 4.1.0
+
+  '@dagrejs/graphlib@4.1.0': {}
+
   '@esbuild/aix-ppc64@0.27.7':
     optional: true
 
@@ -2115,6 +2158,8 @@ snapshots:
       iconv-lite: 0.7.3
     optionalDependencies:
       '@types/node': 20.19.43
+
+  '@jest/diff-sequences@30.5.0': {}
 
   '@jridgewell/sourcemap-codec@1.6.0': {}
 
@@ -2827,6 +2872,8 @@ snapshots:
   picomatch@4.0.7: {}
 
   pify@4.0.1: {}
+
+  playwright-core@1.66.1: {}
 
   postcss@8.5.35:
     dependencies:

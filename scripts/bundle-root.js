@@ -84,4 +84,5 @@ function bundleTypes() {
 rmSync(output, { recursive: true, force: true });
 mkdirSync(output);
 await bundleCode();
+await import('../packages/explorer/bundle.js');
 bundleTypes();

@@ -16,6 +16,7 @@ const SYSTEM_PACKAGES = {
     'qemu-system-arm',
     'qemu-user',
     'gdb',
+    'chromium',
   ],
 };
 

@@ -30,7 +30,7 @@ describe('--help', () => {
     }
   });
 
-  test.each(['build', 'check', 'plugins', 'new'])('of %s has examples that work', (command) => {
+  test.each(['build', 'explore', 'check', 'plugins', 'new'])('of %s has examples that work', (command) => {
     for (const example of examplesIn(muster(command, '--help').stdout))
       expect(muster(...example.split(' ')), example).toMatchObject({ status: 0, stderr: '' });
   });

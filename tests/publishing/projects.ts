@@ -48,6 +48,7 @@ export function expectWorking({ write, shell }: ReturnType<typeof project>, pres
   expect(shell(`muster run ${primes} --entry @nthPrime --arg 200 --target thumb2`)).toBe('1223\n');
   write('hello.mu', 'fn main -> _/ebx: int {\n  print-string 0, "hello"\n  return 0\n}\n');
   expect(shell('muster run hello.mu')).toBe('hello');
+  expect(shell('muster explore hello.mu -o -')).toMatch(/^<!doctype html>.*"title":"hello.mu".*<script>/s);
   expect(shell('muster --version && muster new pass first')).toMatch(/^\d+\.\d+\.\d+\nWrote/);
   write(
     'typed.ts',

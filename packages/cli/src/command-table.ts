@@ -64,6 +64,14 @@ export const COMMANDS: readonly CommandRow[] = [
       (await import('./commands/build.js')).build(command.args, command.optsWithGlobals()),
   },
   {
+    name: 'explore',
+    summary: 'write a web page that shows what each pass does to a program',
+    examples: ['crc32.uir -o crc32.html', 'primes.uir --target thumb2 -Os -o primes.html'],
+    declare: (command) => withOutput(withPassOptions(command.argument('<file...>'))),
+    perform: async (command) =>
+      (await import('./commands/explore.js')).explore(command.args, command.optsWithGlobals()),
+  },
+  {
     name: 'check',
     summary: 'parse and verify a program',
     examples: ['primes.uir'],

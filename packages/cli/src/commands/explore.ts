@@ -1,0 +1,20 @@
+import { writeWhole } from '@muster/core-ir';
+import { explorerPage } from '@muster/explorer';
+import { compileOptions, reportOn, startJob } from '../job.js';
+import type { CommonOptions } from '../options.js';
+import { showPass } from '../progress.js';
+
+export interface ExploreOptions extends CommonOptions {
+  readonly output: string;
+}
+
+export async function explore(files: readonly string[], options: ExploreOptions): Promise<number> {
+  const job = await startJob(files, options, { compiles: true, runs: false });
+  const machine = job.machine();
+  const settings = { ...(await compileOptions(job.compiler, machine, options)), progress: showPass };
+  const { html, diagnostics } = explorerPage(job.compiler, machine, job.sources, settings);
+  reportOn(diagnostics, settings);
+  if (options.output === '-') process.stdout.write(html);
+  else writeWhole(options.output, html);
+  return 0;
+}
