@@ -6,6 +6,7 @@ import { createRequire } from 'node:module';
 import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { ownLocations } from '../packages/cli/own-locations.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const output = join(root, 'bundle');
@@ -36,15 +37,15 @@ function specifierFor(from, to) {
   return `./${relative(from, to).replaceAll('\\', '/')}`;
 }
 
-/** Modules find their packages' files by `import.meta.url`, so each keeps the one that it has outside the bundle. */
+/** @type {(path: string) => string} */
+function urlOf(path) {
+  return `new URL('${specifierFor(output, path)}', import.meta.url).href`;
+}
+
 const workspace = {
   name: 'workspace',
-  setup({ onResolve, onLoad }) {
+  setup({ onResolve }) {
     onResolve({ filter: /^@muster\// }, ({ path }) => ({ path: sources[path] }));
-    onLoad({ filter: /\.ts$/ }, ({ path }) => {
-      const url = `new URL('${specifierFor(output, path)}', import.meta.url).href`;
-      return { loader: 'ts', contents: readFileSync(path, 'utf8').replaceAll('import.meta.url', url) };
-    });
   },
 };
 
@@ -57,7 +58,7 @@ async function bundleCode() {
     format: 'esm',
     platform: 'node',
     packages: 'external',
-    plugins: [workspace],
+    plugins: [workspace, ownLocations(/\.ts$/, urlOf)],
   });
   writeFileSync(join(output, 'muster.js'), COMMAND, { mode: 0o755 });
 }

@@ -1,26 +1,21 @@
 // Makes what `bin/muster.js` runs: the command and all its packages as one script, with V8's bytecode for that.
 // Node takes several times longer to load the same code as some hundreds of modules than to start.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
+import { ownLocations } from './own-locations.js';
 
 const packages = fileURLToPath(new URL('..', import.meta.url));
 const script = new URL('dist/command.cjs', import.meta.url);
 
-/** Modules find their packages' files by `import.meta.url`, so each keeps the one that it has outside the script. */
-const ownLocations = {
-  name: 'own-locations',
-  setup({ onLoad }) {
-    onLoad({ filter: /[\\/]dist[\\/].*\.js$/ }, ({ path }) => {
-      const [folder, , ...rest] = relative(packages, path).split(/[\\/]/);
-      const url = `locate('@muster/${folder}', '${rest.join('/')}')`;
-      return { contents: readFileSync(path, 'utf8').replaceAll('import.meta.url', url) };
-    });
-  },
-};
+/** @type {(path: string) => string} */
+function urlOf(path) {
+  const [folder, , ...rest] = relative(packages, path).split(/[\\/]/);
+  return `locate('@muster/${folder}', '${rest.join('/')}')`;
+}
 
 const { outputFiles } = await build({
   entryPoints: [fileURLToPath(new URL('dist/index.js', import.meta.url))],
@@ -28,7 +23,7 @@ const { outputFiles } = await build({
   format: 'cjs',
   platform: 'node',
   external: ['jiti'],
-  plugins: [ownLocations],
+  plugins: [ownLocations(/[\\/]dist[\\/].*\.js$/, urlOf)],
   write: false,
 });
 
