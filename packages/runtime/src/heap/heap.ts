@@ -15,9 +15,11 @@ import { Tracer } from './tracer.js';
 
 const MIB = 2 ** 20;
 
-/** Between collections a program may allocate this many times what survived, and at least the minimum. */
-const GROWTH_FACTOR = 3;
 const MIN_BUDGET = 4 * MIB;
+const GROWTH_FACTOR = 3;
+/** A small heap grows faster, since the memory costs little beside Node's own. */
+const SMALL_GROWTH_FACTOR = 10;
+const MAX_SMALL_BUDGET = 32 * MIB;
 /** Scanning a root costs about as much as marking this many bytes. */
 const BYTES_PER_ROOT = 64;
 
@@ -59,6 +61,11 @@ function heapLimit(memory: GuestMemory, wish: number | undefined): number {
   if (wish === undefined) return most / 2;
   if (wish <= most) return alignUp(Math.max(wish, 1), PAGE_SIZE);
   throw new CompileError(`this engine's heap can have at most ${most / MIB}M`);
+}
+
+/** What a program may allocate until the next collection, if the last one cost as much as marking these bytes. */
+function budgetAfter(work: number): number {
+  return Math.max(MIN_BUDGET, Math.min(SMALL_GROWTH_FACTOR * work, MAX_SMALL_BUDGET), GROWTH_FACTOR * work);
 }
 
 /** The collected heap: precise, and non-moving. It decides when to collect and how far to grow. */
@@ -150,8 +157,7 @@ export class Heap {
       if (!marker.survives(memory.word(slot))) memory.setWord(slot, 0);
     client.forgetDead((address) => marker.survives(address));
     this.used = marker.sweep(this.isStressed) + region.large.size;
-    this.trigger =
-      this.used + Math.max(MIN_BUDGET, GROWTH_FACTOR * (this.used + BYTES_PER_ROOT * tracer.rootCount));
+    this.trigger = this.used + budgetAfter(this.used + BYTES_PER_ROOT * tracer.rootCount);
     region.small.rewind(this.isStressed ? STRESS_LINES : 0);
     this.recordCollection(performance.now() - started);
   }

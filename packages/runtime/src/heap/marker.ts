@@ -11,6 +11,9 @@ const [REF_MASK_LOW, REF_MASK_HIGH] = halves(TAGREF.refMask);
 const [REF_PATTERN_LOW, REF_PATTERN_HIGH] = halves(TAGREF.refPattern);
 const [ADDRESS_LOW, ADDRESS_HIGH] = halves(TAGREF.addressMask);
 
+/** The headers of this many objects are read together, so that the processor waits for memory once and not for each. */
+const BATCH_SIZE = 16;
+
 /** The address in a `tagref64`, or 0 if it holds a number. */
 export function taggedAddress(low: number, high: number): number {
   const isReference = (low & REF_MASK_LOW) === REF_PATTERN_LOW && (high & REF_MASK_HIGH) === REF_PATTERN_HIGH;
@@ -35,16 +38,24 @@ export class Marker {
   private readonly words: Int32Array;
   private readonly firstObject: number;
   private readonly byteCount: number;
+  /** The halves of `firstObject`, and the count of granules, which V8 keeps as integers. */
+  private readonly firstLow: number;
+  private readonly firstHigh: number;
+  private readonly granuleCount: number;
   private readonly isWide: boolean;
   private readonly weakSlots: number[] = [];
   private lineMarks: Uint8Array = new Uint8Array();
   private pending: Int32Array = new Int32Array(1024);
   private pendingCount = 0;
+  private readonly batch = new Int32Array(BATCH_SIZE);
+  private readonly batchTags = new Int32Array(BATCH_SIZE);
 
   constructor(private readonly region: Region) {
     this.words = region.words;
     this.firstObject = region.base + OBJECT_HEADER_BYTES;
     this.byteCount = region.words.byteLength;
+    [this.firstLow, this.firstHigh] = halves(BigInt(this.firstObject));
+    this.granuleCount = region.words.length >> 1;
     this.isWide = region.wordSize === 8;
     this.marks = new Int32Array(region.small.lineCount * 2);
   }
@@ -93,24 +104,14 @@ export class Marker {
 
   /** Marks all that the marked objects lead to. */
   drain(): void {
-    const { words, lineMarks } = this;
-    const { shapes, small } = this.region;
+    const { words, batch, batchTags } = this;
     while (this.pendingCount > 0) {
-      const granule = this.pending[--this.pendingCount];
-      const tag = words[2 * granule];
-      const shape = shapes.ofTag(tag);
-      const length = words[2 * granule + 1] >>> 0;
-      if (granule >> LINE_SHIFT < small.lineCount) {
-        const last =
-          (granule + ((shape.size + shape.stride * length + GRANULE_BYTES - 1) >> 3)) >> LINE_SHIFT;
-        for (let line = granule >> LINE_SHIFT; line <= last; line++) lineMarks[line] = Line.Known;
+      const count = Math.min(this.pendingCount, BATCH_SIZE);
+      for (let index = 0; index < count; index++) {
+        batch[index] = this.pending[--this.pendingCount];
+        batchTags[index] = words[2 * batch[index]];
       }
-      this.scan(2 * granule + 2, shape.slots);
-      if (tag === STACK_RECORD_TAG) this.reachedStacks.push(this.firstObject + granule * GRANULE_BYTES);
-      if (shape.elementSlots.length === 0) continue;
-      const first = 2 * granule + 2 + (shape.size >> 2);
-      for (let index = 0; index < length; index++)
-        this.scan(first + index * (shape.stride >> 2), shape.elementSlots);
+      for (let index = count - 1; index >= 0; index--) this.scanObject(batch[index], batchTags[index]);
     }
   }
 
@@ -129,17 +130,46 @@ export class Marker {
     return small.sweep(this.lineMarks, this.marks, poisons);
   }
 
+  private scanObject(granule: number, tag: number): void {
+    const { shapes, small } = this.region;
+    const shape = shapes.ofTag(tag);
+    const length = this.words[2 * granule + 1] >>> 0;
+    if (granule >> LINE_SHIFT < small.lineCount) {
+      const last = (granule + ((shape.size + shape.stride * length + GRANULE_BYTES - 1) >> 3)) >> LINE_SHIFT;
+      for (let line = granule >> LINE_SHIFT; line <= last; line++) this.lineMarks[line] = Line.Known;
+    }
+    this.scan(2 * granule + 2, shape.slots);
+    if (tag === STACK_RECORD_TAG) this.reachedStacks.push(this.firstObject + granule * GRANULE_BYTES);
+    if (shape.elementSlots.length === 0) return;
+    const first = 2 * granule + 2 + (shape.size >> 2);
+    for (let index = 0; index < length; index++)
+      this.scan(first + index * (shape.stride >> 2), shape.elementSlots);
+  }
+
   private scan(firstWord: number, slots: Int32Array): void {
     const { words } = this;
     for (let index = slots.length - 1; index >= 0; index--) {
       const at = firstWord + (slots[index] >> 2);
       const kind = slots[index] & SLOT_KIND_MASK;
-      const address = this.isWide ? (words[at] >>> 0) + words[at + 1] * 2 ** 32 : words[at] >>> 0;
-      if (kind === SlotKind.Exact) this.markExact(address);
-      else if (kind === SlotKind.Interior) this.markInterior(address);
-      else if (kind === SlotKind.Tagged) this.markExact(taggedAddress(words[at], words[at + 1]));
-      else if (address !== 0) this.weakSlots.push(this.region.base + 4 * at);
+      if (kind === SlotKind.Exact) this.markHalves(words[at], this.isWide ? words[at + 1] : 0);
+      else this.scanInexact(at, kind);
     }
+  }
+
+  /** `markExact` without floating point, which would be most of the cost of following a reference. */
+  private markHalves(low: number, high: number): void {
+    const granule = (low - this.firstLow) >>> 3;
+    if (granule >= this.granuleCount) return;
+    const carry = low >>> 0 < this.firstLow >>> 0 ? 1 : 0;
+    if (high === this.firstHigh + carry) this.markGranule(granule);
+  }
+
+  private scanInexact(at: number, kind: SlotKind): void {
+    const { words } = this;
+    const address = this.isWide ? (words[at] >>> 0) + words[at + 1] * 2 ** 32 : words[at] >>> 0;
+    if (kind === SlotKind.Interior) this.markInterior(address);
+    else if (kind === SlotKind.Tagged) this.markExact(taggedAddress(words[at], words[at + 1]));
+    else if (address !== 0) this.weakSlots.push(this.region.base + 4 * at);
   }
 
   private markGranule(granule: number): void {
