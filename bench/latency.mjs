@@ -5,7 +5,7 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
-import { jit } from '@muster/preset';
+import { jit, openJit } from '@muster/preset';
 
 const MUSTER = join(import.meta.dirname, '../packages/cli/bin/muster.js');
 const koffi = createRequire(new URL('../packages/runtime/', import.meta.url))('koffi');
@@ -14,20 +14,23 @@ const koffi = createRequire(new URL('../packages/runtime/', import.meta.url))('k
 const OPERATIONS = Object.entries({ ADD: 0x6a, MUL: 0x6c, XOR: 0x73, SUB: 0x6b });
 const STEPS = Array.from({ length: 49 }, (_, index) => OPERATIONS[index % OPERATIONS.length]);
 
-/** The least time that one call takes, in microseconds, over some rounds of many. */
-function best(/** @type {number} */ rounds, /** @type {number} */ calls, /** @type {() => unknown} */ act) {
-  const times = Array.from({ length: rounds }, () => {
-    const start = performance.now();
-    for (let call = 0; call < calls; call++) act();
-    return performance.now() - start;
-  });
-  return (Math.min(...times) * 1000) / calls;
+/** @type {(calls: number, act: (call: number) => unknown) => number} */
+function microsecondsEach(calls, act) {
+  const start = performance.now();
+  for (let call = 0; call < calls; call++) act(call);
+  return ((performance.now() - start) * 1000) / calls;
+}
+
+/** Each side's least time. They take turns, so that noise hits both alike. */
+function best(/** @type {number} */ rounds, /** @type {(() => number)[]} */ sides) {
+  const times = Array.from({ length: rounds }, () => sides.map((side) => side()));
+  return sides.map((_, index) => Math.min(...times.map((round) => round[index])));
 }
 
 /** @type {(seed: number) => string} */
 function asIr(seed) {
   const lines = STEPS.map(([name], at) => `%v${at + 1} = ${name} <int<32>> %v${at} %${at % 3 ? 'x' : 'y'}`);
-  return `.funcdef @f <(int<32> int<32>) -> (int<32>)> { %entry(<int<32>> %x <int<32>> %y):
+  return `.funcdef @f${seed} <(int<32> int<32>) -> (int<32>)> { %entry(<int<32>> %x <int<32>> %y):
     %v0 = ADD <int<32>> %x ${seed}\n${lines.join('\n')} RET %v${STEPS.length} }`;
 }
 
@@ -63,28 +66,49 @@ function starting() {
     [MUSTER, 'run', join(folder, 'one.uir')],
     ['-e', '0'],
   ];
-  const times = commands.map((args) => best(10, 1, () => execFileSync(process.execPath, args)));
+  const timeOf = (/** @type {string[]} */ args) =>
+    microsecondsEach(1, () => execFileSync(process.execPath, args));
+  const times = best(
+    20,
+    commands.map((args) => () => timeOf(args)),
+  );
   rmSync(folder, { recursive: true });
   return times;
 }
 
+/** Each new function is called once, so that none of its compiling is put off. */
 function compiling() {
   setFlagsFromString('--no-liftoff --no-wasm-lazy-compilation');
-  const wasm = (/** @type {number} */ seed) => new WebAssembly.Instance(new WebAssembly.Module(asWasm(seed)));
-  if (jit(asIr(0)).f(3, 5) !== wasm(0).exports.f(3, 5)) throw new Error('the two functions differ');
+  const runtime = openJit();
+  const sides = [
+    [asIr, (text) => Object.values(runtime.load(text))[0](3, 5)],
+    [asWasm, (bytes) => new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports.f(3, 5)],
+  ];
+  if (new Set(sides.map(([write, run]) => run(write(0)))).size > 1)
+    throw new Error('the two functions differ');
   let seed = 0;
-  return [best(10, 20, () => jit(asIr(++seed)).dispose()), best(10, 20, () => wasm(++seed))];
+  const round = ([write, run]) => {
+    const inputs = Array.from({ length: 50 }, () => write(++seed));
+    return microsecondsEach(inputs.length, (call) => run(inputs[call]));
+  };
+  return best(
+    40,
+    sides.map((side) => () => round(side)),
+  );
 }
 
 function calling() {
-  const { f } = jit(asIr(0));
+  const { f0 } = jit(asIr(0));
   const inC = koffi.load('libc.so.6').func('int gnu_dev_makedev(int, int)');
-  return [f, inC].map((callee) => best(10, 50_000, () => callee(3, 5)));
+  return best(
+    10,
+    [f0, inC].map((callee) => () => microsecondsEach(50_000, () => callee(3, 5))),
+  );
 }
 
 const MEASURES = [
   ['muster run of one function', 'node -e 0', starting],
-  ['jit() of 50 instructions', 'optimised WebAssembly', compiling],
+  ['a warm JIT of 50 instructions', 'optimised WebAssembly', compiling],
   ['a call with two integers', 'a bare koffi call', calling],
 ];
 
