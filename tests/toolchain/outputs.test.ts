@@ -134,6 +134,21 @@ describe.skipIf(!hasTools(...TOOLS, 'ld.lld-19', 'llvm-readelf-19', 'gdb'))('out
     },
   );
 
+  test.each(TARGETS)(
+    "the C library is called for $name even after the program's private namesake",
+    (platform) => {
+      const text = `define internal double @sin(double %x) noinline { ret double 42.0 }
+      define double @own(double %x) { %y = call double @sin(double %x)\n ret double %y }
+      define double @library(double %x) { %y = call double @llvm.sin.f64(double %x)\n ret double %y }
+      declare double @llvm.sin.f64(double)`;
+      const driver = `int printf(const char *, ...); double own(double), library(double);
+      int main() { printf("%d %d", (int)own(0), (int)library(0)); }`;
+      expect(
+        linkAndRun(platform, file('driver.c', driver), build([text], platform, 'obj', { level: '0' })),
+      ).toBe('42 0');
+    },
+  );
+
   test('an undefined symbol in an executable is an error that names it and its user', () => {
     const text = llvmOf('int missing(void); int main(void) { return missing(); }', X86_64);
     expect(() => build([text], X86_64, 'exe')).toThrow('undefined symbol: missing (used by main)');

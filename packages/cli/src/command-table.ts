@@ -1,7 +1,7 @@
 import { Argument, type Command, Option } from 'commander';
 import {
-  positiveNumber,
   repeated,
+  threadCount,
   wholeNumber,
   withEngineOptions,
   withOutput,
@@ -59,7 +59,7 @@ export const COMMANDS: readonly CommandRow[] = [
         .option('--pic', 'make position-independent code, whatever the source asks for')
         .option('--no-pic', 'make code for a fixed address')
         .option('-g', 'write DWARF line tables')
-        .option('--jobs <number>', 'compile functions on this many threads', positiveNumber),
+        .option('--jobs <number>', 'compile functions on this many threads', threadCount),
     perform: async (command) =>
       (await import('./commands/build.js')).build(command.args, command.optsWithGlobals()),
   },

@@ -3,6 +3,7 @@ import { CommanderError } from 'commander';
 import { commandLine } from './command-line.js';
 import { reportCrash } from './crash-report.js';
 import { UsageError } from './errors.js';
+import { WORKER_MARK } from './options.js';
 import { progress } from './progress.js';
 
 const BAD_INPUT = 1;
@@ -19,16 +20,18 @@ function statusFor(error: unknown, args: readonly string[]): number {
   return isCompileError(error) ? BAD_INPUT : INTERNAL_ERROR;
 }
 
-/** Runs the `muster` command, and gives its exit status. */
-export async function main(args: readonly string[]): Promise<number> {
+/** Runs the `muster` command, and gives its exit status. `script` is the URL of the caller, for threads to start at. */
+export async function main(args: readonly string[], script?: string): Promise<number> {
+  if (args[0] === WORKER_MARK) return (await import('./commands/build.js')).helpBuild();
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE') throw error;
   });
   let status = 0;
   try {
-    await commandLine((outcome) => {
+    const program = commandLine((outcome) => {
       status = outcome;
-    }).parseAsync(args, { from: 'user' });
+    });
+    await program.setOptionValue('script', script).parseAsync(args, { from: 'user' });
     return status;
   } catch (error) {
     progress.clear();

@@ -22,6 +22,8 @@ import { userConfig } from './user-plugins.js';
 const DEFAULT_TARGET = 'x86_64';
 const MOST_FILE_BYTES = 2 ** 28;
 
+export type SourceBytes = Source & { readonly contents: Uint8Array };
+
 /** What every command that reads a program starts from. */
 export interface Job {
   readonly compiler: Compiler;
@@ -30,7 +32,7 @@ export interface Job {
   machine(defaultCpu?: string): Machine;
 }
 
-function readSource(name: string): Source & { contents: Uint8Array } {
+export function readSource(name: string): SourceBytes {
   try {
     if (statSync(name).size <= MOST_FILE_BYTES) return { name, contents: readFileSync(name) };
   } catch (error) {
@@ -40,11 +42,11 @@ function readSource(name: string): Source & { contents: Uint8Array } {
 }
 
 export async function startJob(
-  files: readonly string[],
+  inputs: readonly (string | SourceBytes)[],
   options: CommonOptions,
   work: { compiles: boolean; runs: boolean },
 ): Promise<Job> {
-  const sources = files.map(readSource);
+  const sources = inputs.map((input) => (typeof input === 'string' ? readSource(input) : input));
   const config = await userConfig(options);
   const userPlugins = await configuredPlugins(config);
   // A configuration may name any pass of any target.
@@ -52,7 +54,7 @@ export async function startJob(
   const namesPasses = Boolean(options.passes ?? options.disablePass ?? options.printAfter);
   const compiles = work.compiles || namesPasses;
   const needs = {
-    files,
+    files: sources.map(({ name }) => name),
     compiles,
     runs: work.runs,
     optimises: namesPasses || (compiles && options.O !== '0'),

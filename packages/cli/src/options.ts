@@ -1,6 +1,11 @@
 import type { Level } from '@muster/core-ir';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 
+const MOST_THREADS = 64;
+
+/** The one argument of a worker of `--jobs`. No command line can hold it. */
+export const WORKER_MARK = '\0worker';
+
 export interface PluginOptions {
   readonly plugin?: readonly string[];
   readonly config?: string;
@@ -49,8 +54,9 @@ export function wholeNumber(text: string): number {
   return Number(text);
 }
 
-export function positiveNumber(text: string): number {
-  if (wholeNumber(text) < 1) throw new InvalidArgumentError('Give a number that is at least 1.');
+export function threadCount(text: string): number {
+  if (wholeNumber(text) < 1 || wholeNumber(text) > MOST_THREADS)
+    throw new InvalidArgumentError(`Give a number from 1 to ${MOST_THREADS}.`);
   return Number(text);
 }
 

@@ -13,6 +13,7 @@ import {
   type Type,
   Types,
 } from '@muster/core-ir';
+import type { FunctionPlan } from './abi/place-arguments.js';
 import { Signatures } from './abi/signatures.js';
 import { allocateRegisters } from './allocate/allocate.js';
 import { assemble } from './emit/assemble.js';
@@ -25,6 +26,7 @@ import { Legality } from './legalise/legality.js';
 import { MachineCode } from './machine/machine-code.js';
 import { printMachineCode } from './machine/print.js';
 import { selectFunction } from './select/select-function.js';
+import { compileAll } from './share-work.js';
 import {
   type InstructionSet,
   MACHINE_PASS,
@@ -59,6 +61,7 @@ class FunctionCompiler {
   private readonly signatures: Signatures;
   private readonly passes: Record<MachineStage, MachinePass[]>;
   private readonly allocator: RegisterAllocator | undefined;
+  private readonly plans = new Map<Body, FunctionPlan>();
 
   constructor(
     module: Module,
@@ -79,15 +82,17 @@ class FunctionCompiler {
     };
   }
 
+  legalise(body: Body): void {
+    const { context } = this;
+    const print = (): string => context.services.get(PRINTER).printFunction(body);
+    const run = (): FunctionPlan => legalise(body, this.legality, this.signatures);
+    this.plans.set(body, context.step('legalise', run, print, body));
+    body.forgetAnalyses();
+  }
+
   compile(body: Body): FunctionChunk {
     const { context } = this;
-    const printBody = (): string => context.services.get(PRINTER).printFunction(body);
-    const plan = context.step(
-      'legalise',
-      () => legalise(body, this.legality, this.signatures),
-      printBody,
-      body,
-    );
+    const plan = this.plans.get(body) as FunctionPlan;
     const code = new MachineCode(body, this.isa, context);
     const print = (): string => printMachineCode(code);
     const stage = (name: string, run: () => void, after: MachineStage): void => {
@@ -99,7 +104,9 @@ class FunctionCompiler {
     stage('allocate', () => this.allocate(code), 'allocated');
     stage('frame', () => this.frame(code), 'framed');
     stage('order', () => orderBlocks(code), 'ordered');
-    return context.step('encode', () => assemble(code), print, body, code);
+    const chunk = context.step('encode', () => assemble(code), print, body, code);
+    body.forgetAnalyses();
+    return chunk;
   }
 
   private allocate(code: MachineCode): void {
@@ -132,10 +139,8 @@ export function compileModule(module: Module, isa: InstructionSet, context: Pass
   const chooser = context.services.all(MACHINE_MODEL).at(-1);
   const modelled = chooser ? { ...isa, model: chooser.modelFor(context.machine, isa.model) } : isa;
   const compiler = new FunctionCompiler(module, modelled, context);
-  const functions: FunctionChunk[] = [];
-  for (const body of module.bodies()) {
-    functions.push(compiler.compile(body));
-    body.forgetAnalyses();
-  }
+  // Legalising can add functions and rename symbols, so it ends before any code names one.
+  for (const body of module.bodies()) compiler.legalise(body);
+  const functions = compileAll(module, (body) => compiler.compile(body), context);
   return { functions, ...emitData(module, context.machine.object) };
 }

@@ -9,14 +9,16 @@ import {
   PRINTER,
   readSources,
   type SourceModule,
+  type WorkShare,
   withoutUnusedDefaults,
   writeWhole,
 } from '@muster/core-ir';
 import { checkName, UsageError } from '../errors.js';
-import { compileOptions, reportOn, startJob } from '../job.js';
+import { compileOptions, readSource, reportOn, type SourceBytes, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
 import { progress, showPass } from '../progress.js';
 import { printTally } from '../tally.js';
+import type { Team } from '../workers.js';
 
 export interface BuildOptions extends CommonOptions, OutputOptions {
   readonly output: string;
@@ -24,6 +26,20 @@ export interface BuildOptions extends CommonOptions, OutputOptions {
   readonly g?: boolean;
   readonly pic?: boolean;
   readonly size?: boolean;
+  readonly jobs?: number;
+  /** The URL of the script that runs the command, unless that is this package's own. */
+  readonly script?: string;
+}
+
+/** Workers get the bytes that were read, since a file may change or be a pipe. */
+interface Task {
+  readonly sources: readonly SourceBytes[];
+  readonly options: BuildOptions;
+}
+
+interface Output {
+  readonly contents: Uint8Array | string;
+  readonly executable: boolean;
 }
 
 /**
@@ -78,9 +94,8 @@ function printingSizes(format: OutputFormat): OutputFormat {
   return { ...format, write };
 }
 
-export async function build(files: readonly string[], options: BuildOptions): Promise<number> {
-  setFlagsFromString(SHORT_RUN_FLAGS);
-  const job = await startJob(files, options, { compiles: true, runs: false });
+async function compile({ sources, options }: Task, share: WorkShare | undefined): Promise<Output> {
+  const job = await startJob(sources, options, { compiles: true, runs: false });
   const { compiler } = job;
   const machine = job.machine();
   const formats = compiler.services.all(OUTPUT_FORMAT);
@@ -95,12 +110,35 @@ export async function build(files: readonly string[], options: BuildOptions): Pr
         source.module,
         machine,
         options.size ? printingSizes(format) : format,
-        { ...options, ...settings, positionIndependent: options.pic, debug: options.g },
+        { ...options, ...settings, positionIndependent: options.pic, debug: options.g, share },
         source.diagnostics,
       )
     : LISTINGS[options.emit](compiler, machine, source, settings);
   reportOn(source.diagnostics, settings);
+  return { contents, executable: format?.executable ?? false };
+}
+
+/** A build that shows or times its passes has to see them all, so it stays on one thread. */
+async function teamFor(task: Task): Promise<Team | undefined> {
+  const { jobs = 1, printAfter, timePasses, emit, script } = task.options;
+  if (jobs === 1 || printAfter || timePasses || Object.hasOwn(LISTINGS, emit)) return undefined;
+  const { startTeam } = await import('../workers.js');
+  return startTeam(new URL(script ?? '../../bin/muster.js', import.meta.url), task, jobs - 1);
+}
+
+export async function build(files: readonly string[], options: BuildOptions): Promise<number> {
+  setFlagsFromString(SHORT_RUN_FLAGS);
+  const task = { sources: files.map(readSource), options };
+  const team = await teamFor(task);
+  const { contents, executable } = await compile(task, team).finally(() => team?.dismiss());
   if (options.output === '-') process.stdout.write(contents);
-  else writeWhole(options.output, contents, format?.executable ?? false);
+  else writeWhole(options.output, contents, executable);
+  return 0;
+}
+
+/** What a worker of `--jobs` does. */
+export async function helpBuild(): Promise<number> {
+  const { task, share } = (await import('../workers.js')).joinTeam<Task>();
+  await compile(task, share);
   return 0;
 }

@@ -6,12 +6,14 @@ import {
   type DataSymbol,
   isDefined,
   type Module,
+  type ModuleSymbol,
   type ObjectCode,
   type ObjectDescriptor,
   type SectionKind,
 } from '@muster/core-ir';
 
 const DEFAULT_ALIGN = 8;
+const LITERAL_PREFIX = '.Lliteral.';
 const NO_BYTES = new Uint8Array(0);
 
 function sectionOf(symbol: DataSymbol, { bytes, addresses }: DataContents): SectionKind {
@@ -54,12 +56,23 @@ function cellChunk(module: Module, symbol: CellSymbol): Chunk {
   return { name, section: 'bss', linkage, visibility, align, size, bytes: NO_BYTES, relocations: [] };
 }
 
+export function isLiteral(symbol: ModuleSymbol): symbol is DataSymbol & { contents: DataContents } {
+  return symbol.kind === 'data' && symbol.linkage === 'private' && symbol.name.startsWith(LITERAL_PREFIX);
+}
+
+/** Literals go last, by size and contents, so the order in which functions were compiled does not show. */
+function symbolsInOrder(module: Module): ModuleSymbol[] {
+  const symbols = [...module.liveSymbols()];
+  const literals = symbols.filter(isLiteral).sort((a, b) => b.size - a.size || (a.name < b.name ? -1 : 1));
+  return [...symbols.filter((symbol) => !isLiteral(symbol)), ...literals];
+}
+
 /** All of a module's object code but its functions. */
 export function emitData(module: Module, object: ObjectDescriptor): Omit<ObjectCode, 'functions'> {
   const data: Chunk[] = [];
   const aliases: Alias[] = [];
   const weakImports: string[] = [];
-  for (const symbol of module.liveSymbols()) {
+  for (const symbol of symbolsInOrder(module)) {
     const { name, linkage, visibility } = symbol;
     if (symbol.kind === 'cell') data.push(cellChunk(module, symbol));
     if (symbol.kind === 'data' && symbol.contents) data.push(dataChunk(symbol, symbol.contents, object));
@@ -72,7 +85,7 @@ export function emitData(module: Module, object: ObjectDescriptor): Omit<ObjectC
 
 /** A read-only datum with these bytes, shared by the whole module. */
 export function literalSymbol(module: Module, bytes: Uint8Array): DataSymbol {
-  const name = `.Lliteral.${Buffer.from(bytes).toString('hex')}`;
+  const name = LITERAL_PREFIX + Buffer.from(bytes).toString('hex');
   const known = module.find(name);
   if (known) return known as DataSymbol;
   const symbol = module.addData(

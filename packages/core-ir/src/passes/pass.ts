@@ -61,6 +61,16 @@ export interface PipelineSettings {
   readonly passOptions?: Readonly<Record<string, Readonly<Record<string, unknown>>>> | undefined;
 }
 
+/** One thread's link to others that compile the same module with the same options. */
+export interface WorkShare {
+  /** Gives 0, 1, 2 and so on, each to one thread. */
+  nextTurn(): number;
+  /** What the others have sent since the last call. */
+  receive(): unknown[];
+  /** Only a helper has this. It sends its functions away, and its own result has none. */
+  send?(message: unknown): void;
+}
+
 export interface CompileOptions {
   readonly level?: Level;
   /** Runs these optional IR passes, in this order, instead of the level's. */
@@ -81,6 +91,8 @@ export interface CompileOptions {
   readonly positionIndependent?: boolean;
   /** `object`: for a linker. `image`: linked here, with no library. `memory`: loaded by the runtime. */
   readonly destination?: 'object' | 'image' | 'memory';
+  /** Shares the back end's work with other threads. The code is the same. */
+  readonly share?: WorkShare | undefined;
   /** Called before each pass, with its function unless it works on the whole module. */
   readonly progress?: ((pass: string, functionName?: string) => void) | undefined;
   /**
