@@ -14,7 +14,8 @@ const script = new URL('dist/command.cjs', import.meta.url);
 /** @type {(path: string) => string} */
 function urlOf(path) {
   const [folder, , ...rest] = relative(packages, path).split(/[\\/]/);
-  return `locate('@muster/${folder}', '${rest.join('/')}')`;
+  if (folder === 'cli') return `locate('${rest.join('/')}')`;
+  return `locate('${rest.join('/')}', '@muster/${folder}')`;
 }
 
 const { outputFiles } = await build({
@@ -23,6 +24,9 @@ const { outputFiles } = await build({
   format: 'cjs',
   platform: 'node',
   external: ['jiti'],
+  minifyWhitespace: true,
+  lineLimit: 200,
+  legalComments: 'none',
   plugins: [ownLocations(/[\\/]dist[\\/].*\.js$/, urlOf)],
   write: false,
 });

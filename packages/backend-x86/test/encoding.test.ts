@@ -119,6 +119,7 @@ describe.skipIf(!hasTools('llvm-mc-19', 'llvm-objcopy-19')).each([
   ['i386', 'x86-64-v4', 32],
 ])('%s at %s', (triple, cpu, bits) => {
   const table = tableOf(modeOf(bits, CPU_FEATURES[cpu]));
+  table.make.defineAll();
   table.vectors.defineAll();
   const special = [table.branchTwice, table.switchStack, table.relativeEntry, table.absoluteEntry];
 

@@ -10,11 +10,13 @@ const filename = join(__dirname, '../dist/command.cjs');
 const cachedData = readFileSync(join(__dirname, '../dist/command.cache'));
 const requireThere = createRequire(filename);
 
-/** @type {(packageName: string, file: string) => string} */
-const locate = (packageName, file) => new URL(file, pathToFileURL(requireThere.resolve(packageName))).href;
+/** The URL of a built file of a package, by default this one. */
+function locate(/** @type {string} */ file, /** @type {string | undefined} */ packageName) {
+  return new URL(file, pathToFileURL(packageName ? requireThere.resolve(packageName) : filename)).href;
+}
 
 const command = { exports: {} };
-const define = new Script(readFileSync(filename, 'utf8'), { filename, cachedData }).runInThisContext();
+const define = new Script(readFileSync(filename, 'latin1'), { filename, cachedData }).runInThisContext();
 define(command, requireThere, (specifier) => import(specifier), locate);
 command.exports.main(process.argv.slice(2)).then((status) => {
   process.exitCode = status;

@@ -1,4 +1,4 @@
-import { createRequire } from 'node:module';
+import { readFileSync } from 'node:fs';
 import { didYouMean } from '@muster/core-ir';
 import { Command } from 'commander';
 import { COMMANDS, type CommandRow } from './command-table.js';
@@ -58,7 +58,7 @@ function addCommand(program: Command, row: CommandRow, onStatus: (status: number
 export function commandLine(onStatus: (status: number) => void): Command {
   const program = new Command('muster')
     .description('A compiler back end and managed runtime')
-    .version(createRequire(import.meta.url)('../package.json').version)
+    .version(JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')).version)
     .option('--plugin <specifier>', 'add a plugin', repeated)
     .option('--config <file>', 'the configuration (default: muster.config.js or .ts, if there is one)')
     .exitOverride();

@@ -42,14 +42,45 @@ export interface RowFacts {
 }
 
 const SUFFIXES: Sized<string> = { 8: 'b', 16: 'w', 32: 'l', 64: 'q' };
+const SIZED_OPCODES: Sized<(opcode: string) => string> = {
+  8: (opcode) =>
+    opcode.replace(
+      /([0-9A-F]{2})( \/.)?$/,
+      (_, last, rest = '') => hex(Number.parseInt(last, 16) & ~1) + rest,
+    ),
+  16: (opcode) => `66 ${opcode}`,
+  32: (opcode) => opcode,
+  64: (opcode) => `W ${opcode}`,
+};
 /** `eax` to `ebx`: on i386 only these have a low byte. */
 const LOW_BYTE_UNITS = 0b1111;
 const MEMORY_ACCESS = { [Role.USE]: 'reads', [Role.DEF]: 'writes', [Role.MODIFY]: 'both' } as const;
+
+/** Most programs use few of the forms, so each is parsed when it is first asked for. */
+class LazyForm implements Form {
+  private rows: Form | undefined;
+
+  constructor(private readonly make: () => Form) {}
+
+  get r(): Row {
+    return this.made().r;
+  }
+
+  get m(): Row {
+    return this.made().m;
+  }
+
+  made(): Form {
+    this.rows ??= this.make();
+    return this.rows;
+  }
+}
 
 /** Makes the rows of one mode, and keeps them all. */
 export class RowMaker {
   readonly rows: Row[] = [];
   readonly facts = new Map<Row, RowFacts>();
+  private readonly forms: LazyForm[] = [];
 
   constructor(readonly mode: Mode) {}
 
@@ -59,6 +90,48 @@ export class RowMaker {
   }
 
   form(mnemonic: string, opcode: string, operands: string, options: FormOptions = {}, width = 32): Form {
+    return this.later(() => this.rowsOf(mnemonic, opcode, operands, options, width));
+  }
+
+  /** For those who go through all the rows. */
+  defineAll(): void {
+    for (const form of this.forms) form.made();
+  }
+
+  /**
+   * A form at several widths. `{s}` in the mnemonic is the width's suffix. The byte form has the opcode
+   * below, with the lowest bit clear.
+   */
+  sized(
+    widths: readonly Width[],
+    mnemonic: string,
+    opcode: string,
+    operands: string,
+    options: (width: Width) => FormOptions = () => ({}),
+  ): Sized {
+    const rowsAt = (width: Width): Form => {
+      const name = mnemonic.replace('{s}', SUFFIXES[width]);
+      return this.rowsOf(name, SIZED_OPCODES[width](opcode), operands, options(width), width);
+    };
+    const forms: Partial<Record<Width, Form>> = {};
+    for (const width of widths)
+      if (width <= this.mode.wordBits) forms[width] = this.later(() => rowsAt(width));
+    return forms as Sized;
+  }
+
+  private later(make: () => Form): Form {
+    const form = new LazyForm(make);
+    this.forms.push(form);
+    return form;
+  }
+
+  private rowsOf(
+    mnemonic: string,
+    opcode: string,
+    operands: string,
+    options: FormOptions,
+    width: number,
+  ): Form {
     const fields = operands === '' ? [] : operands.split(' ').map((text) => parseField(text, width));
     const rm = fields.find((field) => field.kind === 'rm');
     // Beside AVX code, an SSE instruction is slow unless it has a VEX prefix too.
@@ -79,33 +152,6 @@ export class RowMaker {
     const r =
       rm?.allowsRegister === false ? undefined : this.row(name, encoding(false), options, width, withMemory);
     return { r, m } as Form;
-  }
-
-  /**
-   * A form at several widths. `{s}` in the mnemonic is the width's suffix. The byte form has the opcode
-   * below, with the lowest bit clear.
-   */
-  sized(
-    widths: readonly Width[],
-    mnemonic: string,
-    opcode: string,
-    operands: string,
-    options: (width: Width) => FormOptions = () => ({}),
-  ): Sized {
-    const forms = widths
-      .filter((width) => width <= this.mode.wordBits)
-      .map((width) => {
-        const forBytes = opcode.replace(
-          /([0-9A-F]{2})( \/.)?$/,
-          (_, last, rest = '') => `${hex(Number.parseInt(last, 16) & ~1)}${rest}`,
-        );
-        const sizedOpcode = { 8: forBytes, 16: `66 ${opcode}`, 32: opcode, 64: `W ${opcode}` }[width];
-        return [
-          width,
-          this.form(mnemonic.replace('{s}', SUFFIXES[width]), sizedOpcode, operands, options(width), width),
-        ];
-      });
-    return Object.fromEntries(forms);
   }
 
   /** A slot is as wide as a register, so an operand that is written must fill it. */

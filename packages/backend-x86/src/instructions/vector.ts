@@ -79,6 +79,6 @@ export class VectorInstructions {
       bits,
     );
     const align = isLegacy && !entry.isUnaligned && fields.includes('xmv') ? 16 : 1;
-    return { ...form, commutes, align };
+    return { r: form.r, m: form.m, commutes, align };
   }
 }

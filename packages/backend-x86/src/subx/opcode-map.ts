@@ -101,6 +101,7 @@ export class OpcodeMap {
 
   constructor(table: Table) {
     for (const [opcode, shape] of LAYOUT_SHAPES) this.add(parseOpcode(opcode.toUpperCase()), shape);
+    table.make.defineAll();
     for (const { encoding } of table.facts.values()) {
       const { opcode } = encoding;
       for (const [last, shape] of variantsOf(encoding))

@@ -13,6 +13,7 @@ function mustPrecede(first: PassSchedule<string>, second: PassSchedule<string>):
 
 /** Keeps the given order, but that a pass is pulled forward when another must come after it. */
 function sorted<Each extends PassSchedule<string>>(passes: readonly Each[]): Each[] {
+  const stating = passes.filter(({ before }) => before !== undefined);
   const order: Each[] = [];
   const visit = (pass: Each, waiting: readonly Each[]): void => {
     if (order.includes(pass)) return;
@@ -23,7 +24,8 @@ function sorted<Each extends PassSchedule<string>>(passes: readonly Each[]): Eac
         'each must run after the next, and the last after the first',
       );
     }
-    for (const other of passes) if (mustPrecede(other, pass)) visit(other, [...waiting, pass]);
+    for (const other of pass.after ? passes : stating)
+      if (mustPrecede(other, pass)) visit(other, [...waiting, pass]);
     order.push(pass);
   };
   for (const pass of passes) visit(pass, []);

@@ -2,8 +2,7 @@
  * A boot image file: a line with the format's version, a line with the length and SHA-256 of the rest, and
  * then gzipped JSON. Code and heap are in their text forms, so an image runs on any target and engine.
  */
-import { createHash } from 'node:crypto';
-import { gunzipSync, gzipSync } from 'node:zlib';
+import { createRequire } from 'node:module';
 import type { Frontend, Module, ReadContext, Services, SourceFile } from '@muster/core-ir';
 import { FRONTEND } from '@muster/core-ir';
 
@@ -18,12 +17,16 @@ export interface ImageContents {
   readonly ids: readonly (readonly [key: string, id: number])[];
 }
 
-const digestOf = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex');
+/** These are slow to load, and most runs have no image. */
+const crypto = (): typeof import('node:crypto') => createRequire(import.meta.url)('node:crypto');
+const zlib = (): typeof import('node:zlib') => createRequire(import.meta.url)('node:zlib');
+
+const digestOf = (bytes: Uint8Array): string => crypto().createHash('sha256').update(bytes).digest('hex');
 const startOf = (bytes: Uint8Array): string =>
   Buffer.from(bytes.subarray(0, LONGEST_HEADER)).toString('latin1');
 
 export function packImage(contents: ImageContents): Buffer {
-  const payload = gzipSync(JSON.stringify(contents));
+  const payload = zlib().gzipSync(JSON.stringify(contents));
   return Buffer.concat([
     Buffer.from(`${MAGIC} ${VERSION}\n${payload.length} ${digestOf(payload)}\n`),
     payload,
@@ -43,7 +46,7 @@ function isContents(parsed: Partial<ImageContents> | null): parsed is ImageConte
 
 function parsePayload(payload: Uint8Array): ImageContents | undefined {
   try {
-    const parsed = JSON.parse(gunzipSync(payload).toString());
+    const parsed = JSON.parse(zlib().gunzipSync(payload).toString());
     return isContents(parsed) ? parsed : undefined;
   } catch {
     return undefined;
