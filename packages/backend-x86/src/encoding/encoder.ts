@@ -51,6 +51,9 @@ export class Encoding {
   private readonly inOpcode: number;
   private readonly vex: number;
   private readonly immediateBytes: number;
+  /** Copies of two options, since objects of options come in too many shapes to be read quickly. */
+  private readonly shortOpcode: number | undefined;
+  private readonly opcodeForOne: number | undefined;
   private readonly byteRegisters: number[];
   private readonly memory: MemoryContext;
 
@@ -79,6 +82,8 @@ export class Encoding {
     this.condition = placeOf('condition');
     this.immediate = placeOf('immediate');
     this.immediateBytes = Math.min(fields.find((field) => field.kind === 'immediate')?.bits ?? 0, 32) / 8;
+    this.shortOpcode = options.shortOpcode;
+    this.opcodeForOne = options.opcodeForOne;
     this.byteRegisters = this.places.filter(
       (_, index) => this.isRegister(fields[index]) && fields[index].bits === 8 && !fields[index].isXmm,
     );
@@ -93,16 +98,16 @@ export class Encoding {
   }
 
   encode(out: CodeBuffer, code: MachineCode, inst: Inst): void {
-    const { opcode, options } = this;
+    const { opcode, shortOpcode, opcodeForOne } = this;
     const immediate =
       this.immediate >= 0 ? code.operand(inst, this.immediate) : fieldOf(code, inst, this.inImmediate) << 4;
     let last = opcode.bytes[opcode.bytes.length - 1];
     let immediateBytes = this.inImmediate >= 0 ? 1 : this.immediateBytes;
-    if (options.shortOpcode !== undefined && isInt8(immediate)) {
-      last = options.shortOpcode;
+    if (shortOpcode !== undefined && isInt8(immediate)) {
+      last = shortOpcode;
       immediateBytes = 1;
-    } else if (options.opcodeForOne !== undefined && immediate === 1) {
-      last = options.opcodeForOne;
+    } else if (opcodeForOne !== undefined && immediate === 1) {
+      last = opcodeForOne;
       immediateBytes = 0;
     }
     if (this.inOpcode >= 0) last += encodingOf(code.operand(inst, this.inOpcode)) & 7;

@@ -10,9 +10,8 @@ export class UnitTimeline {
 
   constructor(size: number) {
     const chunkCount = (size >> CHUNK_BITS) + 1;
-    const storage = new Int32Array(chunkCount * (CHUNK + 1));
-    this.masks = storage.subarray(0, chunkCount * CHUNK);
-    this.chunks = storage.subarray(chunkCount * CHUNK);
+    this.masks = new Int32Array(chunkCount * CHUNK);
+    this.chunks = new Int32Array(chunkCount);
   }
 
   at(position: number): number {

@@ -1,22 +1,26 @@
 import { alignUp, type Block, BlockOrder, Dominators, ENTRY, LoopForest, NO_BLOCK } from '@muster/core-ir';
 import { type Inst, type MachineCode, NO_INST } from '../machine/machine-code.js';
 import { MachineEmitter } from '../machine/machine-emitter.js';
-import { isPhysical, isSlot } from '../machine/registers.js';
+import { isPhysical, isSlot, type Reg } from '../machine/registers.js';
 import { Role } from '../machine/row.js';
 import { Frame, type FrameSlot } from './frame.js';
 
+function addRegister(code: MachineCode, reg: Reg, masks: Int32Array): void {
+  const { bank, units } = code.isa.registers.get(reg);
+  masks[bank] |= units;
+}
+
 /** Adds the units that an instruction writes to a mask for each bank. */
-function addWritten(code: MachineCode, inst: Inst, written: number[]): void {
-  const { registers } = code.isa;
-  const row = code.row(inst);
-  for (let index = 0; index < row.operands.length; index++) {
+function addWritten(code: MachineCode, inst: Inst, written: Int32Array): void {
+  const { operands, defines, control } = code.row(inst);
+  for (let index = 0; index < operands.length; index++) {
     const reg = code.operand(inst, index);
-    if (row.operands[index].role & Role.DEF && isPhysical(reg))
-      written[registers.get(reg).bank] |= registers.get(reg).units;
+    if (operands[index].role & Role.DEF && isPhysical(reg)) addRegister(code, reg, written);
   }
-  for (const reg of row.defines) written[registers.get(reg).bank] |= registers.get(reg).units;
-  if (row.control !== 'call') return;
-  for (const [bank, units] of code.calls.get(inst)?.clobbers.entries() ?? []) written[bank] |= units;
+  for (let index = 0; index < defines.length; index++) addRegister(code, defines[index], written);
+  const clobbers = control === 'call' ? code.calls.get(inst)?.clobbers : undefined;
+  if (!clobbers) return;
+  for (let bank = 0; bank < clobbers.length; bank++) written[bank] |= clobbers[bank];
 }
 
 function slotIn(code: MachineCode, inst: Inst): FrameSlot | undefined {
@@ -32,6 +36,19 @@ interface Usage {
   readonly framed: Block[];
 }
 
+/** Notes the slots that an instruction names. Gives whether it needs the frame. */
+function noteSlots(code: MachineCode, inst: Inst, slots: Set<FrameSlot>): boolean {
+  const { control, operands } = code.row(inst);
+  const slot = slotIn(code, inst);
+  if (slot) slots.add(slot);
+  if (control !== 'call') return slot !== undefined && slot.area !== 'incoming';
+  for (let index = operands.length; index < code.operandCount(inst); index++) {
+    const kept = code.operand(inst, index);
+    if (isSlot(kept)) slots.add(code.frame.slot(kept));
+  }
+  return true;
+}
+
 /** Finds which slots and callee-saved registers the function uses, and where. */
 function findUsage(code: MachineCode): Usage {
   const { registers, conventions, frames } = code.isa;
@@ -39,22 +56,19 @@ function findUsage(code: MachineCode): Usage {
   const preserved = registers.masksOf(calleeSaved);
   const changed = registers.masksOf(code.frame.usesFramePointer ? [frames.framePointer] : []);
   const usage: Usage = { slots: new Set(), framed: [] };
+  const written = new Int32Array(registers.bankCount);
   for (const block of code.order) {
-    const written = registers.masksOf([]);
     let needsFrame = false;
     for (let inst = code.blocks[block].first; inst !== NO_INST; inst = code.next(inst)) {
       addWritten(code, inst, written);
-      const slot = slotIn(code, inst);
-      if (slot) usage.slots.add(slot);
-      needsFrame ||= slot !== undefined && slot.area !== 'incoming';
-      if (code.row(inst).control !== 'call') continue;
-      needsFrame = true;
-      for (const kept of code.operands(inst).slice(code.row(inst).operands.length)) {
-        if (isSlot(kept)) usage.slots.add(code.frame.slot(kept));
-      }
+      if (noteSlots(code, inst, usage.slots)) needsFrame = true;
     }
-    for (const [bank, units] of written.entries()) changed[bank] |= units;
-    if (needsFrame || written.some((units, bank) => units & preserved[bank])) usage.framed.push(block);
+    for (let bank = 0; bank < written.length; bank++) {
+      if (written[bank] & preserved[bank]) needsFrame = true;
+      changed[bank] |= written[bank];
+      written[bank] = 0;
+    }
+    if (needsFrame) usage.framed.push(block);
   }
   code.frame.savedRegisters = calleeSaved.filter((reg) => registers.isAmong(reg, changed));
   return usage;

@@ -98,8 +98,8 @@ class Promoter {
   /** Extends the leading operands in place. */
   extend(inst: Instruction, ...extensions: Extension[]): undefined {
     const values = extensions.map((extension, index) => this.operand(inst, index, extension));
-    for (const [index, value] of values.entries())
-      if (value !== this.body.arg(inst, index)) this.body.setArg(inst, index, value);
+    for (let index = 0; index < values.length; index++)
+      if (values[index] !== this.body.arg(inst, index)) this.body.setArg(inst, index, values[index]);
     return undefined;
   }
 

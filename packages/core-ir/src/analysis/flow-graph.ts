@@ -8,6 +8,8 @@ export interface FlowGraph {
   successor(block: Block, index: number): Block;
 }
 
+const NO_PREDECESSORS: Block[] = [];
+
 /** The reachable blocks of a graph, each before its successors except along loops. */
 export class BlockOrder {
   readonly blocks: Block[] = [];
@@ -46,10 +48,15 @@ export class BlockOrder {
   private listPredecessors(): Block[][] {
     const { graph } = this;
     const lists: Block[][] = [];
-    for (let block = 0; block < this.rank.length; block++) lists.push([]);
+    for (let block = 0; block < this.rank.length; block++) lists.push(NO_PREDECESSORS);
     for (const block of this.blocks) {
       const count = graph.successorCount(block);
-      for (let index = 0; index < count; index++) lists[graph.successor(block, index)].push(block);
+      for (let index = 0; index < count; index++) {
+        const next = graph.successor(block, index);
+        // Most blocks have one, and a list that has grown keeps room for many.
+        if (lists[next] === NO_PREDECESSORS) lists[next] = [block];
+        else lists[next].push(block);
+      }
     }
     return lists;
   }

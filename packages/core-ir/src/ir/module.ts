@@ -131,8 +131,8 @@ export class Module {
 
   addFunction(name: string, signature: Type, convention: Convention, options?: Options): FunctionSymbol {
     return this.add<FunctionSymbol>({
-      ...this.properties(name, options),
       kind: 'function',
+      ...this.properties(name, options),
       signature,
       convention,
       attributes: {},
@@ -152,20 +152,20 @@ export class Module {
   }
 
   addCell(name: string, type: Type, options?: Options): CellSymbol {
-    return this.add<CellSymbol>({ ...this.properties(name, options), kind: 'cell', type });
+    return this.add<CellSymbol>({ kind: 'cell', ...this.properties(name, options), type });
   }
 
   addData(name: string, size: number, contents: DataContents | undefined, options?: Options): DataSymbol {
     const properties = this.properties(name, options);
-    return this.add<DataSymbol>({ ...properties, kind: 'data', size, readOnly: false, contents });
+    return this.add<DataSymbol>({ kind: 'data', ...properties, size, readOnly: false, contents });
   }
 
   addExposed(name: string, target: FunctionSymbol, cookie: bigint, options?: Options): ExposedSymbol {
-    return this.add<ExposedSymbol>({ ...this.properties(name, options), kind: 'exposed', target, cookie });
+    return this.add<ExposedSymbol>({ kind: 'exposed', ...this.properties(name, options), target, cookie });
   }
 
   addAlias(name: string, target: ModuleSymbol, offset: number, options?: Options): AliasSymbol {
-    return this.add<AliasSymbol>({ ...this.properties(name, options), kind: 'alias', target, offset });
+    return this.add<AliasSymbol>({ kind: 'alias', ...this.properties(name, options), target, offset });
   }
 
   /** The type of a symbol's address. */
@@ -214,6 +214,7 @@ export class Module {
     return tag === ancestor;
   }
 
+  /** Spread this after `kind`. V8 gives each object that starts with a spread and then grows a shape of its own. */
   private properties(name: string, options: Options = {}): SymbolProperties & { id: number } {
     return {
       id: this.symbols.length,

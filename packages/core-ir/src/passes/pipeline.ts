@@ -77,10 +77,9 @@ export function passesOfStage<Each extends PassSchedule<string>>(
   stage: Each['stage'],
   options: PassOptions,
 ): Each[] {
-  return pipelineOfStage(passes, stage, {
-    ...options,
-    pipeline: options.pipeline?.filter((edit) => !('insert' in edit)),
-  });
+  const { level, disablePasses } = options;
+  const pipeline = options.pipeline?.filter((edit) => !('insert' in edit));
+  return pipelineOfStage(passes, stage, { level, disablePasses, pipeline });
 }
 
 /** A name may stand for passes of several stages. Each is taken from the earliest stage that keeps the order. */

@@ -297,8 +297,10 @@ export class Scanner {
   }
 
   private lineEnd(start: number): number {
-    const end = this.bytes.indexOf(Char.newline, start);
-    return end < 0 ? this.bytes.length - 1 : end;
+    const { bytes } = this;
+    let end = start;
+    while (end < bytes.length - 1 && bytes[end] !== Char.newline) end++;
+    return end;
   }
 
   /** The offset of the closing quote. */

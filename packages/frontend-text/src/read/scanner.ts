@@ -35,12 +35,18 @@ const IS_NAME = bytesMatching(/[\w.-]/);
 const IS_WORD = bytesMatching(/\w/);
 const IS_NUMBER = bytesMatching(/[\w.+-]/);
 const STARTS_NUMBER = bytesMatching(/[\d+-]/);
-const SIGILS: Readonly<Record<number, Token>> = {
-  [byteOf('@')]: Token.Global,
-  [byteOf('%')]: Token.Local,
-  [byteOf('#')]: Token.Flag,
-  [byteOf('$')]: Token.Object,
+const SIGILS: Readonly<Record<string, Token>> = {
+  '@': Token.Global,
+  '%': Token.Local,
+  '#': Token.Flag,
+  $: Token.Object,
 };
+/** By byte: the token that it starts as a sigil, or `End`. */
+const SIGIL_TOKENS = Uint8Array.from(
+  { length: 256 },
+  (_, byte) => SIGILS[String.fromCharCode(byte)] ?? Token.End,
+);
+const SHORT_DECIMAL = /^(0|[1-9]\d{0,8})$/;
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', '"': '"', '\\': '\\' };
 
 /** Reads one token at a time, straight from the bytes. It can go back to any token's offset. */
@@ -82,9 +88,9 @@ export class Scanner {
     const first = bytes[start];
     this.start = start;
     if (start >= bytes.length) this.finish(Token.End, start);
-    else if (first in SIGILS)
+    else if (SIGIL_TOKENS[first] !== Token.End)
       this.finish(
-        SIGILS[first],
+        SIGIL_TOKENS[first],
         bytes[start + 1] === QUOTE ? this.stringEnd(start + 1) : this.run(IS_NAME, start + 1),
       );
     else if (first === MINUS && bytes[start + 1] === GREATER) this.finish(Token.Mark, start + 2);
@@ -164,7 +170,7 @@ export class Scanner {
 
   count(least: number = 0, most: number = 2 ** 31 - 1): number {
     const { position } = this;
-    const value = this.integer();
+    const value = this.shortDecimal() ?? this.integer();
     if (value < least || value > most)
       throw new SyntaxProblem(position, `expected a number from ${least} to ${most}, but found ${value}`);
     return Number(value);
@@ -192,6 +198,14 @@ export class Scanner {
     if (align & (align - 1))
       throw new SyntaxProblem(position, `an alignment is a power of two, and ${align} is not`);
     return align;
+  }
+
+  /** Spares the usual count its way through a BigInt. */
+  private shortDecimal(): number | undefined {
+    const { text } = this;
+    if (!SHORT_DECIMAL.test(text)) return undefined;
+    this.advance();
+    return Number(text);
   }
 
   private finish(token: Token, end: number): void {

@@ -50,7 +50,10 @@ export class TypeReader {
   /** A type or a signature. An unknown name gives `void`. */
   any(): Type {
     const { scanner, module } = this.reading;
-    if (!scanner.at(Token.Global)) return module.types.intern(this.shape());
+    if (!scanner.at(Token.Global)) {
+      const shape = this.shape();
+      return shape.kind === 'int' ? module.types.int(shape.bits as number) : module.types.intern(shape);
+    }
     const { position } = scanner;
     const name = scanner.name(Token.Global, 'a type');
     const type = module.typeNames.get(name) ?? PREDEFINED.get(name)?.(module.types);

@@ -19,7 +19,7 @@ import {
 import { bitRules, productRules, shiftRules, sumRules } from './arithmetic-rules.js';
 import { comparisonRules } from './comparison-rules.js';
 import { conversionRules } from './conversion-rules.js';
-import { type Facts, type Rule, result, type Term, VARIABLE_COUNT } from './terms.js';
+import { changed, type Facts, type Rule, result, type Term, VARIABLE_COUNT } from './terms.js';
 
 export function allRules(): Rule[] {
   return [sumRules, productRules, shiftRules, bitRules, conversionRules, comparisonRules].flatMap((rules) =>
@@ -42,12 +42,14 @@ function orientations(term: Term, areSole: boolean): Term[] {
   let lists: Term[][] = [[]];
   for (const operand of term.operands) {
     const inner =
-      areSole && operand.kind === 'operation' && !operand.isShared ? { ...operand, isSole: true } : operand;
+      areSole && operand.kind === 'operation' && !operand.isShared
+        ? changed(operand, { isSole: true })
+        : operand;
     lists = lists.flatMap((list) => orientations(inner, areSole).map((each) => [...list, each]));
   }
   if (OPCODES[term.op].commutative && !isConstantTerm(term.operands[1]))
     lists = [...lists, ...lists.map(([a, b]) => [b, a])];
-  return lists.map((operands) => ({ ...term, operands }));
+  return lists.map((operands) => changed(term, { operands }));
 }
 
 function opOf(term: Term | undefined): number | undefined {
@@ -64,7 +66,7 @@ export class RuleTable {
     for (const each of rules) {
       // A rule that makes several instructions gains only if those that it matched go.
       const patterns = orientations(each.from, instructionCount(each.to) > 1);
-      this.byOp[each.from.op].push(...patterns.map((from) => ({ ...each, from })));
+      this.byOp[each.from.op].push(...patterns.map((from) => ({ from, to: each.to, when: each.when })));
     }
   }
 

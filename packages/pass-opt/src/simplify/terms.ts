@@ -53,6 +53,11 @@ const BLANK: Term = {
   number: 0,
 };
 
+/** Unlike a spread, this gives every term one shape, which the matcher reads much faster. */
+export function changed(term: Term, changes: Partial<Term>): Term {
+  return Object.assign({}, term, changes);
+}
+
 const KINDS = [
   'value',
   'value',
@@ -66,32 +71,30 @@ const KINDS = [
 ] as const;
 export const VARIABLE_COUNT: number = KINDS.length;
 /** `result` is the value that the rule replaces. */
-export const [x, y, z, c, d, e, k, j, result] = KINDS.map((kind, index): Term => ({ ...BLANK, kind, index }));
+export const [x, y, z, c, d, e, k, j, result] = KINDS.map(
+  (kind, index): Term => changed(BLANK, { kind, index }),
+);
 
 function termOf(operand: Operand): Term {
-  return typeof operand === 'number' ? { ...BLANK, kind: 'number', number: operand } : operand;
+  return typeof operand === 'number' ? changed(BLANK, { kind: 'number', number: operand }) : operand;
 }
 
 /** A constant that is worked out from what was matched. */
 export function computed(number: (facts: Facts) => bigint | number): Term {
-  return { ...BLANK, kind: 'number', number };
+  return changed(BLANK, { kind: 'number', number });
 }
 
 /** A term maker for each opcode. A commutative one matches either way round. */
 export const T = Object.fromEntries(
   OPCODES.map(({ name, code }) => [
     name,
-    (...operands: Operand[]): Term => ({
-      ...BLANK,
-      kind: 'operation',
-      op: code,
-      operands: operands.map(termOf),
-    }),
+    (...operands: Operand[]): Term =>
+      changed(BLANK, { kind: 'operation', op: code, operands: operands.map(termOf) }),
   ]),
 ) as { readonly [Name in OpcodeName]: (...operands: Operand[]) => Term };
 
 function flagged(flag: number): (term: Term) => Term {
-  return (term) => ({ ...term, flags: term.flags | flag });
+  return (term) => changed(term, { flags: term.flags | flag });
 }
 
 export const nsw = flagged(Flag.NSW);
@@ -100,20 +103,20 @@ export const exact = flagged(Flag.EXACT);
 export const nonneg = flagged(Flag.NONNEG);
 
 export function sole(term: Term): Term {
-  return { ...term, isSole: true };
+  return changed(term, { isSole: true });
 }
 
 export function shared(term: Term): Term {
-  return { ...term, isShared: true };
+  return changed(term, { isShared: true });
 }
 
 /** An operation of a pattern that is also a variable. */
 export function named(variable: Term, operation: Term): Term {
-  return { ...operation, index: variable.index };
+  return changed(operation, { index: variable.index });
 }
 
 export function like(variable: Term, conversion: Term): Term {
-  return { ...conversion, typeOf: variable };
+  return changed(conversion, { typeOf: variable });
 }
 
 /** A rewrite of scalar integers. The first that matches is used. */

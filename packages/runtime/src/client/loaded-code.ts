@@ -103,7 +103,7 @@ export class LoadedCode implements Surroundings {
     module.scope.publish(bundle.definitions);
     for (const [key, id] of module.savedIds) names.add(key, id);
     for (const [id, key] of ids) names.add(key, id);
-    for (const key of bundle.keys) names.add(key);
+    names.addAll(bundle.keys);
     for (const [key, type] of module.typeNames) this.typeKeys.set(type, key);
     for (const version of bundle.versions) this.makeCurrent(version);
     for (const each of deferred) this.putOff(each);

@@ -18,6 +18,8 @@ export function isAnonymous(key: string): boolean {
 export class Names {
   private readonly ids = new Map<string, number>();
   private readonly keys = new Map<number, string>();
+  /** Keys that get their IDs when any is first asked for, since most programs never ask. */
+  private readonly waiting: (readonly string[])[] = [];
   private nextId = FIRST_ID;
 
   constructor() {
@@ -25,7 +27,7 @@ export class Names {
   }
 
   get isUnused(): boolean {
-    return this.nextId === FIRST_ID;
+    return this.nextId === FIRST_ID && this.waiting.length === 0;
   }
 
   freshId(): number {
@@ -33,9 +35,14 @@ export class Names {
   }
 
   /** Two builders may each have made an ID for one name. Both then lead to it. */
-  add(key: string, id: number = this.ids.get(key) ?? this.freshId()): void {
-    if (!this.ids.has(key)) this.ids.set(key, id);
+  add(key: string, id: number): void {
+    if (this.findId(key) === undefined) this.ids.set(key, id);
     this.keys.set(id, key);
+  }
+
+  /** Gives fresh IDs to those that have none. */
+  addAll(keys: readonly string[]): void {
+    if (keys.length > 0) this.waiting.push(keys);
   }
 
   /** Makes sure that no fresh ID is this one. */
@@ -44,22 +51,24 @@ export class Names {
   }
 
   findId(key: string): number | undefined {
+    this.settle();
     return this.ids.get(key);
   }
 
   findKey(id: number): string | undefined {
+    this.settle();
     return this.keys.get(id);
   }
 
   keyOf(id: number): string {
-    const key = this.keys.get(id);
+    const key = this.findKey(id);
     if (key === undefined) throw new Misuse('unknown-name', `nothing has the ID ${id}`);
     return key;
   }
 
   /** For a name with its `@`. */
   idOf(name: string): number {
-    const id = typeof name === 'string' && name.startsWith('@') ? this.ids.get(name.slice(1)) : undefined;
+    const id = typeof name === 'string' && name.startsWith('@') ? this.findId(name.slice(1)) : undefined;
     if (id === undefined) throw new Misuse('unknown-name', `nothing is named ${name}`);
     return id;
   }
@@ -67,5 +76,10 @@ export class Names {
   nameOf(id: number): string | null {
     const key = this.keyOf(id);
     return isAnonymous(key) ? null : `@${key}`;
+  }
+
+  private settle(): void {
+    if (this.waiting.length === 0) return;
+    for (const key of this.waiting.splice(0).flat()) if (!this.ids.has(key)) this.add(key, this.freshId());
   }
 }
