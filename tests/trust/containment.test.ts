@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { coroutineOf, i32, Program } from '@muster/preset';
 import { describe, expect, test } from 'vitest';
 import { MUSTER, workspace } from '../cli/muster.js';
 import { ENGINES, thrownBy } from '../runtime/engines.js';
@@ -52,6 +53,20 @@ describe.each(ENGINES.filter(({ label }) => !label.includes('interp')))('$label'
     expect(thrownBy(() => jump(instance.allocate(Uint8Array, 16))).kind).toMatch(/^bad-(jump|access)$/);
     dispose();
   });
+});
+
+test.each(ENGINES)('more stacks than there is room for are a fault on $label', ({ load }) => {
+  const program = new Program();
+  const once = program.coroutine('once', [], i32, (f) => f.yield(7));
+  program.function('hold', [i32], [i32], (f, count) => {
+    const all = f.newArray(coroutineOf(i32), count);
+    f.forRange(0, count, (index) => f.set(all, index, f.start(once)));
+    f.return(f.resume(f.get(all, 0)).value);
+  });
+  const { hold, dispose } = load(program, { stack: 2 ** 28 });
+  expect(thrownBy(() => hold(100_000))).toMatchObject({ kind: 'out-of-memory' });
+  expect(hold(2)).toBe(7);
+  dispose();
 });
 
 describe('output', () => {
