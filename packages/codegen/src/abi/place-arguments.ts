@@ -3,6 +3,7 @@ import {
   alignUp,
   type Body,
   type Convention,
+  type Emitter,
   ENTRY,
   Flag,
   type Instruction,
@@ -14,7 +15,7 @@ import {
   type Value,
 } from '@muster/core-ir';
 import { inherit } from '../legalise/kept-sites.js';
-import { type Legality, LowEmitter } from '../legalise/legality.js';
+import { type Legality, lowEmitter } from '../legalise/legality.js';
 import { NO_REG, type Reg } from '../machine/registers.js';
 import type { CallingConvention } from '../target/convention.js';
 import { copyBytes } from './copy-bytes.js';
@@ -46,7 +47,7 @@ export interface FunctionPlan {
 
 /** Turns stack arguments into loads and stores, so that ordinary rules select them. */
 class ArgumentPlacer implements FunctionPlan, Entry {
-  readonly emit: LowEmitter;
+  readonly emit: Emitter;
   readonly parameters: Reg[] = [];
   readonly results: readonly Reg[];
   readonly calls = new Map<Instruction, CallPlan>();
@@ -63,7 +64,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
     private readonly signatures: Signatures,
   ) {
     const { convention, signature } = body.owner;
-    this.emit = new LowEmitter(body);
+    this.emit = lowEmitter(body);
     this.legality = signatures.legality;
     this.own = signatures.placement(convention, signatures.adaptation(convention, signature).signature);
     this.results = this.own.results;

@@ -97,11 +97,15 @@ class Encoder {
   private position = 0;
   readonly dataRanges: ByteRange[] = [];
   private unwindState = -1;
+  /** Positions are for backtraces, which code in a file does not get. */
+  private readonly notesPositions: boolean;
 
   constructor(
     private readonly code: MachineCode,
     private readonly out: CodeBuffer,
-  ) {}
+  ) {
+    this.notesPositions = (code.context.options.destination ?? 'memory') === 'memory';
+  }
 
   encodeBlock(block: MachineBlock): void {
     const { code, out } = this;
@@ -113,7 +117,7 @@ class Encoder {
     for (let inst = block.first; inst !== NO_INST; inst = code.next(inst)) {
       const row = code.row(inst);
       const start = out.length;
-      this.enterPosition(code.position(inst));
+      if (this.notesPositions) this.enterPosition(code.position(inst));
       row.encode(out, code, inst);
       if (row === UNWIND) this.enterState(code.operand(inst, 0));
       if (row.isData) this.markData(start);

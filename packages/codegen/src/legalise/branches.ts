@@ -3,6 +3,7 @@ import {
   type Body,
   type Destination,
   type Edge,
+  type Emitter,
   fitsUnsigned,
   type Instruction,
   isComparison,
@@ -14,10 +15,10 @@ import {
   splitEdge,
   type Value,
 } from '@muster/core-ir';
-import { type Legality, LowEmitter } from './legality.js';
+import { type Legality, lowEmitter } from './legality.js';
 
 /** Turns a `SELECT`, and those right before it on the same condition, into one branch. */
-function branchForSelects(emit: LowEmitter, last: Instruction): void {
+function branchForSelects(emit: Emitter, last: Instruction): void {
   const { body } = emit;
   const condition = body.arg(last, 0);
   const group: Instruction[] = [];
@@ -32,7 +33,7 @@ function branchForSelects(emit: LowEmitter, last: Instruction): void {
   for (const select of group) body.replace(select, [body.addParam(rest, body.type(select))]);
 }
 
-function lowerSelects(emit: LowEmitter, legality: Legality): void {
+function lowerSelects(emit: Emitter, legality: Legality): void {
   const { body } = emit;
   const needsBranch = (inst: Instruction): boolean =>
     !legality.covers(Op.SELECT, body.type(inst)) ||
@@ -60,7 +61,7 @@ function destinationOf(body: Body, edge: Edge): Destination {
 }
 
 /** Branching on each of two comparisons is cheaper than making both into numbers and combining those. */
-function splitCondition(emit: LowEmitter, block: Block, pending: Block[]): void {
+function splitCondition(emit: Emitter, block: Block, pending: Block[]): void {
   const { body } = emit;
   const branch = body.last(block);
   if (body.op(branch) !== Op.BRANCH2 || !isCompound(body, body.arg(branch, 0))) return;
@@ -93,7 +94,7 @@ function separateEdges(body: Body, block: Block): void {
 
 /** Gives the flow graph its final shape. */
 export function shapeBranches(body: Body, legality: Legality): void {
-  const emit = new LowEmitter(body);
+  const emit = lowEmitter(body);
   lowerSelects(emit, legality);
   const pending = body.blocks();
   while (pending.length > 0) {

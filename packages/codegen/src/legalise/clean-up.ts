@@ -23,7 +23,7 @@ import {
   ValueTable,
 } from '@muster/core-ir';
 import { maskWidth, removeIdleExtensions, signExtensionShift } from './extensions.js';
-import { type Legality, LowEmitter } from './legality.js';
+import { type Legality, lowEmitter } from './legality.js';
 
 interface Cleaner {
   readonly body: Body;
@@ -141,7 +141,7 @@ function replacementFor(cleaner: Cleaner, inst: Instruction): Value {
 
 /** Removes what legalisation did needlessly, and puts operations in the forms that rules look for. */
 export function cleanUp(body: Body, legality: Legality): void {
-  const cleaner = { body, emit: new LowEmitter(body), legality };
+  const cleaner = { body, emit: lowEmitter(body), legality };
   const dominators = dominatorsOf(body);
   const table = legality.context.level === '0' ? undefined : new ValueTable(body, dominators);
   for (const block of dominators.preorder) {

@@ -24,10 +24,8 @@ export interface Part {
 export const MAX_SCALARS_IN_VALUE = 4096;
 
 /** An emitter for promoted IR, where a comparison gives an `int<32>`. */
-export class LowEmitter extends Emitter {
-  protected override conditionType(): Type {
-    return Types.i32;
-  }
+export function lowEmitter(body: Body): Emitter {
+  return new Emitter(body, Types.i32);
 }
 
 /** What a machine can do by itself, and what becomes of each type on it. */

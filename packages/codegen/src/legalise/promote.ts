@@ -5,6 +5,7 @@ import {
   type Body,
   byOpcode,
   type Edge,
+  type Emitter,
   Flag,
   type Instruction,
   isComparison,
@@ -19,7 +20,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
-import { type Legality, LowEmitter } from './legality.js';
+import { type Legality, lowEmitter } from './legality.js';
 
 type Extension = 'zero' | 'sign' | 'any';
 /** Gives a replacement, or nothing if it has changed the instruction in place. */
@@ -34,7 +35,7 @@ const WISHES: Record<Extension, number> = { any: 0, zero: 1, sign: 2 };
  * are visited before definitions, so an operand still has its original type on record.
  */
 class Promoter {
-  readonly emit: LowEmitter;
+  readonly emit: Emitter;
   private readonly originals: Int32Array;
   /** By value: which extensions its users have asked for. */
   readonly wishes: Uint8Array;
@@ -43,7 +44,7 @@ class Promoter {
     readonly body: Body,
     readonly legality: Legality,
   ) {
-    this.emit = new LowEmitter(body);
+    this.emit = lowEmitter(body);
     this.originals = new Int32Array(body.nodeCount);
     this.wishes = new Uint8Array(body.nodeCount);
   }

@@ -1,6 +1,7 @@
 import {
   type Body,
   byOpcode,
+  type Emitter,
   type Instruction,
   isIntComparison,
   OPCODES,
@@ -9,7 +10,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
-import { type Legality, LowEmitter, type Part } from './legality.js';
+import { type Legality, lowEmitter, type Part } from './legality.js';
 import { LimbArithmetic, type Limbs } from './limbs.js';
 import { type SplitOperation, Splitter, type Splitting } from './splitter.js';
 
@@ -18,7 +19,7 @@ class WideSplitter extends Splitter {
   readonly limbs: LimbArithmetic;
 
   constructor(
-    emit: LowEmitter,
+    emit: Emitter,
     readonly legality: Legality,
     splitting: Splitting,
   ) {
@@ -131,5 +132,5 @@ export function splitWideIntegers(body: Body, legality: Legality): void {
     return layouts[length];
   };
   const operations = OPERATIONS as readonly (SplitOperation | undefined)[];
-  new WideSplitter(new LowEmitter(body), legality, { partsOf, constantParts, operations }).run();
+  new WideSplitter(lowEmitter(body), legality, { partsOf, constantParts, operations }).run();
 }

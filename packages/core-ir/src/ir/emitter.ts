@@ -21,7 +21,11 @@ export class Emitter {
   before: Instruction = NONE;
   position: Position = 0;
 
-  constructor(readonly body: Body) {}
+  constructor(
+    readonly body: Body,
+    /** What a comparison gives, unless that is an `int<1>` or a vector of them. */
+    private readonly conditionType?: Type,
+  ) {}
 
   atEnd(block: Block): this {
     this.block = block;
@@ -128,7 +132,7 @@ export class Emitter {
 
   compare(op: Opcode, a: Value, b: Value): Value {
     const { body } = this;
-    const type = this.conditionType(body.type(a));
+    const type = this.conditionType ?? body.types.shapedLike(body.type(a), Types.i1);
     if (body.isConstant(a) && !body.isConstant(b))
       return this.operation(swappedComparison(op), type, b, a, 0);
     return this.operation(op, type, a, b, 0);
@@ -298,11 +302,7 @@ export class Emitter {
     return this.instruction(Op.UNREACHABLE, Types.void);
   }
 
-  protected conditionType(operand: Type): Type {
-    return this.body.types.shapedLike(operand, Types.i1);
-  }
-
-  protected operation(op: Opcode, type: Type, a: Value, b: Value, flags: number): Value {
+  private operation(op: Opcode, type: Type, a: Value, b: Value, flags: number): Value {
     const folded = foldOperation(this.body, op, type, a, b);
     return folded === NONE ? this.flagged(this.instruction(op, type, a, b), flags) : folded;
   }

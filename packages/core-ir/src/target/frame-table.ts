@@ -51,7 +51,7 @@ export interface PositionRun {
 }
 
 export interface FrameTable {
-  /** Sorted by `start`. For a return address, look up the byte before it. */
+  /** Sorted by `start`; empty for code that goes to a file. For a return address, look up the byte before it. */
   readonly positions?: readonly PositionRun[];
   /** Sorted by `start`; the first starts at 0. */
   readonly unwind: readonly UnwindRow[];
