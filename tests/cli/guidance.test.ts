@@ -20,6 +20,11 @@ describe('--help', () => {
     expect(examplesIn(overview)).not.toEqual([]);
   });
 
+  test('is also a command', () => {
+    expect(muster('help')).toMatchObject({ status: 0, stdout: overview });
+    expect(muster('help', 'build')).toEqual(muster('build', '--help'));
+  });
+
   test.each(COMMANDS)('of %s has examples, which use its own flags', (command) => {
     const help = muster(command, '--help').stdout;
     const flags = help.match(/(?<=^ {2}(-\w, )?)-[\w-]+/gm);
@@ -39,6 +44,9 @@ describe('--help', () => {
 describe('a misspelling gets a suggestion', () => {
   test.each([
     ['biuld crc32.uir', 'build'],
+    ['help biuld', 'build'],
+    ['plugins --target thmb2', 'thumb2'],
+    ['plugins --disable-pass gnv', 'gvn'],
     ['--plugn x run', '--plugin'],
     ['build crc32.uir --ouput out', '--output'],
     ['build crc32.uir -o out --traget=i386', '--target'],

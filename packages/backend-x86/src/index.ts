@@ -20,7 +20,7 @@ function target(name: string, wordBits: 32 | 64, triple: RegExp): Target {
 /** The `x86_64` and `i386` targets, and the output format `subx`. */
 export function backendX86(): Plugin {
   return {
-    name: '@muster/backend-x86',
+    name: 'backend-x86',
     apiVersion: API_VERSION,
     trusted: true,
     register(registry) {

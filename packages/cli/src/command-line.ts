@@ -2,8 +2,10 @@ import { readFileSync } from 'node:fs';
 import { didYouMean } from '@muster/core-ir';
 import { Command } from 'commander';
 import { COMMANDS, type CommandRow } from './command-table.js';
+import { checkName } from './errors.js';
 import { repeated } from './options.js';
 
+const COMMAND_NAMES = [...COMMANDS.map(({ name }) => name), 'help'];
 const FIRST_EXAMPLES = ['run hello.mu', 'build crc32.uir -o crc32.o', 'build --help'];
 
 interface Complaint {
@@ -21,7 +23,7 @@ function flagsOf(command: Command | null): string[] {
 }
 
 const COMPLAINTS: readonly Complaint[] = [
-  { pattern: /^error: unknown command '(.*)'$/, known: () => [...COMMANDS.map(({ name }) => name), 'help'] },
+  { pattern: /^error: unknown command '(.*)'$/, known: () => COMMAND_NAMES },
   { pattern: /^error: unknown option '([^=]*).*'$/, known: flagsOf },
   {
     pattern: /'([^']*)' is invalid.* Allowed choices are (.*)\.$/,
@@ -54,6 +56,15 @@ function addCommand(program: Command, row: CommandRow, onStatus: (status: number
   withGuidance(command, examples).action(async () => onStatus(await row.perform(command)));
 }
 
+/** Commander's own takes an unknown name for no name. */
+function addHelpCommand(program: Command): void {
+  const showHelp = (name?: string): void => {
+    if (name !== undefined) checkName('command', name, COMMAND_NAMES);
+    (program.commands.find((command) => command.name() === name) ?? program).help();
+  };
+  program.command('help [command]').description("show a command's options").action(showHelp);
+}
+
 /** The parser of the whole command line, which performs the command that it finds. */
 export function commandLine(onStatus: (status: number) => void): Command {
   const program = new Command('muster')
@@ -63,5 +74,6 @@ export function commandLine(onStatus: (status: number) => void): Command {
     .option('--config <file>', 'the configuration (default: muster.config.js or .ts, if there is one)')
     .exitOverride();
   for (const row of COMMANDS) addCommand(program, row, onStatus);
+  addHelpCommand(program);
   return withGuidance(program, FIRST_EXAMPLES);
 }

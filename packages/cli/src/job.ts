@@ -19,7 +19,7 @@ import type { CommonOptions } from './options.js';
 import { progress } from './progress.js';
 import { userConfig } from './user-plugins.js';
 
-const DEFAULT_TARGET = 'x86_64';
+export const DEFAULT_TARGET = 'x86_64';
 const MOST_FILE_BYTES = 2 ** 28;
 
 export type SourceBytes = Source & { readonly contents: Uint8Array };

@@ -1,8 +1,9 @@
 import { BACK_END_STEPS, backEndPipeline, MACHINE_PASS } from '@muster/codegen';
-import { FRONTEND, INTRINSICS, OUTPUT_FORMAT, PASS, STAGES, TARGET, type Token } from '@muster/core-ir';
+import { type Compiler, FRONTEND, INTRINSICS, OUTPUT_FORMAT, PASS, STAGES, TARGET } from '@muster/core-ir';
 import { createCompiler } from '@muster/preset/config';
 import { ENGINE } from '@muster/runtime';
-import { compileOptions, startJob } from '../job.js';
+import { asUsage } from '../errors.js';
+import { checkPassNames, compileOptions, DEFAULT_TARGET, startJob } from '../job.js';
 import type { CommonOptions, PluginOptions } from '../options.js';
 import { userConfig } from '../user-plugins.js';
 import { listIntrinsics } from './list-intrinsics.js';
@@ -23,41 +24,35 @@ async function printPipeline(options: CommonOptions): Promise<number> {
   return 0;
 }
 
+function namesOf(items: readonly { readonly name: string }[]): string[] {
+  return items.map(({ name }) => name);
+}
+
+function printOverview({ plugins, services }: Compiler): void {
+  const frontends = services.all(FRONTEND).map(({ name, extensions }) => `${name} (${extensions.join(' ')})`);
+  const intrinsics = namesOf(services.all(INTRINSICS).flat()).map((name) => `@${name}`);
+  printRow('plugins', namesOf(plugins));
+  printRow('front ends', frontends);
+  for (const stage of STAGES)
+    printRow(`passes: ${stage}`, namesOf(services.all(PASS).filter((pass) => pass.stage === stage)));
+  printRow('passes: machine', namesOf(services.all(MACHINE_PASS)));
+  printRow('back-end steps', BACK_END_STEPS);
+  for (const { name, cpus } of services.all(TARGET)) printRow(`target ${name}`, cpus);
+  printRow('output formats', namesOf(services.all(OUTPUT_FORMAT)));
+  printRow('engines', namesOf(services.all(ENGINE)));
+  printRow('intrinsics', intrinsics);
+}
+
 export async function plugins(
   options: CommonOptions & { intrinsics?: boolean; pipeline?: boolean },
 ): Promise<number> {
   if (options.pipeline) return printPipeline(options);
+  const { target = DEFAULT_TARGET, cpu, floatAbi } = options;
   const compiler = await createCompiler(await userConfig(options));
-  if (options.intrinsics) return listIntrinsics(compiler, options);
-  const { services } = compiler;
-  const namesOf = (key: Token<{ readonly name: string }>): string[] =>
-    services.all(key).map(({ name }) => name);
-  printRow(
-    'plugins',
-    compiler.plugins.map(({ name }) => name),
-  );
-  printRow(
-    'front ends',
-    services.all(FRONTEND).map(({ name, extensions }) => `${name} (${extensions.join(' ')})`),
-  );
-  for (const stage of STAGES) {
-    printRow(
-      `passes: ${stage}`,
-      services
-        .all(PASS)
-        .filter((pass) => pass.stage === stage)
-        .map(({ name }) => name),
-    );
-  }
-  printRow('passes: machine', namesOf(MACHINE_PASS));
-  printRow('back-end steps', BACK_END_STEPS);
-  for (const { name, cpus } of services.all(TARGET)) printRow(`target ${name}`, cpus);
-  printRow('output formats', namesOf(OUTPUT_FORMAT));
-  printRow('engines', namesOf(ENGINE));
-  printRow(
-    'intrinsics',
-    services.all(INTRINSICS).flatMap((rows) => rows.map(({ name }) => `@${name}`)),
-  );
+  const machine = asUsage(() => compiler.machine(target, { cpu, floatAbi }));
+  await checkPassNames(compiler, machine, options);
+  if (options.intrinsics) listIntrinsics(compiler, machine);
+  else printOverview(compiler);
   return 0;
 }
 

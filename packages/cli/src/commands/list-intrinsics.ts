@@ -3,10 +3,9 @@ import {
   describeType,
   INTRINSICS,
   type IntrinsicDefinition,
+  type Machine,
   type Module,
 } from '@muster/core-ir';
-import { asUsage } from '../errors.js';
-import type { CommonOptions } from '../options.js';
 
 /** Nothing for an intrinsic whose types follow from its type argument. */
 function signatureText(module: Module, { name, immediates }: IntrinsicDefinition): string {
@@ -17,15 +16,12 @@ function signatureText(module: Module, { name, immediates }: IntrinsicDefinition
     if (!range) return describeType(module.types, type);
     return 'min' in range ? `${range.min}..${range.max}` : range.join('|');
   });
-  return `(${params.join(' ')}) -> (${intrinsic.results.map((type) => describeType(module.types, type)).join(' ')})`;
+  const results = intrinsic.results.map((type) => describeType(module.types, type));
+  return `(${params.join(' ')}) -> (${results.join(' ')})`;
 }
 
 /** Prints a line for each intrinsic: its name, how it is lowered, its signature and GCC's name for it. */
-export function listIntrinsics(
-  compiler: Compiler,
-  { target = 'x86_64', cpu, floatAbi }: CommonOptions,
-): number {
-  const machine = asUsage(() => compiler.machine(target, { cpu, floatAbi }));
+export function listIntrinsics(compiler: Compiler, machine: Machine): void {
   const module = compiler.createModule(machine);
   console.log(`${machine.target}, ${machine.cpu}`);
   for (const definition of compiler.services.all(INTRINSICS).flat()) {
@@ -36,5 +32,4 @@ export function listIntrinsics(
       `@${name.padEnd(38)} ${lowering.padEnd(22)} ${signatureText(module, definition)} ${gccBuiltin}`.trimEnd(),
     );
   }
-  return 0;
 }
