@@ -30,9 +30,11 @@ export class CompiledFrame implements Frame {
     return this.info?.name === FRESH_SITE ? undefined : this.point.chunk.name;
   }
 
+  /** A prologue has no position of its own, and takes that of the code after it. */
   get position(): Position {
     const { chunk, offset } = this.point;
-    return chunk.frame.positions?.findLast((run) => run.start <= offset)?.position ?? 0;
+    const { positions = [] } = chunk.frame;
+    return (positions.findLast((run) => run.start <= offset) ?? positions[0])?.position ?? 0;
   }
 
   get instructionName(): string | undefined {

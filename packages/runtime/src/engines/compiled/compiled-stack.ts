@@ -7,6 +7,24 @@ import type { CompiledProgram } from './compiled-program.js';
 import type { Registers } from './processor.js';
 import { isStarter, type Thunk, ThunkWord } from './thunks.js';
 
+/** One caller proves little, since a link register still holds the return address after the prologue has run. */
+const CHECKED_CALLERS = 4;
+
+/** How many of a frame's nearest callers wait at calls. All do if its state was guessed rightly. */
+function soundCallers(innermost: CompiledFrame, link: number | undefined): number {
+  let frame: CompiledFrame | undefined = innermost;
+  for (let count = 0; count < CHECKED_CALLERS && !isStarter(frame.point.chunk.name); count++) {
+    try {
+      frame = frame.caller(count === 0 ? link : undefined);
+    } catch {
+      // A wrong guess may read outside guest memory.
+      return count;
+    }
+    if (!frame?.point.site) return count;
+  }
+  return CHECKED_CALLERS;
+}
+
 /** A stack of machine frames. All its state is in guest memory, where inline swaps keep it current. */
 export class CompiledStack implements GuestStack {
   constructor(
@@ -103,21 +121,15 @@ export class CompiledStack implements GuestStack {
 
   /**
    * An emulator may report the start of a run of instructions, not the one that faulted. So the frame is
-   * taken to be in the first state from there on that leads to a call.
+   * taken to be in the first state from there on that unwinds best.
    */
   private stoppedFrame({ pc, sp, fp, link }: Registers): CompiledFrame | undefined {
     const candidates = this.program.linker.codeMap
       .from(pc)
       .map((point) => new CompiledFrame(this, point, sp, fp));
     if (candidates.length === 0) return this.callerOfBadJump(sp, fp, link);
-    const leadsToCall = (frame: CompiledFrame): boolean => {
-      try {
-        return frame.caller(link)?.point.site !== undefined;
-      } catch {
-        return false;
-      }
-    };
-    return candidates.find(leadsToCall) ?? candidates[0];
+    const scores = candidates.map((frame) => soundCallers(frame, link));
+    return candidates[scores.indexOf(Math.max(...scores))];
   }
 
   private callerOfBadJump(sp: number, fp: number, link: number | undefined): CompiledFrame | undefined {
