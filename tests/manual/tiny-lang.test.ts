@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { BUILT_IN, compile, TOP } from '../../examples/tiny-lang/dist/compiler.js';
-import { ROOT } from '../cli/muster.js';
+import { ROOT, workspace } from '../cli/muster.js';
 import { ENGINES, thrownBy } from '../runtime/engines.js';
 
 const TOUR = readFileSync(join(ROOT, 'examples/tiny-lang/programs/tour.tiny'), 'utf8');
@@ -41,13 +41,35 @@ describe.each(ENGINES)('tiny-lang with $label', ({ load, open }) => {
   });
 });
 
+describe('the tiny-lang command', () => {
+  const { run, write } = workspace();
+  const piped = (line) =>
+    run('bash', '-c', `tiny() { node "$0" "$@"; }; ${line}`, join(ROOT, 'examples/tiny-lang/dist/main.js'));
+
+  test('ends quietly when its reader leaves', () => {
+    write('long.tiny', 'var i = 0  while i < 100000 { print(i); i = i + 1 }');
+    expect(piped('tiny long.tiny --engine interp | head -1')).toMatchObject({ stdout: '0\n', stderr: '' });
+  });
+
+  test('takes a return at the end of a line, and keeps a new print for later lines', () => {
+    write('lines', 'return\nfn print(n: int): int { return n + 1 }\nprint(1)');
+    expect(piped('tiny --engine interp <lines')).toEqual({ status: 0, stdout: '2\n', stderr: '' });
+  });
+});
+
 test.each([
   ['1 +', '1:4: error: expected a value, but got the end'],
   ['fn f(a: float) {}', '1:9: error: there is no type float'],
   ['\n  nothing(1)', '2:3: error: there is no nothing'],
   ['let a = 1  a = 2', '1:12: error: cannot assign a'],
   ['fn f() {}  fn f() {}', '1:15: error: f is defined twice'],
-  ['fn f(): int {}', '1:4: error: some path ends without f.return'],
+  ['fn f(): int {}', '1:4: error: some path ends without a return'],
+  ['fn f(a: int, a: bool) {}', '1:14: error: a is defined twice'],
+  ['record A { a: int, a: bool }', '1:20: error: a is defined twice'],
+  ['record int {}', '1:8: error: there is already a type int'],
+  ['9223372036854775808', '1:1: error: this is too large for an int'],
+  ['false < true', '1:7: error: expected int<64>, but got bool'],
+  ['!5', '1:1: error: expected bool, but got int<64>'],
   ['record A { a: A }  A()', '1:20: error: A needs 1 value(s)'],
   ['record A { a: A }  A(true)', '1:20: error: expected A, but got bool'],
   ['fn f(g: fn(): int) {}  f(f)', '1:24: error: expected a closure from () to (int<64>), but got a closure'],

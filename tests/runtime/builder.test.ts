@@ -183,7 +183,7 @@ describe('misuse is named', () => {
     ['cannot convert int<32> to ref<void>', (f, n) => f.convert(n, anyRef)],
     ['return needs 1 value(s), but got 0', (f) => f.return()],
     ['break is outside any loop', (f) => f.break()],
-    ['some path ends without f.return', (f, n) => f.if(f.eq(n, 0), () => f.return(1))],
+    ['some path ends without a return', (f, n) => f.if(f.eq(n, 0), () => f.return(1))],
     ['a struct cannot contain itself', (f) => f.new(struct((self) => ({ self })))],
     [
       'outside the branch or loop that declares it',

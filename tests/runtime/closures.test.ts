@@ -52,9 +52,23 @@ describe.each(ENGINES)('closures with $label', ({ load }) => {
   test('choose runs one side only', () => expect([safeRatio(8, 2), safeRatio(8, 0)]).toEqual([4, -1]));
 });
 
+const WRONG_BUILDER = "a closure's callback must use its own builder, not that of the function around it";
+
 test.each([
   [(f, v) => f.closure([], [], () => v.set(1)), 'a closure cannot set a variable of the function around it'],
   [(f) => f.call(f.closure([i32], [], () => {})), 'the closure needs 1 value(s), but got 0'],
+  [(f) => f.closure([], [], () => f.return()), WRONG_BUILDER],
+  [(f, v) => f.closure([], [], () => f.div(1, v.get())), WRONG_BUILDER],
+  [(f) => f.closure([i32], [], (_, x) => f.add(x, 1)), WRONG_BUILDER],
+  [(f, v) => f.closure([], [], () => f.add(v, 1)), 'a variable is not a value; its get() gives one'],
+  [
+    (f, v) =>
+      f.call(
+        f.closure([i32], [], () => {}),
+        v,
+      ),
+    'a variable is not a value; its get() gives one',
+  ],
 ])('a closure is not misused: %#', (misuse, message) => {
   const program = new Program();
   program.function('f', [], [], (f) => misuse(f, f.variable(i32)));

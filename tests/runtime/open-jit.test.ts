@@ -50,6 +50,50 @@ describe.each(ENGINES)('an open JIT with $label', ({ open, label }) => {
     expect([backtrace, frames[1].location.line]).toEqual([['@hidden', '@open', '@main'], 7]);
   });
 
+  test.each(['0', '2'])('finds every frame of a null access just after a prologue, at -O%s', (level) => {
+    const program = new Program();
+    const at = (line) => ({ at: { file: 'boxes', line } });
+    const idle = program.function('idle', [], [], () => {});
+    const read = (f, box) => {
+      const value = f.get(box, 'value');
+      f.call(idle);
+      f.return(value);
+    };
+    const inner = program.function('inner', [ref(Box)], [i32], read, at(1));
+    const middle = program.function('middle', [], [i32], (f) => f.return(f.neg(f.call(inner, null))), at(2));
+    program.function('outer', [], [i32], (f) => f.return(f.neg(f.call(middle))), at(3));
+    const { frames } = thrownBy(open({ level }).load(program).outer);
+    expect(frames.map(({ name, location }) => `${name}:${location?.line}`)).toEqual([
+      '@inner:1',
+      '@middle:2',
+      '@outer:3',
+    ]);
+  });
+
+  test('binds an import again, unless the program that does so is refused', () => {
+    const vm = open();
+    const giving = (answer, params) => {
+      const program = new Program();
+      const ask = program.import('ask', [], [i32], () => answer);
+      program.function('main', params, [i32], (f) => f.return(f.call(ask)));
+      return program;
+    };
+    const { main } = vm.load(giving(1, []));
+    expect(() => vm.load(giving(2, [i32]))).toThrow('@main is already loaded, with another signature');
+    expect(main()).toBe(1);
+    vm.load(giving(3, []));
+    expect(main()).toBe(3);
+  });
+
+  test('says where a global is declared with another type', () => {
+    const vm = open();
+    const [first, second] = [new Program(), new Program()];
+    first.global('count', i32);
+    second.global('count', i64, { at: { file: 'second', line: 1, column: 8 } });
+    vm.load(first);
+    expect(() => vm.load(second)).toThrow('second:1:8: error: @count is already loaded');
+  });
+
   test('redefines a function that has not been compiled yet', () => {
     const vm = open();
     const first = large();

@@ -12,7 +12,7 @@ import {
 import { Block, buildRoutine, type Meaning, type Scope, type Value } from './nodes.js';
 import { parse } from './parser.js';
 import type { Script } from './syntax.js';
-import { errorAt } from './tokens.js';
+import { errorAt, refuseRepeats } from './tokens.js';
 
 /** The function that holds the statements outside all others. */
 export const TOP = '<top>';
@@ -76,12 +76,6 @@ function functionMeaning(program: Program, scope: Scope, item: Script['functions
   };
 }
 
-function refuseRepeats({ records, globals, functions }: Script): void {
-  const names = [...records, ...globals, ...functions].map(({ name }) => name);
-  const repeat = names.find(({ text }, index) => names.findIndex((other) => other.text === text) < index);
-  if (repeat) throw errorAt(repeat, `${repeat.text} is defined twice`);
-}
-
 /** The program prints the value of each expression that stands alone at the top. */
 export function compile(
   source: string,
@@ -90,13 +84,13 @@ export function compile(
   earlier: Definitions = BUILT_IN,
 ): { program: Program; definitions: Definitions } {
   const script = parse(source, file, earlier.types);
-  refuseRepeats(script);
+  refuseRepeats([...script.records, ...script.globals, ...script.functions]);
   const program = new Program();
   const print = printer(program, write);
-  const names = new Map<string, Meaning>([...earlier.names, ['print', { call: print }]]);
+  const names = new Map<string, Meaning>([['print', { call: print }], ...earlier.names]);
   for (const { name, type } of script.records) names.set(name.text, recordMeaning(type));
   for (const { name, type } of script.globals)
-    names.set(name.text, globalMeaning(program.global(name.text, type)));
+    names.set(name.text, globalMeaning(program.global(name.text, type, { at: name.at })));
   for (const item of script.functions) names.set(item.name.text, functionMeaning(program, names, item));
   program.function(TOP, [], [], (f) => {
     const block = new Block(f, new Map(names));

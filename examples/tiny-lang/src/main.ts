@@ -57,4 +57,9 @@ async function main(): Promise<void> {
   else await repl(values);
 }
 
+// A reader such as `head` may close the pipe early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') report(error);
+  process.exit();
+});
 await main().catch(report);

@@ -1,5 +1,13 @@
 /** Turns expressions and statements into IR. The builder checks the types, and its errors have the place. */
-import { bool, type Computed, type FunctionBuilder, i64, string, struct } from '@muster/preset';
+import {
+  bool,
+  type Computed,
+  type FunctionBuilder,
+  i64,
+  string,
+  struct,
+  type ValueType,
+} from '@muster/preset';
 import type { Kind, Node, Routine } from './syntax.js';
 import { errorAt, type Token } from './tokens.js';
 
@@ -38,13 +46,15 @@ const RULES: Rules = {
     return f.constant(typeof value === 'bigint' ? i64 : bool, value);
   },
   name: (block, { token }, f) => block.use(token, 'read')(f),
-  unary: (block, { token, operand }, f) => f[token.text === '-' ? 'neg' : 'not'](block.typed(operand)),
+  unary: (block, { token, operand }, f) =>
+    token.text === '-' ? f.neg(block.valueAs(i64, operand)) : f.not(block.valueAs(bool, operand)),
   binary(block, { token, left, right }, f) {
-    const second = (): Computed => f.constant(bool, block.value(right));
+    const second = (): Computed => block.valueAs(bool, right);
     if (token.text === '&&') return f.choose(block.value(left), second, () => false);
-    if (token.text === '||') return f.choose(f.not(block.typed(left)), second, () => true);
-    const [a, b] = block.values([left, right]);
-    return f[OPERATORS[token.text as keyof typeof OPERATORS]](a, b);
+    if (token.text === '||') return f.choose(f.not(block.valueAs(bool, left)), second, () => true);
+    const isEquality = token.text === '==' || token.text === '!=';
+    const first = isEquality ? block.value(left) : block.valueAs(i64, left);
+    return f[OPERATORS[token.text as keyof typeof OPERATORS]](first, block.value(right));
   },
   call(block, { callee, args }, f) {
     const direct = callee.kind === 'name' && block.scope.get(callee.token.text)?.call;
@@ -82,7 +92,7 @@ const RULES: Rules = {
   },
   return: (block, { values }, f) => f.return(...block.values(values)),
   yield: (block, { value }, f) => f.yield(block.value(value)),
-  throw: (block, { value }, f) => f.throw(f.constant(string, block.value(value))),
+  throw: (block, { value }, f) => f.throw(block.valueAs(string, value)),
   try(block, { body, name, handler }, f) {
     const textOf = (thrown: Computed): Computed =>
       f.select(f.eq(thrown, null), 'failure', f.convert(thrown, string));
@@ -108,6 +118,10 @@ export class Block {
     const result = this.build(node);
     if (result === undefined) throw errorAt(node.token, 'this gives no value');
     return result;
+  }
+
+  valueAs(type: ValueType, node: Node): Computed {
+    return this.f.constant(type, this.value(node));
   }
 
   values(nodes: readonly Node[]): Value[] {

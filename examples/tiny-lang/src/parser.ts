@@ -1,9 +1,11 @@
 import { closureOf, ref, struct, type ValueType } from '@muster/preset';
 import type { Node, Routine, Script, Typed } from './syntax.js';
-import { errorAt, type Token, Tokens } from './tokens.js';
+import { errorAt, refuseRepeats, type Token, Tokens } from './tokens.js';
 
 /** From the loosest to the tightest. */
 const PRECEDENCE = [['||'], ['&&'], ['==', '!='], ['<', '<=', '>', '>='], ['+', '-'], ['*', '/', '%']];
+
+const LARGEST_INT = 2n ** 63n - 1n;
 
 type Table<Result> = Readonly<Record<string, (token: Token) => Result>>;
 
@@ -45,7 +47,7 @@ class Parser extends Tokens {
   }
 
   private get isEndOfStatement(): boolean {
-    return !this.isOnSameLine || ['}', ';'].includes(this.next.text);
+    return !this.isOnSameLine || this.next.kind === 'end' || ['}', ';'].includes(this.next.text);
   }
 
   private lookUp<Result>(table: Table<Result>): Result | undefined {
@@ -54,12 +56,11 @@ class Parser extends Tokens {
 
   private record(): number {
     const name = this.name();
+    if (this.script.types.has(name.text)) throw errorAt(name, `there is already a type ${name.text}`);
     const fieldsOf = (self: ValueType): Record<string, ValueType> => {
       this.script.types.set(name.text, ref(self));
       this.expect('{');
-      return Object.fromEntries(
-        this.list('}', () => this.typed()).map((each) => [each.name.text, each.type]),
-      );
+      return Object.fromEntries(this.typedList('}').map((each) => [each.name.text, each.type]));
     };
     return this.script.records.push({ name, type: struct(fieldsOf, name.text) });
   }
@@ -75,6 +76,12 @@ class Parser extends Tokens {
     const name = this.name();
     this.expect(':');
     return { name, type: this.type() };
+  }
+
+  private typedList(close: string): Typed[] {
+    const items = this.list(close, () => this.typed());
+    refuseRepeats(items);
+    return items;
   }
 
   private type(): ValueType {
@@ -99,7 +106,8 @@ class Parser extends Tokens {
   }
 
   private routine(): Routine {
-    return { params: this.parenthesised(() => this.typed()), results: this.results(), body: this.block() };
+    this.expect('(');
+    return { params: this.typedList(')'), results: this.results(), body: this.block() };
   }
 
   private block(): Node[] {
@@ -177,6 +185,8 @@ class Parser extends Tokens {
     const { kind, text } = this.next;
     if (kind === 'name') return { kind, token: this.take() };
     if (kind !== 'number' && kind !== 'string') throw this.unexpected('a value');
+    if (kind === 'number' && BigInt(text) > LARGEST_INT)
+      throw errorAt(this.next, 'this is too large for an int');
     return {
       kind: 'literal',
       token: this.take(),

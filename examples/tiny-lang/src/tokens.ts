@@ -14,6 +14,14 @@ export function errorAt({ at }: Token, message: string): CompileError {
   return new CompileError([{ severity: 'error', message, location: { column: 0, ...at } }]);
 }
 
+export function refuseRepeats(named: readonly { readonly name: Token }[]): void {
+  const seen = new Set<string>();
+  for (const { name } of named) {
+    if (seen.has(name.text)) throw errorAt(name, `${name.text} is defined twice`);
+    seen.add(name.text);
+  }
+}
+
 function tokensOfLine(text: string, file: string, line: number): Token[] {
   return [...text.matchAll(TOKEN)].flatMap(({ 0: word, groups = {}, index }) => {
     const kind = Object.keys(groups).find((group) => groups[group]) as Token['kind'] | undefined;

@@ -30,6 +30,25 @@ function functionsOf<Functions>(instance: Instance, names: readonly string[]): F
   return Object.fromEntries(names.map((name) => [name, instance.functionNamed(name)])) as Functions;
 }
 
+/** Loading needs the program's imports bound, but one that is refused must leave the earlier bindings as they were. */
+function bindingImports(
+  bound: Record<string, Import>,
+  added: Record<string, Import>,
+  load: () => string[],
+): string[] {
+  const earlier = new Map(Object.keys(added).map((name) => [name, bound[name]]));
+  Object.assign(bound, added);
+  try {
+    return load();
+  } catch (error) {
+    for (const [name, implementation] of earlier) {
+      if (implementation) bound[name] = implementation;
+      else delete bound[name];
+    }
+    throw error;
+  }
+}
+
 /** Compiles and loads a whole program, and gives its exported functions by name. */
 export function jit<Functions = Exports>(input: Input, options: JitOptions = {}): Functions & Jitted {
   const parts = enginePartsFor(options);
@@ -53,8 +72,8 @@ export function openJit(options: OpenJitOptions = {}): OpenJit {
     dispose: () => instance.dispose(),
     load(input) {
       const added = moduleOf(input, compiler, machine, module.scope);
-      Object.assign(imports, importsOf(input, options));
-      return functionsOf(instance, instance.add(added));
+      const names = bindingImports(imports, importsOf(input, options), () => instance.add(added));
+      return functionsOf(instance, names);
     },
   };
 }

@@ -153,7 +153,7 @@ export class ControlBuilder extends MemoryBuilder {
   /** Completes the function. One without results may simply run off its end. */
   protected finish(): void {
     if (this.flow.isReachable && this.results.length > 0)
-      throw this.misuse('some path ends without f.return');
+      throw this.misuse('some path ends without a return');
     if (this.flow.isReachable) this.emit.ret();
     this.flow.finish();
   }

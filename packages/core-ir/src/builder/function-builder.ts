@@ -6,6 +6,8 @@ import { closureOf, codeOf, ref, struct, type ValueType } from './value-types.js
 
 export type BuildFunction = (f: FunctionBuilder, ...params: Computed[]) => unknown;
 
+const WRONG_BUILDER = "a closure's callback must use its own builder, not that of the function around it";
+
 /** A value of an enclosing function, and what stands for it until the closure's layout is known. */
 interface Capture {
   readonly outer: Computed;
@@ -44,14 +46,13 @@ export class FunctionBuilder extends CoroutineBuilder {
     const options = { linkage: 'internal', position: this.emit.position } as const;
     const symbol = module.addFunction(name, this.irType(signature), 'managed', options);
     const inner = new FunctionBuilder(module.define(symbol), this.context, results);
-    this.isSuspended = true;
-    const { layout, captured } = inner.buildClosure(code, build);
-    this.isSuspended = false;
+    const { layout, captured } = this.suspendedFor(() => inner.buildClosure(code, build));
     const address = this.computed(code, this.body.address(symbol));
     return this.convert(this.new(layout, { code: address, ...captured }), type);
   }
 
   protected override foreignValue(outer: Computed): Value {
+    if (this.isSuspended) throw this.misuse(WRONG_BUILDER);
     if (!this.captures) return super.foreignValue(outer);
     const known = this.captures.find(
       (each) => each.outer.body === outer.body && each.outer.value === outer.value,
@@ -60,6 +61,18 @@ export class FunctionBuilder extends CoroutineBuilder {
     const placeholder = this.body.addParam(ENTRY, this.irType(outer.type));
     this.captures.push({ outer, placeholder });
     return placeholder;
+  }
+
+  /** Code that a closure's callback added to this function would run when the closure is made, not when it is called. */
+  private suspendedFor<Result>(buildInner: () => Result): Result {
+    const { body, emit } = this;
+    const { block } = emit;
+    const last = body.last(block);
+    this.isSuspended = true;
+    const result = buildInner();
+    this.isSuspended = false;
+    if (body.last(block) !== last) throw this.misuse(WRONG_BUILDER);
+    return result;
   }
 
   private parameters({ params = [] }: ValueType): Computed[] {

@@ -145,6 +145,7 @@ export class OperandBuilder {
   protected commonType(...operands: Operand[]): ValueType {
     const typed = operands.find(hasType);
     if (!typed) throw this.misuse('literals alone have no type; give one with f.constant(type, literal)');
+    this.refuseVariable(typed);
     return typed.type;
   }
 
@@ -196,7 +197,13 @@ export class OperandBuilder {
     throw this.misuse(`a value of ${body.owner.name} is used here`);
   }
 
+  /** The commonest slip from plain JavaScript, where no compiler catches it. */
+  private refuseVariable(operand: object): void {
+    if ('get' in operand) throw this.misuse('a variable is not a value; its get() gives one');
+  }
+
   private typedValue(operand: Computed | Declared): Value {
+    this.refuseVariable(operand);
     if (!('value' in operand)) return this.body.address(this.context.symbolOf(operand));
     return operand.body === this.body ? operand.value : this.foreignValue(operand);
   }

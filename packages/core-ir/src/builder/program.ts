@@ -49,14 +49,15 @@ function declare(module: Module, types: TypeResolver, item: Item): ModuleSymbol 
   const { name, type, convention = 'managed', exported = true } = item;
   const earlier = item.build ? undefined : findEarlier(module, types, item);
   if (earlier) return earlier;
-  if (item.role === 'global') return module.addCell(name, types.resolve(type));
+  const position = item.at ? positionOf(module.sources, item.at, name) : 0;
+  if (item.role === 'global') return module.addCell(name, types.resolve(type), { position });
   const { params = [], results = [] } = type.element as ValueType;
   const signature = module.types.signature(types.all(params), types.all(results), {
     fixedCount: item.isVariadic ? params.length : -1,
   });
   return module.addFunction(name, signature, convention, {
     linkage: exported ? 'external' : 'internal',
-    position: item.at ? positionOf(module.sources, item.at, name) : 0,
+    position,
   });
 }
 
@@ -124,8 +125,8 @@ export class Program {
   }
 
   /** It starts as zero or null. */
-  global(name: string, type: ValueType): Declared {
-    return this.add({ name, type, role: 'global' });
+  global(name: string, type: ValueType, { at }: Pick<FunctionOptions, 'at'> = {}): Declared {
+    return this.add({ name, type, role: 'global', at });
   }
 
   /** Builds the program into a module, and verifies that. */

@@ -114,14 +114,17 @@ export class Bundle {
     for (const [name, constant] of constants) {
       const earlier = scope.constants.get(name) ?? constant;
       if (constantKey(earlier) !== constantKey(constant) || !types.equivalent(earlier.type, constant.type))
-        throw new CompileError(`an earlier bundle defines @${name} otherwise`);
+        throw new CompileError(`@${name} is already loaded, with another value`);
     }
     for (const symbol of symbols) {
       const earlier = scope.symbols.get(symbol.name);
       if (earlier && !(this.isRedefinable(earlier) && this.isRedefinable(symbol)))
-        this.refuse(symbol, `an earlier bundle has @${symbol.name}, which cannot be redefined`);
+        this.refuse(
+          symbol,
+          `@${symbol.name} is already loaded, and only an exported function can replace another`,
+        );
       if (earlier && !types.equivalent(this.module.addressType(earlier), this.module.addressType(symbol)))
-        this.refuse(symbol, `an earlier bundle gives @${symbol.name} another signature`);
+        this.refuse(symbol, `@${symbol.name} is already loaded, with another signature`);
     }
   }
 
