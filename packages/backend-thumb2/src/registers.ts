@@ -1,7 +1,7 @@
 import { type Reg, type RegisterClass, RegisterFile } from '@muster/codegen';
 
-export const CORE_BANK = 0;
-export const FLOAT_BANK = 1;
+const CORE_BANK = 0;
+const FLOAT_BANK = 1;
 
 const CORE_NAMES: Readonly<Record<number, string>> = { 13: 'sp', 14: 'lr', 15: 'pc' };
 

@@ -132,7 +132,7 @@ export const COMMANDS: readonly CommandRow[] = [
       withPassOptions(command)
         .option('--pipeline', 'list the passes that a compilation runs, in order')
         .option('--intrinsics', 'list each intrinsic, with how it is lowered for the target and CPU'),
-    perform: async (command) => (await import('./commands/inspect.js')).plugins(command.optsWithGlobals()),
+    perform: async (command) => (await import('./commands/plugins.js')).plugins(command.optsWithGlobals()),
   },
   {
     name: 'new',
@@ -148,6 +148,6 @@ export const COMMANDS: readonly CommandRow[] = [
     name: 'doctor',
     summary: 'say which engines work here, and how to get the rest',
     examples: [''],
-    perform: async (command) => (await import('./commands/inspect.js')).doctor(command.optsWithGlobals()),
+    perform: async (command) => (await import('./commands/doctor.js')).doctor(command.optsWithGlobals()),
   },
 ];

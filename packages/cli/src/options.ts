@@ -41,7 +41,7 @@ function commaList(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, ...value.split(',').filter(Boolean)];
 }
 
-export function byteSize(text: string): number {
+function byteSize(text: string): number {
   const match = /^(\d+)(?:([KMG])(?:i?B)?)?$/i.exec(text);
   if (!match || Number(match[1]) === 0)
     throw new InvalidArgumentError('Give a size such as 65536, 512K, 4M or 1G.');

@@ -8,7 +8,6 @@ export { type Step, type SymbolField, type WordEffects, WordRows } from './fixed
 export type { Frame, FrameSlot } from './frame/frame.js';
 export { type LoadStoreMachine, loadStoreFrames, loadStoreMoves } from './frame/load-store-frames.js';
 export { MERGE_TAILS } from './layout/merge-tails.js';
-export { labelIndex } from './layout/thread-jumps.js';
 export { handOvers } from './machine/hand-overs.js';
 export {
   type CallInfo,

@@ -2,7 +2,7 @@ export { fitsSigned, fitsUnsigned, trailingZeros } from './analysis/bit-ranges.j
 export { Dominators, dominatorsOf } from './analysis/dominators.js';
 export { BlockOrder, blockOrderOf, type FlowGraph, reversePostOrder } from './analysis/flow-graph.js';
 export { type Frequencies, frequenciesOf } from './analysis/frequencies.js';
-export { clampOf, laneRange, lanesFit, saturatesTo, splatOf, uniformNumber } from './analysis/lanes.js';
+export { clampOf, lanesFit, saturatesTo, splatOf, uniformNumber } from './analysis/lanes.js';
 export { type Liveness, livenessOf } from './analysis/liveness.js';
 export { type Loop, LoopForest, loopsOf } from './analysis/loops.js';
 export { ValueTable } from './analysis/value-table.js';

@@ -72,5 +72,6 @@ export function variantsFor(
 /** As options of the command line. */
 export function describeVariant({ machine, engine, level, passes, verify }: Variant): string {
   const pipeline = passes ? ` --passes ${passes.join(',')}` : '';
-  return `--target ${machine.target} --cpu ${machine.cpu} --engine ${engine.name} -O${level}${pipeline}${verify ? ' --verify-each' : ''}`;
+  const place = `--target ${machine.target} --cpu ${machine.cpu} --engine ${engine.name}`;
+  return `${place} -O${level}${pipeline}${verify ? ' --verify-each' : ''}`;
 }

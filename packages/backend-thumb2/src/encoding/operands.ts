@@ -30,7 +30,7 @@ export function signAndMagnitude(bits: number): Codec {
 }
 
 /** A byte, a byte repeated, or a byte with its top bit set at any place. */
-export function modifiedImmediate(signedValue: number): number {
+function modifiedImmediate(signedValue: number): number {
   const value = signedValue >>> 0;
   const [low, second] = [value & 0xff, (value >>> 8) & 0xff];
   if (value === low) return value;

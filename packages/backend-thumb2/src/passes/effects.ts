@@ -17,7 +17,7 @@ function hasRole(code: MachineCode, inst: Inst, reg: Reg, roles: number): boolea
 }
 
 /** Whether an instruction may do things to registers that its operands do not show. */
-export function isOpaque(code: MachineCode, inst: Inst): boolean {
+function isOpaque(code: MachineCode, inst: Inst): boolean {
   const { barrier, control } = code.row(inst);
   return barrier || (control !== undefined && control !== 'branch');
 }

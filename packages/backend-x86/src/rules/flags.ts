@@ -27,7 +27,7 @@ const INTEGER_CONDITIONS = byOpcode<number>({
 });
 
 /** `ucomiss` sets the flags as an unsigned comparison would, and all of zero, parity and carry for a NaN. */
-export const FLOAT_CONDITIONS = byOpcode<number>({
+const FLOAT_CONDITIONS = byOpcode<number>({
   FOGT: Cc.a,
   FOGE: Cc.ae,
   FULT: Cc.b,

@@ -27,7 +27,7 @@ export function isFoldableLoad(s: Selector, value: Value): boolean {
 }
 
 /** Whether a result, perhaps after more arithmetic, is what a loop parameter becomes in the next turn. */
-export function feedsBack(s: Selector, result: Value, param: Value): boolean {
+function feedsBack(s: Selector, result: Value, param: Value): boolean {
   const { body } = s;
   const loop = body.op(param) === Op.PARAM ? s.loops.loopOf(body.block(param)) : undefined;
   if (loop?.header !== body.block(param) || body.op(body.last(loop.latches[0])) !== Op.BRANCH) return false;

@@ -36,7 +36,8 @@ function traceTrap(trap: Trap): undefined {
 function printStatistics(statistics: HeapStatistics): void {
   const mebibytes = (bytes: number): string => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
   const { collections, milliseconds, longestPauseMilliseconds, allocatedBytes, peakLiveBytes } = statistics;
-  const pauses = `${collections} collections in ${milliseconds.toFixed(1)} ms, the longest ${longestPauseMilliseconds.toFixed(1)} ms`;
+  const [total, longest] = [milliseconds.toFixed(1), longestPauseMilliseconds.toFixed(1)];
+  const pauses = `${collections} collections in ${total} ms, the longest ${longest} ms`;
   console.error(
     `gc: ${pauses}; ${mebibytes(allocatedBytes)} allocated, at most ${mebibytes(peakLiveBytes)} alive`,
   );

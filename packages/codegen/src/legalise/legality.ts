@@ -21,7 +21,7 @@ export interface Part {
 }
 
 /** Each scalar of an aggregate value gets a register of its own, so their number is limited. */
-export const MAX_SCALARS_IN_VALUE = 4096;
+const MAX_SCALARS_IN_VALUE = 4096;
 
 /** An emitter for promoted IR, where a comparison gives an `int<32>`. */
 export function lowEmitter(body: Body): Emitter {

@@ -2,7 +2,7 @@ import { OPCODES, Op, type Opcode, type OpcodeName, type Type, type Value } from
 import type { Reg } from '../machine/registers.js';
 import type { Selector } from './selector.js';
 
-export const CAPTURE_NAMES = ['x', 'y', 'z', 'w', 'k', 'j'] as const;
+const CAPTURE_NAMES = ['x', 'y', 'z', 'w', 'k', 'j'] as const;
 export type CaptureName = (typeof CAPTURE_NAMES)[number];
 
 /** What a pattern matched. The matcher reuses the object, so a rule must not keep it. */

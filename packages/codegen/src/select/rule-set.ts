@@ -31,7 +31,7 @@ const BINDERS: Record<CaptureName, (match: Match, value: Value) => Value> = {
   j: (match, value) => (match.j = value),
 };
 
-export function controllingType(body: Body, inst: Value): Type {
+function controllingType(body: Body, inst: Value): Type {
   const op = body.op(inst);
   if (op === Op.STORE || op === Op.STORE_TRUNC) return body.type(body.arg(inst, 1));
   if (isComparison(op)) return body.type(body.arg(inst, 0));

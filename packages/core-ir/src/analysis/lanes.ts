@@ -142,7 +142,7 @@ class RangeQuery {
 }
 
 /** For an integer or a vector of them. */
-export function laneRange(body: Body, value: Value): LaneRange {
+function laneRange(body: Body, value: Value): LaneRange {
   return new RangeQuery(body).of(value);
 }
 

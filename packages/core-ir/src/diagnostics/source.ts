@@ -96,11 +96,6 @@ export class SourceMap {
     return [...inner, ...this.frames(entry.call)];
   }
 
-  /** The functions that the code at a position was inlined from, innermost first. */
-  inlinedFrom(position: Position): string[] {
-    return this.frames(position).flatMap(({ callee }) => callee ?? []);
-  }
-
   /** Where the code at a position was written. */
   locate(position: Position): SourceLocation | undefined {
     const written = this.innermost(position);

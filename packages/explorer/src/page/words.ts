@@ -38,7 +38,7 @@ export function canHighlight({ kind }: Word): boolean {
 }
 
 /** The words of a line and of its note that can be highlighted. */
-export function namesIn({ text, note = '' }: Line): string[] {
+function namesIn({ text, note = '' }: Line): string[] {
   return [...wordsIn(text), ...wordsIn(note)].filter(canHighlight).map((word) => word.text);
 }
 

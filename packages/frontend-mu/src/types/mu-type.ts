@@ -1,6 +1,6 @@
 import { type Type, Types } from '@muster/core-ir';
 
-export const CONSTRUCTORS = ['addr', 'array', 'stream', 'handle', 'offset'] as const;
+const CONSTRUCTORS = ['addr', 'array', 'stream', 'handle', 'offset'] as const;
 export type Constructor = (typeof CONSTRUCTORS)[number];
 
 export interface Applied {

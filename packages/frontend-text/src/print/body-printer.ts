@@ -109,7 +109,8 @@ export class BodyPrinter {
       return `<${this.types.text(body.type(param))}>${noAlias} ${this.values.text(param)}`;
     });
     const exception = body.exceptionParam(block);
-    return `${this.labels.text(block)}(${params.join(' ')})${exception === NONE ? '' : ` [${this.values.text(exception)}]`}:`;
+    const label = `${this.labels.text(block)}(${params.join(' ')})`;
+    return exception === NONE ? `${label}:` : `${label} [${this.values.text(exception)}]:`;
   }
 
   private instruction(inst: Instruction): string {

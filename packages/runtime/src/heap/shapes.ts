@@ -32,7 +32,7 @@ export interface Shape {
   readonly elementSlots: Int32Array;
 }
 
-export function slotKindOf(kind: TypeKind): SlotKind {
+function slotKindOf(kind: TypeKind): SlotKind {
   if (kind === 'tagref64') return SlotKind.Tagged;
   if (kind === 'weakref') return SlotKind.Weak;
   return kind === 'iref' ? SlotKind.Interior : SlotKind.Exact;

@@ -24,7 +24,7 @@ const DIRECTIVE = /%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|ll|[hljzt]?)(.?)/gs;
 const BITS_OF_LENGTH: Readonly<Record<string, number>> = { hh: 8, h: 16, '': 32, ll: 64, j: 64 };
 
 /** One character for each byte, so that any encoding passes through unchanged. */
-export function byteString(bytes: Uint8Array): string {
+function byteString(bytes: Uint8Array): string {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1');
 }
 

@@ -4,7 +4,7 @@ import { createCompiler } from '@muster/preset/config';
 import { ENGINE } from '@muster/runtime';
 import { asUsage } from '../errors.js';
 import { checkPassNames, compileOptions, DEFAULT_TARGET, startJob } from '../job.js';
-import type { CommonOptions, PluginOptions } from '../options.js';
+import type { CommonOptions } from '../options.js';
 import { userConfig } from '../user-plugins.js';
 import { listIntrinsics } from './list-intrinsics.js';
 
@@ -53,20 +53,5 @@ export async function plugins(
   await checkPassNames(compiler, machine, options);
   if (options.intrinsics) listIntrinsics(compiler, machine);
   else printOverview(compiler);
-  return 0;
-}
-
-export async function doctor(options: PluginOptions): Promise<number> {
-  const compiler = await createCompiler(await userConfig(options));
-  console.log(
-    `Node ${process.versions.node} on ${process.platform}-${process.arch}. Compiling needs nothing more.`,
-  );
-  for (const target of compiler.services.all(TARGET)) {
-    console.log(`\n${target.name}`);
-    for (const engine of compiler.services.all(ENGINE)) {
-      const problem = engine.problem(compiler.machine(target.name, { cpu: target.cpuFor(engine.cpuKind) }));
-      console.log(`  ${engine.name.padEnd(9)}${problem === undefined ? 'works' : `off: ${problem}`}`);
-    }
-  }
   return 0;
 }
