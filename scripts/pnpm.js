@@ -14,3 +14,8 @@ export function pnpm(...args) {
   const { packageManager } = JSON.parse(readFileSync(new URL('package.json', root), 'utf8'));
   if (!succeeds(['npx', '--yes', packageManager, ...args])) process.exit(1);
 }
+
+/** turbo needs pnpm on the path, which only running under it ensures. @type {(...flags: string[]) => void} */
+export function buildWorkspace(...flags) {
+  pnpm('--silent', 'exec', 'turbo', 'run', 'build', 'build:examples', '--output-logs=errors-only', ...flags);
+}

@@ -3,7 +3,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, rmSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { pnpm } from './pnpm.js';
+import { buildWorkspace, pnpm } from './pnpm.js';
 
 const { values } = parseArgs({ options: { 'dry-run': { type: 'boolean' } } });
 const root = new URL('..', import.meta.url);
@@ -23,7 +23,7 @@ if (readdirSync(new URL('.changeset', root)).some((name) => name.endsWith('.md')
 for (const name of readdirSync(new URL('packages', root)))
   rmSync(new URL(`packages/${name}/dist`, root), { recursive: true, force: true });
 pnpm('install', '--frozen-lockfile', '--ignore-scripts');
-pnpm('run', 'build', '--force');
+buildWorkspace('--force');
 pnpm('run', 'lint');
 pnpm('run', 'api', '--check');
 pnpm('run', 'test');

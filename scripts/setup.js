@@ -2,7 +2,7 @@
 // running code needs, and `--test-tools` those that the tests compare against.
 import { spawnSync } from 'node:child_process';
 import { parseArgs } from 'node:util';
-import { pnpm, succeeds } from './pnpm.js';
+import { buildWorkspace, pnpm, succeeds } from './pnpm.js';
 
 const SYSTEM_PACKAGES = {
   engines: ['libunicorn2'],
@@ -41,4 +41,4 @@ const flags = Object.fromEntries(Object.keys(SYSTEM_PACKAGES).map((group) => [gr
 const groups = Object.keys(parseArgs({ options: flags }).values);
 installSystemPackages(groups.flatMap((group) => SYSTEM_PACKAGES[group]));
 pnpm('install', '--frozen-lockfile', '--ignore-scripts', '--loglevel=warn');
-pnpm('--silent', 'run', 'build');
+buildWorkspace();
