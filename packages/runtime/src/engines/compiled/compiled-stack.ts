@@ -129,7 +129,17 @@ export class CompiledStack implements GuestStack {
       .map((point) => new CompiledFrame(this, point, sp, fp));
     if (candidates.length === 0) return this.callerOfBadJump(sp, fp, link);
     const scores = candidates.map((frame) => soundCallers(frame, link));
-    return candidates[scores.indexOf(Math.max(...scores))];
+    const best = Math.max(...scores);
+    if (best === 0) return candidates[0];
+    const likeliest = candidates.filter((_, index) => scores[index] === best);
+    return likeliest.find((frame) => this.hasSavedLink(frame, link)) ?? likeliest[0];
+  }
+
+  /** Finding the link register's value where a state would have saved it shows that the prologue has run. */
+  private hasSavedLink(frame: CompiledFrame, link: number | undefined): boolean {
+    const { linker, machine } = this.program;
+    const linked = link && linker.codeMap.waitingAt(link - machine.object.codeAddressBias);
+    return Boolean(linked) && frame.caller()?.point === linked;
   }
 
   private callerOfBadJump(sp: number, fp: number, link: number | undefined): CompiledFrame | undefined {
