@@ -128,7 +128,7 @@ function redefinition({ start }) {
     const faults = [
       ['.funcdef @g <@i_i> { %entry(<@i64> %x): RET 1.5 }', 'error: this is not a value'],
       ['.funcdef @report <@i_i> { %entry(<@i64> %x): RET %x }', 'already something else'],
-      ['.const @null <@i8> = 1', 'defines @null otherwise'],
+      ['.const @null <@i8> = 1', '@null is already loaded, with another value'],
       ['.const @c <ufuncptr<@v_v>> = EXTERN "no_such_symbol"', 'nothing defines @no_such_symbol'],
     ];
     for (const [fault, text] of faults)
