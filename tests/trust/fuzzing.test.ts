@@ -90,6 +90,11 @@ describe('a faulty pass', () => {
     expect(stdout).toMatch(/^the result first changes with the pass xor-as-or:/);
   });
 
+  test('is not blamed when it is disabled', () => {
+    const options = ['--arg', '3', '--bisect', '--disable-pass', 'xor-as-or', ...onTarget];
+    expect(muster('reduce', program, ...options).stdout).toBe('no pass changes the result\n');
+  });
+
   test.each([
     ['the interpreter', ['--arg', '3', ...onTarget]],
     ['a command', ['--test', 'grep -q XOR']],

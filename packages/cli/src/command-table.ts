@@ -4,8 +4,10 @@ import {
   threadCount,
   wholeNumber,
   withEngineOptions,
+  withMachineOptions,
   withOutput,
   withPassOptions,
+  withPipelineOptions,
   withTargetOptions,
 } from './options.js';
 
@@ -96,7 +98,7 @@ export const COMMANDS: readonly CommandRow[] = [
     summary: 'look for wrong code, or with files for crashes in their reader',
     examples: ['--count 500 --target thumb2', 'crc32.uir --count 1000'],
     declare: (command) =>
-      withTargetOptions(command)
+      withMachineOptions(command)
         .argument('[file...]', 'the last is damaged at random; without any, programs are generated')
         .option('--from <seed>', 'the first seed', wholeNumber, 1)
         .option('--count <number>', 'how many seeds to try', wholeNumber, 100)
@@ -111,7 +113,7 @@ export const COMMANDS: readonly CommandRow[] = [
     summary: 'shrink a program that fails',
     examples: ['wrong.uir --arg 7 -o small.uir', 'wrong.uir --arg 7 --bisect'],
     declare: (command) =>
-      withPassOptions(command.argument('<file>'))
+      withPipelineOptions(command.argument('<file>'))
         .option(
           '--test <command>',
           'exits with 0 while the fault is there; {} is the file (default: compare with the interpreter)',

@@ -1,22 +1,17 @@
 import { readFileSync, statSync } from 'node:fs';
 import {
   CompileError,
-  type CompileOptions,
   Compiler,
-  type Diagnostics,
   fileError,
-  formatDiagnostic,
   type Machine,
-  PASS,
   type Source,
   TARGET,
   type Target,
 } from '@muster/core-ir';
 import { configuredPlugins } from '@muster/preset/config';
 import { loadDefaultPlugins } from '@muster/preset/lazy';
-import { asUsage, checkName } from './errors.js';
+import { asUsage } from './errors.js';
 import type { CommonOptions } from './options.js';
-import { progress } from './progress.js';
 import { userConfig } from './user-plugins.js';
 
 export const DEFAULT_TARGET = 'x86_64';
@@ -85,64 +80,4 @@ export async function startJob(
 function floatAbiOf(triple: string | undefined): CommonOptions['floatAbi'] {
   if (triple?.endsWith('eabihf')) return 'hard';
   return triple?.endsWith('eabi') ? 'soft' : undefined;
-}
-
-export async function checkPassNames(
-  { services, addedPasses }: Compiler,
-  machine: Machine,
-  options: CommonOptions,
-): Promise<void> {
-  const { passes = [], disablePass = [], printAfter = [] } = options;
-  if (passes.length + disablePass.length + printAfter.length === 0) return;
-  const { BACK_END_STEPS, MACHINE_PASS } = await import('@muster/codegen');
-  const all = [
-    ...services.all(PASS),
-    ...(machine.passes ?? []),
-    ...services.all(MACHINE_PASS),
-    ...addedPasses,
-  ];
-  const check = (names: readonly string[], known: readonly string[], what: string): void => {
-    for (const name of names) checkName(what, name, known);
-  };
-  check(
-    passes,
-    services.all(PASS).map(({ name }) => name),
-    'IR pass',
-  );
-  check(
-    disablePass,
-    all.filter((pass) => !pass.required).map(({ name }) => name),
-    'optional pass',
-  );
-  check(printAfter, [...all.map(({ name }) => name), ...BACK_END_STEPS], 'pass');
-}
-
-export async function compileOptions(
-  compiler: Compiler,
-  machine: Machine,
-  options: CommonOptions,
-): Promise<CompileOptions> {
-  await checkPassNames(compiler, machine, options);
-  return {
-    level: options.O,
-    passes: options.passes,
-    disablePasses: options.disablePass,
-    printAfter: options.printAfter,
-    print(text) {
-      progress.clear();
-      console.error(text);
-    },
-    verify: options.verifyEach,
-    times: options.timePasses ? new Map() : undefined,
-  };
-}
-
-/** Prints the warnings and pass times of a compilation that went well. */
-export function reportOn(diagnostics: Diagnostics, { times }: CompileOptions = {}): void {
-  progress.clear();
-  for (const diagnostic of diagnostics.all) console.error(formatDiagnostic(diagnostic));
-  if (!times) return;
-  const total = [...times.values()].reduce((sum, time) => sum + time, 0);
-  for (const [name, time] of [...times, ['total', total] as const])
-    console.error(`${time.toFixed(1).padStart(9)} ms  ${name}`);
 }

@@ -60,28 +60,36 @@ export function threadCount(text: string): number {
   return Number(text);
 }
 
-export function seconds(text: string): number {
+function seconds(text: string): number {
   if (!(Number(text) > 0 && Number(text) < 1e6))
     throw new InvalidArgumentError('Give a positive number of seconds.');
   return Number(text);
 }
 
-export function withTargetOptions(command: Command): Command {
+export function withMachineOptions(command: Command): Command {
   return command
     .option('--target <name>', "x86_64, i386 or thumb2 (default: a .ll file's own, else x86_64)")
-    .option('--cpu <name>', "one of the target's CPUs; `muster plugins` lists them")
+    .option('--cpu <name>', "one of the target's CPUs; `muster plugins` lists them");
+}
+
+export function withTargetOptions(command: Command): Command {
+  return withMachineOptions(command)
     .addOption(
       new Option('--float-abi <abi>', 'how C functions pass floats on thumb2').choices(['hard', 'soft']),
     )
     .addOption(new Option('-O <level>', 'optimisation level').choices(['0', '1', '2', 's']).default('2'));
 }
 
-export function withPassOptions(command: Command): Command {
+export function withPipelineOptions(command: Command): Command {
   return withTargetOptions(command)
     .option('--passes <list>', "run these optional passes, in order, instead of the level's", commaList)
     .option('--disable-pass <name>', 'leave out a pass', commaList)
+    .option('--verify-each', 'verify the IR after each pass, and check each register allocation');
+}
+
+export function withPassOptions(command: Command): Command {
+  return withPipelineOptions(command)
     .option('--print-after <name>', 'print the code after a pass, on standard error', commaList)
-    .option('--verify-each', 'verify the IR after each pass, and check each register allocation')
     .option('--time-passes', 'print the time of each pass on standard error');
 }
 

@@ -26,7 +26,11 @@ export function bisect(
   const expected = outcomeOf(compiler, trial, interpreted(compiler, variant));
   const differs = (each: Variant): boolean => outcomeOf(compiler, trial, each) !== expected;
   if (!differs(variant)) return 'no pass changes the result';
-  const onMachineCode = machinePasses.find((name) => !differs({ ...variant, disablePasses: [name] }));
+  const without = (name: string): Variant => ({
+    ...variant,
+    disablePasses: [...(variant.disablePasses ?? []), name],
+  });
+  const onMachineCode = machinePasses.find((name) => !differs(without(name)));
   if (onMachineCode) return `the result changes with the machine pass ${onMachineCode}`;
   const names = compiler
     .pipeline(variant)

@@ -13,8 +13,9 @@ import {
   withoutUnusedDefaults,
   writeWhole,
 } from '@muster/core-ir';
+import { compileOptions, reportOn } from '../compile-options.js';
 import { checkName, UsageError } from '../errors.js';
-import { compileOptions, readSource, reportOn, type SourceBytes, startJob } from '../job.js';
+import { readSource, type SourceBytes, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
 import { progress, showPass } from '../progress.js';
 import { printTally } from '../tally.js';

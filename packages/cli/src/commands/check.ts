@@ -1,5 +1,6 @@
 import { readSources } from '@muster/core-ir';
-import { reportOn, startJob } from '../job.js';
+import { reportOn } from '../compile-options.js';
+import { startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
 
 export interface CheckOptions extends CommonOptions {

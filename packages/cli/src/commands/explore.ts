@@ -1,6 +1,7 @@
 import { writeWhole } from '@muster/core-ir';
 import { explorerPage } from '@muster/explorer';
-import { compileOptions, reportOn, startJob } from '../job.js';
+import { compileOptions, reportOn } from '../compile-options.js';
+import { startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
 import { showPass } from '../progress.js';
 

@@ -2,8 +2,9 @@ import { resolve } from 'node:path';
 import { chooseEngine } from '@muster/runtime';
 import { MuVM } from '@muster/runtime/client';
 import { clientHeader, hostClient } from '@muster/runtime/client-c';
+import { compileOptions } from '../compile-options.js';
 import { asUsage, UsageError } from '../errors.js';
-import { compileOptions, startJob } from '../job.js';
+import { startJob } from '../job.js';
 import type { EngineOptions } from '../options.js';
 
 export interface HostOptions extends EngineOptions {

@@ -14,8 +14,9 @@ import {
   type Variant,
 } from '@muster/fuzz';
 import { chooseEngine } from '@muster/runtime';
+import { checkPassNames } from '../compile-options.js';
 import { asUsage } from '../errors.js';
-import { checkPassNames, type Job, startJob } from '../job.js';
+import { type Job, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
 import { progress } from '../progress.js';
 
@@ -113,6 +114,7 @@ export async function reduce(file: string, options: ReduceOptions): Promise<numb
     engine,
     level: options.O,
     passes: options.passes,
+    disablePasses: options.disablePass,
     verify: options.verifyEach,
   };
   const output = options.output ?? file.replace(/(\.\w+)?$/, '.reduced$1');

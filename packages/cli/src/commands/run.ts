@@ -7,8 +7,9 @@ import {
   ProgramExit,
   type Trap,
 } from '@muster/runtime';
+import { compileOptions, reportOn } from '../compile-options.js';
 import { asUsage } from '../errors.js';
-import { compileOptions, reportOn, startJob } from '../job.js';
+import { startJob } from '../job.js';
 import type { EngineOptions } from '../options.js';
 import { printTally } from '../tally.js';
 import { runTests, testExports } from './run-tests.js';
