@@ -66,8 +66,9 @@ function starting() {
     [MUSTER, 'run', join(folder, 'one.uir')],
     ['-e', '0'],
   ];
+  // Variables such as NODE_EXTRA_CA_CERTS add the same wait to both sides, which would flatter the ratio.
   const timeOf = (/** @type {string[]} */ args) =>
-    microsecondsEach(1, () => execFileSync(process.execPath, args));
+    microsecondsEach(1, () => execFileSync(process.execPath, args, { env: {} }));
   const times = best(
     20,
     commands.map((args) => () => timeOf(args)),

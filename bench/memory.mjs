@@ -1,5 +1,5 @@
 // Resident memory of two managed programs on the native engine, and of many VMs. Each has a process of its own.
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { arrayOf, coroutineOf, i32, i64, jit, Program, ref, struct } from '@muster/preset';
 
 /** @type {() => Program} */
@@ -57,6 +57,8 @@ async function growthOverVms(/** @type {string} */ engine) {
 
 const ENGINES = ['native', 'unicorn', 'interp'];
 const MOST_GROWTH_MIB = 32;
+/** V8 grows it to this size at a time of its own choosing, which would look like a leak. */
+const FULL_YOUNG_GENERATION = '--min-semi-space-size=16';
 
 const BENCHMARKS = {
   '100,000 suspended coroutines': { make: suspendedCoroutines, expected: 10_000_000_000n, limitMiB: 1024 },
@@ -77,6 +79,11 @@ if (chosen) {
 } else if (ENGINES.includes(process.argv[2])) {
   process.exitCode = (await growthOverVms(process.argv[2])) < MOST_GROWTH_MIB ? 0 : 1;
 } else {
-  for (const name of [...Object.keys(BENCHMARKS), ...ENGINES])
-    execFileSync(process.execPath, [import.meta.filename, name], { stdio: 'inherit' });
+  const measure = (/** @type {string[]} */ ...args) =>
+    spawnSync(process.execPath, args, { stdio: 'inherit' });
+  const runs = [
+    ...Object.keys(BENCHMARKS).map((name) => measure(import.meta.filename, name)),
+    ...ENGINES.map((name) => measure(FULL_YOUNG_GENERATION, import.meta.filename, name)),
+  ];
+  process.exitCode = runs.every(({ status }) => status === 0) ? 0 : 1;
 }
