@@ -104,6 +104,22 @@ describe.each(ENGINES)('an open JIT with $label', ({ open, label }) => {
     expect([vm.load(second).caller(), name(0)]).toEqual(['new', 'new']);
   });
 
+  test("runs a C file's constructors once, before the next call", () => {
+    const vm = open();
+    const contents = `@n = internal global i32 1
+      @llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 65535, ptr @early, ptr null }]
+      define internal void @early() {
+        atomicrmw add ptr @n, i32 2 monotonic
+        ret void
+      }
+      define i32 @get() {
+        %n = load i32, ptr @n
+        ret i32 %n
+      }`;
+    const { get } = vm.load([{ name: 'early.ll', contents }]);
+    expect([get(), get()]).toEqual([3, 3]);
+  });
+
   test('loads text, and is as it was after a program that it refuses', () => {
     const vm = open({ lazy: false, imports: { outside: () => 5 } });
     const define = (type, body) => vm.load(`.funcdef @f <() -> (${type})> { %entry(): ${body} }`).f;

@@ -48,6 +48,7 @@ export { Effect, type Form, type TypeClass } from './ir/opcode-table.js';
 export * from './ir/opcodes.js';
 export { type Definitions, ProgramScope } from './ir/program-scope.js';
 export { floatFromBits, floatToBits, Outcome, type Scalar, shiftCountMask } from './ir/semantics.js';
+export { listedFunctions } from './ir/start-up-lists.js';
 export { referencesOf, symbolUses } from './ir/symbol-references.js';
 export * from './ir/symbols.js';
 export { TAGREF, type TagrefField } from './ir/tagref.js';

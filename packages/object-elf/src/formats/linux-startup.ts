@@ -1,10 +1,10 @@
 import {
   CompileError,
-  type DataSymbol,
   Emitter,
   ENTRY,
   type FunctionSymbol,
   isDefined,
+  listedFunctions,
   type Machine,
   type Module,
   type ObjectDescriptor,
@@ -135,19 +135,6 @@ function mainArguments(emit: Emitter, main: FunctionSymbol, stack: Value): Value
   const available = [count, emit.offset(stack, pointerBytes), environment];
   const { fields } = emit.body.types.info(main.signature);
   return fields.map((type, index) => convert(emit, available[index] ?? emit.word(0), type));
-}
-
-/** Constructors or destructors, in the order of the priorities in their sections' names. */
-function listedFunctions(module: Module, section: string): FunctionSymbol[] {
-  const priority = ({ sectionName = '' }: DataSymbol): number =>
-    Number(sectionName.slice(section.length + 1) || 65535);
-  return [...module.liveSymbols()]
-    .filter(
-      (symbol): symbol is DataSymbol => symbol.kind === 'data' && !!symbol.sectionName?.startsWith(section),
-    )
-    .sort((a, b) => priority(a) - priority(b))
-    .flatMap((list) => list.contents?.addresses ?? [])
-    .flatMap(({ symbol }) => (symbol.kind === 'function' ? [symbol] : []));
 }
 
 function callAll(emit: Emitter, functions: readonly FunctionSymbol[]): void {

@@ -19,6 +19,7 @@ import type { GuestValue } from '../memory/values.js';
 import { GuestFault, ProgramExit } from '../vm/fault.js';
 import type { Service } from '../vm/services.js';
 import { type Host, type TrapRequest, Vm, type VmOptions } from '../vm/vm.js';
+import { PendingConstructors } from './constructors.js';
 import { type Handle, Handles } from './handles.js';
 import { type HostValue, Marshal } from './marshal.js';
 import { type ValueText, valueText } from './value-text.js';
@@ -86,6 +87,7 @@ export class Bridge implements Host {
   readonly handles: Handles;
   readonly cHeap: CHeap;
   readonly marshal: Marshal;
+  readonly constructors: PendingConstructors;
   private readonly library: ReadonlyMap<string, CFunction>;
   /** What JavaScript threw, by the empty object that stands for it in guest code. */
   private readonly hostErrors = new Map<number, unknown>();
@@ -101,11 +103,13 @@ export class Bridge implements Host {
     this.handles = new Handles(module.types);
     this.cHeap = new CHeap(memory);
     this.marshal = new Marshal(this.vm, this.handles, this.cHeap);
+    this.constructors = new PendingConstructors(this.vm);
     this.library = cLibrary({
       memory,
       heap: this.cHeap,
       vaList: machine.runtime.vaList,
       write: options.write ?? writeToProcess,
+      beforeExit: () => this.constructors.destruct(),
     });
   }
 

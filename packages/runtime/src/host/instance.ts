@@ -16,6 +16,7 @@ import type { GuestMemory } from '../memory/guest-memory.js';
 import type { GuestValue } from '../memory/values.js';
 import { standardFault } from '../vm/fault.js';
 import { Bridge, type BridgeOptions, refuseUnboundImports } from './bridge.js';
+import { constructorListsOf } from './constructors.js';
 import type { Handle } from './handles.js';
 import type { HostValue } from './marshal.js';
 import { valueFromText, valueText } from './value-text.js';
@@ -68,6 +69,10 @@ function isOwnClient({ intrinsics }: Module): boolean {
   );
 }
 
+function isCMain({ name, convention }: FunctionSymbol): boolean {
+  return name === 'main' && convention === 'c';
+}
+
 /** A loaded program, as JavaScript sees it. */
 export class Instance {
   private readonly module: Module;
@@ -82,6 +87,7 @@ export class Instance {
     const request = loadRequestFor(parts, options);
     refuseUnboundImports(module, request.isBound);
     this.module = module;
+    const lists = constructorListsOf(module);
     if (options.open || isOwnClient(module)) {
       const empty = { ...request, module: compiler.createModule(machine, module.scope), entries: [] };
       this.client = openProgram(engine, empty, options, {
@@ -91,9 +97,11 @@ export class Instance {
       this.client.code.install(module);
       this.loaded = this.client;
     } else {
-      this.loaded = new Bridge(module, machine, engine.load(request), options);
+      const entries = [...request.entries, ...lists.constructors, ...lists.destructors];
+      this.loaded = new Bridge(module, machine, engine.load({ ...request, entries }), options);
       this.loaded.vm.adopt(module);
     }
+    this.loaded.constructors.add(lists);
     for (const entry of request.entries) this.entries.set(entry.name, entry);
   }
 
@@ -102,7 +110,9 @@ export class Instance {
     const { client } = this;
     if (client !== this.bridge) throw new TypeError('the program is sealed, so nothing can be added to it');
     const entries = exportedFunctions(module, undefined);
+    const lists = constructorListsOf(module);
     client.code.install(module);
+    client.constructors.add(lists);
     for (const entry of entries) this.entries.set(entry.name, entry);
     return entries.map(({ name }) => name);
   }
@@ -117,14 +127,17 @@ export class Instance {
 
   /** Runs a function until its thread ends. Gives nothing, its one result, or an array of several. */
   call(name: string, args: readonly unknown[]): HostValue | undefined {
-    const { vm, marshal, cHeap } = this.bridge;
+    const { vm, marshal, cHeap, constructors } = this.bridge;
+    constructors.construct();
     const callee = this.entry(name);
     const { fields } = this.signatureOf(name);
     if (args.length !== fields.length)
       throw new TypeError(`${name} takes ${fields.length} argument(s), but got ${args.length}`);
     const borrowed: number[] = [];
     try {
-      return this.resultsToHost(name, vm.call(callee, marshal.toGuest(fields, args, borrowed)));
+      const results = this.resultsToHost(name, vm.call(callee, marshal.toGuest(fields, args, borrowed)));
+      if (isCMain(callee)) constructors.destruct();
+      return results;
     } finally {
       for (const address of borrowed) cHeap.free(address);
     }
@@ -144,7 +157,8 @@ export class Instance {
   /** As `call`, with arguments and results as the command line writes them. */
   callWithText(name: string, args: readonly string[]): string[] {
     const { module } = this;
-    const { vm } = this.bridge;
+    const { vm, constructors } = this.bridge;
+    constructors.construct();
     const { fields, results } = this.signatureOf(name);
     if (args.length !== fields.length)
       throw new CompileError(`@${name} takes ${fields.length} argument(s), but got ${args.length}`);

@@ -18,6 +18,7 @@ export interface CEnvironment {
   readonly vaList: VaListLayout;
   /** Receives what the program writes to descriptors 1 and 2. */
   write(descriptor: 1 | 2, bytes: Uint8Array): void;
+  beforeExit(): void;
 }
 
 const EINVAL = 22;
@@ -86,8 +87,8 @@ function heapFunctions({ memory, heap }: CEnvironment): CFunctions {
   };
 }
 
-function endingFunctions({ memory }: CEnvironment): CFunctions {
-  const exit: CFunction = (status) => {
+function endingFunctions({ memory, beforeExit }: CEnvironment): CFunctions {
+  const exitAtOnce: CFunction = (status) => {
     throw new ProgramExit(status);
   };
   const failed = (condition: number, file: number, line: number): never => {
@@ -95,9 +96,12 @@ function endingFunctions({ memory }: CEnvironment): CFunctions {
     throw new GuestFault('abort', `${place}:${line}: the assertion ${text} failed`);
   };
   return {
-    exit,
-    _exit: exit,
-    _Exit: exit,
+    exit(status) {
+      beforeExit();
+      return exitAtOnce(status);
+    },
+    _exit: exitAtOnce,
+    _Exit: exitAtOnce,
     abort() {
       throw new GuestFault('abort', 'the program called abort');
     },
