@@ -35,4 +35,32 @@ describe.skipIf(!hasTools('clang-19'))('C programs mean what they do to a linker
     );
     expect(muster('run', program, '--engine', engine)).toEqual({ status: 3, stdout, stderr: '' });
   });
+
+  test.each([
+    ['C++', () => llvm('set.cpp', 'struct S { int x, y; }; extern "C" void set(S *s) { s->y = 2; }')],
+    [
+      'Mu',
+      () =>
+        write(
+          'set.mu',
+          `type S {
+            x: int
+            y: int
+          }
+          fn set s: (addr S) {
+            var p/eax: (addr S) <- copy s
+            var y/eax: (addr int) <- get p, y
+            copy-to *y, 2
+          }`,
+        ),
+    ],
+  ])('C sees what %s has stored, whatever each calls the type', (_, other) => {
+    const program = llvm(
+      'typed.c',
+      `struct S { int x, y; } s, *volatile first = &s, *volatile second = &s;
+      void set(struct S *);
+      int main(void) { struct S *p = first, *q = second; p->y = 1; set(q); return p->y; }`,
+    );
+    expect(muster('run', program, other()).status).toBe(2);
+  });
 });

@@ -9,6 +9,9 @@ type Field = string | number | { readonly node: Name } | undefined;
 const ANY_ACCESS = 0;
 const MAX_TYPE_DEPTH = 200;
 
+/** The root of the types that each module's tags stand for. C and C++ have a root each, and names of their own. */
+const TYPE_ROOTS = new WeakMap<Module, Field>();
+
 function nodeOf(field: Field): Name | undefined {
   return typeof field === 'object' ? field.node : undefined;
 }
@@ -49,12 +52,21 @@ export class Metadata {
     let tag = this.tagsByNode.get(node);
     if (tag === undefined) {
       const [base, access, offset] = this.fields(node);
-      tag = this.scalarTag(nodeOf(access), 0);
+      tag = this.hasModulesRoot(nodeOf(access)) ? this.scalarTag(nodeOf(access), 0) : ANY_ACCESS;
       const field = this.innermostField(nodeOf(base), nodeOf(access), Number(offset));
       if (tag !== ANY_ACCESS && field !== undefined) tag = this.intern(field, tag);
       this.tagsByNode.set(node, tag);
     }
     return tag;
+  }
+
+  /** Types under different roots may always alias, so only those under the first root get tags. */
+  private hasModulesRoot(type: Name | undefined): boolean {
+    let [name, parent] = this.fields(type);
+    for (let depth = 0; nodeOf(parent) !== undefined && depth < MAX_TYPE_DEPTH; depth++)
+      [name, parent] = this.fields(nodeOf(parent));
+    if (!TYPE_ROOTS.has(this.module)) TYPE_ROOTS.set(this.module, name);
+    return TYPE_ROOTS.get(this.module) === name;
   }
 
   private scalarTag(type: Name | undefined, depth: number): number {

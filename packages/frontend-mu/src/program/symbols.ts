@@ -28,8 +28,12 @@ export class Symbols {
   private readonly variables = new Map<string, DataSymbol>();
   private readonly helpers = new Map<string, FunctionSymbol>();
   private readonly tags = new Map<AccessKind, number>();
+  /** Another language's tags would keep its accesses apart from ours, though both may reach one place. */
+  private readonly mayTag: boolean;
 
-  constructor(readonly module: Module) {}
+  constructor(readonly module: Module) {
+    this.mayTag = module.aliasTags.length === 1;
+  }
 
   /** Each literal is an array of its own, since the program may write to it. */
   string(text: Uint8Array): DataSymbol {
@@ -61,6 +65,7 @@ export class Symbols {
   }
 
   aliasTag(kind: AccessKind): number {
+    if (!this.mayTag) return 0;
     return remembered(
       this.tags,
       kind,
