@@ -63,4 +63,14 @@ describe.skipIf(!hasTools('clang-19'))('C programs mean what they do to a linker
     );
     expect(muster('run', program, other()).status).toBe(2);
   });
+
+  test('a common variable has the largest of its sizes', () => {
+    const small = write('small.ll', '@a = common global [2 x i32] zeroinitializer, align 32');
+    const large = write('large.ll', '@a = common global [99 x i32] zeroinitializer, align 16');
+    for (const files of [
+      [small, large],
+      [large, small],
+    ])
+      expect(muster('build', ...files, '--emit', 'asm', '-o', '-').stdout).toContain('.comm a,396,32');
+  });
 });

@@ -1,4 +1,5 @@
 import { type DataSymbol, type ModuleSymbol, Types } from '@muster/core-ir';
+import type { Name } from '../syntax/outline.js';
 import { Char } from '../syntax/scanner.js';
 import { readLinkTimeValue } from './addresses.js';
 import { checkedAlignment, readAlignment } from './attributes.js';
@@ -47,6 +48,7 @@ export function declareVariable(unit: Unit): { isAlias: boolean; define: Deferre
   const symbol = linkSymbol(unit, { name, kind: 'data', prefix, start }, create);
   const define = later(() => {
     const contents = isExternal ? undefined : readInitialiser(unit, type, symbol);
+    if (symbol === undefined && prefix.linkage === 'common') widenCommon(unit, name, type);
     if (symbol === undefined) return;
     Object.assign(symbol, { size: type.size, align: type.align, readOnly });
     symbol.contents = prefix.isImport ? undefined : contents;
@@ -55,7 +57,17 @@ export function declareVariable(unit: Unit): { isAlias: boolean; define: Deferre
   return { isAlias: false, define };
 }
 
-function readTrailers({ scanner }: Unit, symbol: DataSymbol): void {
+/** Common variables of one name are one, with the greatest size and alignment of any. */
+function widenCommon(unit: Unit, name: Name, type: LlvmType): void {
+  const earlier = unit.symbols.get(name);
+  if (earlier?.kind !== 'data' || earlier.linkage !== 'common') return;
+  const own = { align: type.align, sectionName: undefined };
+  readTrailers(unit, own);
+  earlier.size = Math.max(earlier.size, type.size);
+  earlier.align = Math.max(earlier.align, own.align);
+}
+
+function readTrailers({ scanner }: Unit, symbol: Pick<DataSymbol, 'align' | 'sectionName'>): void {
   while (scanner.accept(Char.comma) && scanner.atWord()) {
     const start = scanner.position;
     const word = scanner.word();
