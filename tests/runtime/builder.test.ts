@@ -217,3 +217,15 @@ describe('misuse is named', () => {
     expect(() => build(program)).toThrow('NEWHYBRID needs the runtime');
   });
 });
+
+test.each(ENGINES)("an intrinsic never calls a managed namesake of C's function on $label", ({ load }) => {
+  const sine = (exported) => {
+    const program = new Program();
+    const build = (f, x) => f.return(f.intrinsic('muster.sin', x));
+    const own = program.function('sin', [f64], [f64], build, { exported });
+    program.function('main', [f64], [f64], (f, x) => f.return(f.call(own, x)));
+    return load(program).main(1);
+  };
+  expect(sine(false)).toBe(Math.sin(1));
+  expect(() => sine(true)).toThrow("@sin hides the C library's sin");
+});

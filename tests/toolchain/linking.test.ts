@@ -73,4 +73,17 @@ describe.skipIf(!hasTools('clang-19'))('C programs mean what they do to a linker
     ])
       expect(muster('build', ...files, '--emit', 'asm', '-o', '-').stdout).toContain('.comm a,396,32');
   });
+
+  test("an executable's library does not call the program's static functions", () => {
+    const program = llvm(
+      'namesakes.c',
+      `int puts(const char *); volatile int seen;
+      __attribute__((noinline)) static void write(int n) { seen += n; }
+      __attribute__((noinline)) static void putchar(int n) { seen += n; }
+      __attribute__((noinline)) static void exit(int n) { seen += n; }
+      int main(void) { write(seen + 1); putchar(seen); exit(seen); puts("hello"); return seen; }`,
+    );
+    muster('build', program, '--emit', 'exe', '-o', 'namesakes');
+    expect(run('./namesakes')).toEqual({ status: 4, stdout: 'hello\n', stderr: '' });
+  });
 });

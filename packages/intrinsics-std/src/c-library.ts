@@ -1,4 +1,4 @@
-import { type Emitter, isInternal, Op, type Type, Types, type Value } from '@muster/core-ir';
+import { CompileError, type Emitter, Op, type Type, Types, type Value } from '@muster/core-ir';
 
 /** Calls a function of the C library, declaring it if need be. */
 export function callLibrary(emit: Emitter, name: string, result: Type, args: readonly Value[]): Value {
@@ -8,9 +8,13 @@ export function callLibrary(emit: Emitter, name: string, result: Type, args: rea
     args.map((arg) => body.type(arg)),
     [result],
   );
-  const namesake = module.find(name);
-  // The program's own private `memcpy` or `sqrt` may mean anything.
-  if (namesake && isInternal(namesake)) module.rename(namesake, module.unusedName(name));
-  const callee = module.find(name) ?? module.addFunction(name, signature, 'c');
+  const callee = module.findLinked(name) ?? module.addFunction(name, signature, 'c');
+  if (callee.kind !== 'alias' && (callee.kind !== 'function' || callee.convention !== 'c')) {
+    const message = `@${name} hides the C library's ${name}, which @${body.owner.name} needs`;
+    const location = module.sources.locate(callee.position);
+    throw new CompileError([
+      { severity: 'error', message, location, hint: 'rename it, or do not export it' },
+    ]);
+  }
   return emit.callValue(Op.CCALL, signature, body.address(callee, 0, Types.ptr), args);
 }

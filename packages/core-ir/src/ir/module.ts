@@ -23,6 +23,7 @@ import type {
   ModuleSymbol,
   SymbolProperties,
 } from './symbols.js';
+import { isInternal } from './symbols.js';
 
 type Options = Partial<Omit<SymbolProperties, 'name'>>;
 
@@ -77,6 +78,14 @@ export class Module {
 
   find(name: string): ModuleSymbol | undefined {
     return this.symbolsByName.get(name);
+  }
+
+  /** What a name means to a linker. An internal symbol links with nothing, so that gives the name up. */
+  findLinked(name: string): ModuleSymbol | undefined {
+    const symbol = this.find(name);
+    if (!symbol || !isInternal(symbol)) return symbol;
+    this.rename(symbol, this.unusedName(name));
+    return undefined;
   }
 
   /** The named constant, or else the address of the symbol. */

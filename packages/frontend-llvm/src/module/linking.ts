@@ -85,11 +85,7 @@ export function linkSymbol<Symbol extends ModuleSymbol>(
   if (symbols.has(name)) scanner.fail(`@${name} is declared twice`, start, start + 1 + `${name}`.length);
   // A leading \01 only tells LLVM not to mangle the name.
   const spelling = typeof name === 'number' ? `.unnamed.${name}` : name.replace('\x01', '');
-  let existing = isInternal(prefix) ? undefined : module.find(spelling);
-  if (existing && isInternal(existing)) {
-    module.rename(existing, module.unusedName(spelling));
-    existing = undefined;
-  }
+  const existing = isInternal(prefix) ? undefined : module.findLinked(spelling);
   const symbol = existing ?? create(module.unusedName(spelling));
   symbols.set(name, symbol);
   if (existing && !replaces(unit, declaration, existing)) return undefined;

@@ -80,7 +80,7 @@ export class Symbols {
       args.map((arg) => emit.body.type(arg)),
       results,
     );
-    const callee = module.find(name) ?? module.addFunction(name, signature, 'c');
+    const callee = module.findLinked(name) ?? module.addFunction(name, signature, 'c');
     const isSame = callee.kind === 'function' && callee.signature === signature;
     return emit.callValue(
       Op.CCALL,

@@ -59,7 +59,7 @@ export function addStartup(module: Module, machine: Machine): void {
     });
   }
   // Only on demand, since no other supplied function needs it and nothing frees what it gives.
-  if (module.find('calloc')) {
+  if (module.findLinked('calloc')) {
     supply(module, 'calloc', [word, word], [Types.ptr], (emit, [count, size]) =>
       takeFromBreak(emit, count, size, (address) => systemCall(emit, 'brk', [address])),
     );
@@ -94,7 +94,7 @@ function supply(
   write: (emit: Emitter, params: readonly Value[]) => void,
 ): void {
   const signature = module.types.signature(params, results);
-  const symbol = module.find(name) ?? module.addFunction(name, signature, 'c');
+  const symbol = module.findLinked(name) ?? module.addFunction(name, signature, 'c');
   if (symbol.kind !== 'function' || isDefined(symbol)) return;
   Object.assign(symbol, { signature, linkage: 'weak', local: true });
   const body = module.define(symbol);

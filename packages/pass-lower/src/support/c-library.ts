@@ -91,7 +91,8 @@ function scanString(routine: Routine, text: Term, visit?: (character: Term) => v
 
 function definedFunction(module: Module, name: string): FunctionSymbol | undefined {
   const symbol = module.find(name);
-  return symbol?.kind === 'function' && symbol.body && symbol.convention === 'c' ? symbol : undefined;
+  if (symbol?.kind !== 'function' || isInternal(symbol)) return undefined;
+  return symbol.body && symbol.convention === 'c' ? symbol : undefined;
 }
 
 function write(routine: Routine, bytes: Term, length: Term): void {
@@ -151,11 +152,7 @@ const NEEDED_IN_MEMORY = ['fma', 'fmaf', 'sqrt', 'sqrtf'];
 function supply(module: Module, name: string, { types, text, implied, needs }: LibraryFunction): void {
   const isImplied =
     implied === true || module.intrinsics.some(({ definition }) => definition.name === implied);
-  let declared = module.find(name);
-  if (declared && isInternal(declared) && isImplied) {
-    module.rename(declared, module.unusedName(name));
-    declared = undefined;
-  }
+  const declared = isImplied ? module.findLinked(name) : module.find(name);
   const isWanted = declared
     ? declared.kind === 'function' && declared.convention === 'c' && !isDefined(declared)
     : isImplied;
