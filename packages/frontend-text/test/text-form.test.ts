@@ -90,6 +90,21 @@ describe('reading and printing', () => {
     expect(read(chain.join('\n')).messages).toEqual([]);
   });
 
+  test("a later file's internal function replaces nothing", () => {
+    const defining = (
+      linkage,
+      number,
+      caller,
+    ) => `.funcdef @f <() -> (int<8>)> ${linkage} { %e(): RET ${number} }
+      .funcdecl @f <() -> (int<8>)>
+      .funcdef @${caller} <() -> (int<8>)> { %e(): TAILCALL <() -> (int<8>)> @f () }`;
+    const { module, messages } = read([defining('', 1, 'first'), defining('INTERNAL', 2, 'second')]);
+    expect(messages).toEqual([]);
+    expect(printModule(module)).toMatch(
+      /@f <.*RET \(1\).*@f \(\).*(@f\.\d) <.*INTERNAL.*RET \(2\).*\1 \(\)/s,
+    );
+  });
+
   test('a later file may redefine a function, but not a type', () => {
     expect(read([inFunction('RET ()'), inFunction('UNREACHABLE')]).messages).toEqual([]);
     expect(read(['.typedef @t = float', '.typedef @t = double']).messages).toEqual([

@@ -31,13 +31,15 @@ class FileReader {
     for (const definition of this.ofKind('.nopic', '.packed', '.tag'))
       this.readWhole(definition.offset, () => this.setting(definition));
     this.readTypes();
-    const completions = this.readSymbols();
+    const symbols = new SymbolReader(reading, this.types);
+    const completions = this.readSymbols(symbols);
     const onCycle = ({ name, position }: Definition): void =>
       reading.error(position, `@${name} contains itself`);
     for (const definition of inDependencyOrder(this.ofKind('.const'), onCycle)) {
       this.readWhole(definition.offset, () => this.constant(definition));
     }
     for (const [offset, complete] of completions) this.readWhole(offset, complete);
+    symbols.finish();
   }
 
   private ofKind(...directives: string[]): Definition[] {
@@ -116,9 +118,8 @@ class FileReader {
     }
   }
 
-  private readSymbols(): [offset: number, Completion][] {
+  private readSymbols(symbols: SymbolReader): [offset: number, Completion][] {
     const { reading } = this;
-    const symbols = new SymbolReader(reading, this.types);
     const readers: Record<string, (definition: Definition) => Completion | undefined> = {
       '.global': (definition) => symbols.cell(definition),
       '.data': (definition) => symbols.data(definition),

@@ -25,6 +25,10 @@ export type Completion = () => void;
 
 /** Reads the definitions that make symbols, and links them with those of earlier files. */
 export class SymbolReader {
+  private readonly ownNames = new Set<string>();
+  /** Earlier files' symbols whose names this file's internal ones have, until it is read. */
+  private readonly hidden = new Map<string, ModuleSymbol>();
+
   constructor(
     private readonly reading: Reading,
     private readonly types: TypeReader,
@@ -38,7 +42,7 @@ export class SymbolReader {
     else if (module.layout.size(type) >= 2 ** 31)
       this.reading.error(definition.position, 'a global cell must be smaller than 2 GiB');
     const properties = this.properties(definition);
-    if (this.claim(definition)) module.addCell(definition.name, type, properties);
+    if (this.claim(definition, properties)) module.addCell(definition.name, type, properties);
   }
 
   function(definition: Definition): Completion {
@@ -50,7 +54,7 @@ export class SymbolReader {
     const convention = scanner.accept('#C') ? 'c' : 'managed';
     const attributes: FunctionAttributes = {};
     const properties = this.properties(definition, attributes);
-    const earlier = this.earlier(definition);
+    const earlier = this.earlier(definition, properties);
     const agrees =
       earlier?.kind === 'function' &&
       earlier.convention === convention &&
@@ -74,7 +78,7 @@ export class SymbolReader {
     const readOnly = scanner.accept('READONLY');
     const properties = this.properties(definition);
     const hasContents = scanner.accept('=');
-    const earlier = this.earlier(definition);
+    const earlier = this.earlier(definition, properties);
     const agrees =
       earlier?.kind === 'data' && !(hasContents && (isDefined(earlier) || !module.owns(earlier.name)));
     if (earlier && !agrees) this.reading.error(definition.position, `@${definition.name} is already defined`);
@@ -95,7 +99,7 @@ export class SymbolReader {
     const cookie = readLiteral(reading);
     const properties = this.properties(definition);
     if (target && target.kind !== 'function') reading.error(position, `@${target.name} is not a function`);
-    if (target?.kind !== 'function' || !this.claim(definition)) return undefined;
+    if (target?.kind !== 'function' || !this.claim(definition, properties)) return undefined;
     const symbol = module.addExposed(definition.name, target, 0n, properties);
     return () => {
       const constant = constantFrom(reading, cookie, Types.i64);
@@ -109,7 +113,14 @@ export class SymbolReader {
     const target = this.symbol();
     const offset = scanner.count(-(2 ** 31));
     const properties = this.properties(definition);
-    if (target && this.claim(definition)) module.addAlias(definition.name, target, offset, properties);
+    if (target && this.claim(definition, properties))
+      module.addAlias(definition.name, target, offset, properties);
+  }
+
+  /** Gives the hidden symbols their names back. */
+  finish(): void {
+    const { module } = this.reading;
+    for (const [name, symbol] of this.hidden) if (!module.findLinked(name)) module.rename(symbol, name);
   }
 
   /** A new version of a function need not repeat its signature. */
@@ -178,17 +189,20 @@ export class SymbolReader {
     symbol.contents = { bytes, addresses };
   }
 
-  /** The symbol of an earlier file that a definition links with. Internal ones link with nothing, and move aside. */
-  private earlier({ name }: Definition): ModuleSymbol | undefined {
+  /** The symbol that a definition links with. Between files, internal ones link with nothing. */
+  private earlier({ name }: Definition, { linkage = 'external' }: Properties): ModuleSymbol | undefined {
     const { module } = this.reading;
-    const symbol = module.find(name);
-    if (!symbol || !isInternal(symbol)) return symbol;
+    if (this.ownNames.has(name)) return module.find(name);
+    this.ownNames.add(name);
+    const symbol = module.findLinked(name);
+    if (!symbol || !isInternal({ linkage }) || !module.owns(name)) return symbol;
+    this.hidden.set(name, symbol);
     module.rename(symbol, module.unusedName(name));
     return undefined;
   }
 
-  private claim(definition: Definition): boolean {
-    const isFree = this.earlier(definition) === undefined;
+  private claim(definition: Definition, properties: Properties): boolean {
+    const isFree = this.earlier(definition, properties) === undefined;
     if (!isFree) this.reading.error(definition.position, `@${definition.name} is already defined`);
     return isFree;
   }
