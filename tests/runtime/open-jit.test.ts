@@ -120,6 +120,25 @@ describe.each(ENGINES)('an open JIT with $label', ({ open, label }) => {
     expect([get(), get()]).toEqual([3, 3]);
   });
 
+  test.each([
+    ['f.ll', 'define i32 @f() {\n ret i32 1\n}'],
+    ['f.mu', 'fn f -> _/eax: int {\n return 1\n}'],
+  ])('refuses a C function that is defined again, in %s', (name, contents) => {
+    const vm = open();
+    const { f } = vm.load([{ name, contents }]);
+    expect(() => vm.load([{ name, contents: contents.replace('1', '2') }])).toThrow(/error: .*already/);
+    expect(f()).toBe(1);
+  });
+
+  test("refuses an import with an exported function's name", () => {
+    const vm = open();
+    const [first, second] = [new Program(), new Program()];
+    first.function('f', [], [i32], (f) => f.return(1));
+    second.import('f', [], [i32], () => 2);
+    vm.load(first);
+    expect(() => vm.load(second)).toThrow('@f is already loaded');
+  });
+
   test('loads text, and is as it was after a program that it refuses', () => {
     const vm = open({ lazy: false, imports: { outside: () => 5 } });
     const define = (type, body) => vm.load(`.funcdef @f <() -> (${type})> { %entry(): ${body} }`).f;

@@ -1,4 +1,4 @@
-import { Diagnostics } from '../diagnostics/diagnostics.js';
+import { CompileError, Diagnostics } from '../diagnostics/diagnostics.js';
 import type { SourcePlace } from '../diagnostics/source.js';
 import type { Module } from '../ir/module.js';
 import type { Convention, ModuleSymbol } from '../ir/symbols.js';
@@ -48,6 +48,8 @@ function findEarlier(
 function declare(module: Module, types: TypeResolver, item: Item): ModuleSymbol {
   const { name, type, convention = 'managed', exported = true } = item;
   const earlier = item.build ? undefined : findEarlier(module, types, item);
+  if (earlier?.kind === 'function' && earlier.attributes.redefinable)
+    throw new CompileError(`@${name} is already loaded, and only an exported function can replace another`);
   if (earlier) return earlier;
   const position = item.at ? positionOf(module.sources, item.at, name) : 0;
   if (item.role === 'global') return module.addCell(name, types.resolve(type), { position });

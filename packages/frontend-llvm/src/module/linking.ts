@@ -94,7 +94,7 @@ export function linkSymbol<Symbol extends ModuleSymbol>(
 }
 
 function replaces(
-  { scanner }: Unit,
+  { scanner, module }: Unit,
   { name, kind, prefix, start }: Declaration,
   existing: ModuleSymbol,
 ): boolean {
@@ -106,6 +106,9 @@ function replaces(
     if (!isDefined(existing) && prefix.linkage !== 'weak') existing.linkage = 'external';
     return false;
   }
+  // Loading has used up an earlier program's bodies, and its code calls what it has.
+  if (!module.owns(existing.name))
+    return prefix.linkage === 'external' && fail(`@${name} is already loaded, and C code cannot replace it`);
   if (isDefined(existing)) {
     const [ours, theirs] = [STRENGTHS[prefix.linkage], STRENGTHS[existing.linkage]];
     if (ours === STRENGTHS.external && ours === theirs) fail(`@${name} is already defined in another file`);

@@ -109,8 +109,8 @@ export class Program {
   /** Takes over another file's declaration of the function, if there is one. */
   export(name: string, type: Type, at: Word): FunctionSymbol {
     const { position } = at;
-    const symbol = this.module.find(name) ?? this.module.addFunction(name, type, 'c');
-    if (symbol.kind !== 'function' || isDefined(symbol))
+    const symbol = this.module.findLinked(name) ?? this.module.addFunction(name, type, 'c');
+    if (symbol.kind !== 'function' || isDefined(symbol) || !this.module.owns(name))
       throw new Mistake(at, `another file already defines ${name}`);
     if (symbol.convention !== 'c' || symbol.signature !== type)
       throw new Mistake(at, `another file declares ${name} with another type`);
