@@ -229,3 +229,14 @@ test.each(ENGINES)("an intrinsic never calls a managed namesake of C's function 
   expect(sine(false)).toBe(Math.sin(1));
   expect(() => sine(true)).toThrow("@sin hides the C library's sin");
 });
+
+test.each(ENGINES)('unnamed arguments are promoted as in C on $label', ({ load }) => {
+  const program = new Program();
+  const printf = program.external('printf', [ptr], [i32], { variadic: true });
+  program.function('show', [f32, i32], [], (f, x, n) =>
+    f.call(printf, '%g %d %d', x, f.convert(n, i8), f.gt(n, 0)),
+  );
+  let printed = '';
+  load(program, { write: (_, bytes) => (printed += Buffer.from(bytes)) }).show(1.5, 0x1ff);
+  expect(printed).toBe('1.5 -1 1');
+});

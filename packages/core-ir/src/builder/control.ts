@@ -8,9 +8,13 @@ import { anyRef, bool, codeOf, f64, i32, i64, ptr, type ValueType } from './valu
 
 type Block = () => unknown;
 
-/** The type that C gives a literal among a variadic function's unnamed arguments. */
+/** The type that C gives one of a variadic function's unnamed arguments. */
 function promotedType(operand: Operand): ValueType {
-  if (hasType(operand)) return operand.type;
+  if (hasType(operand)) {
+    const { kind, bits = 0 } = operand.type;
+    if (kind === 'float') return f64;
+    return kind === 'int' && bits < 32 ? i32 : operand.type;
+  }
   if (typeof operand === 'bigint') return i64;
   if (typeof operand === 'string' || operand === null) return ptr;
   return typeof operand === 'number' && !Number.isInteger(operand) ? f64 : i32;
@@ -190,11 +194,16 @@ export class ControlBuilder extends MemoryBuilder {
     const signature = types.signature(this.context.types.all(passed), this.context.types.all(results), {
       fixedCount,
     });
+    const promoted = args.map((arg, index) => {
+      const isUnnamed = fixedCount >= 0 && index >= params.length;
+      const widens = isUnnamed && hasType(arg) && 'value' in arg && arg.type !== passed[index];
+      return widens ? this.convert(arg, passed[index]) : arg;
+    });
     return this.emit.callValue(
       op,
       signature,
       target,
-      this.valuesOf(args, passed, 'name' in callee ? callee.name : 'the callee'),
+      this.valuesOf(promoted, passed, 'name' in callee ? callee.name : 'the callee'),
     );
   }
 }
