@@ -10,7 +10,10 @@ size_t strlen(const char *), strspn(const char *, const char *), strcspn(const c
 void *calloc(size_t, size_t), *realloc(void *, size_t), *malloc(size_t), *memmove(void *, const void *, size_t);
 void free(void *), exit(int);
 double pow(double, double), round(double), rint(double), fmin(double, double), fmod(double, double);
+double ldexp(double, int);
 float sinf(float);
+char *strndup(const char *, size_t);
+void *memchr(const void *, int, size_t);
 
 static int sign(int n) { return (n > 0) - (n < 0); }
 
@@ -47,6 +50,8 @@ int main(int argc, char **argv) {
   printf("%d %d\n", strncpy(text, "x", 4)[3], malloc((size_t)-1) == 0);
   free(text);
   printf("%g %g %g %g %g %.5f\n", pow(2, 10), round(-2.5), rint(2.5), fmin(0.0 / 0.0, 1), fmod(7, -4), sinf(1));
+  printf("%a %a %a %a\n", ldexp(5e-324, 2097), ldexp(11 * 5e-324, -3), ldexp(1.0 / 0.0, -5000), ldexp(1.5, -1074));
+  printf("%s %s\n", strndup("whole", (size_t)-1), (char *)memchr("hello", 'l', (size_t)-1));
   printf("%d %s", argc, argv[1]);
   putchar('\n');
   exit(3);

@@ -9,6 +9,16 @@ const preferringNumbers =
   (a, b) =>
     Number.isNaN(a) || Number.isNaN(b) ? ([a, b].find((x) => !Number.isNaN(x)) ?? a) : choose(a, b);
 
+const LDEXP_STEP = 1000;
+
+/** In steps, since the power of two alone may be out of range. The short one is first, so only the last can round. */
+function ldexp(x: number, exponent: number): number {
+  const steps = Math.min(Math.floor(Math.abs(exponent) / LDEXP_STEP), 3);
+  let scaled = x * 2 ** (exponent % LDEXP_STEP);
+  for (let step = 0; step < steps; step++) scaled *= 2 ** (Math.sign(exponent) * LDEXP_STEP);
+  return scaled;
+}
+
 const SAME_IN_JAVASCRIPT = [
   'acos',
   'acosh',
@@ -49,8 +59,7 @@ const ON_DOUBLES: CFunctions = {
   round: (x) => copysign(Math.round(Math.abs(x)), x),
   exp2: (x) => 2 ** x,
   pow: (x, y) => (x === 1 || (x === -1 && Math.abs(y) === Number.POSITIVE_INFINITY) ? 1 : x ** y),
-  // In two steps, because the power of two alone may be out of range when the product is not.
-  ldexp: (x, exponent) => (x === 0 ? x : x * 2 ** (exponent >> 1) * 2 ** (exponent - (exponent >> 1))),
+  ldexp,
 };
 
 /** A `float` function is the `double` one, whose result is rounded on its way back. */

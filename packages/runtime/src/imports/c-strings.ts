@@ -19,13 +19,13 @@ export function memoryFunctions(memory: GuestMemory): CFunctions {
       memory.bytes(destination, size).fill(byte);
       return destination;
     },
-    memchr: (start, byte, size) => found(start, memory.bytes(start, size).indexOf(byte & 0xff)),
+    memchr: (start, byte, size) => found(start, memory.bytesUpTo(start, size).indexOf(byte & 0xff)),
   };
 }
 
 export function stringFunctions(memory: GuestMemory): CFunctions {
-  const text = (address: number, limit: number = -1): Buffer => {
-    const { buffer, byteOffset, length } = memory.cString(address, limit < 0 ? undefined : limit);
+  const text = (address: number, limit?: number): Buffer => {
+    const { buffer, byteOffset, length } = memory.cString(address, limit);
     return Buffer.from(buffer, byteOffset, length);
   };
   const terminated = (address: number): Uint8Array => memory.bytes(address, text(address).length + 1);

@@ -100,7 +100,8 @@ export function format(memory: GuestMemory, address: number, args: VariableArgum
   const expand = (whole: string, ...parts: string[]): string => {
     const [flags, widthText, precisionText, length, letter] = parts;
     const conversion = 'XFEGA'.includes(letter) ? letter.toLowerCase() : letter;
-    if (!Object.hasOwn(CONVERSIONS, conversion))
+    const isWideText = length === 'l' && letter === 's';
+    if (isWideText || !Object.hasOwn(CONVERSIONS, conversion))
       throw new GuestFault('import', `printf cannot convert "${whole}"`);
     const width = amount(widthText);
     const given = precisionText === undefined ? -1 : amount(precisionText);

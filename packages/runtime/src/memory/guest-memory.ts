@@ -116,11 +116,16 @@ export class GuestMemory {
     if (this.wordSize === 8) view.setUint32(offset + 4, Math.floor(value / 2 ** 32), true);
   }
 
-  /** The bytes of a C string, without its terminator and at most `limit` of them. */
-  cString(address: number, limit: number = Number.POSITIVE_INFINITY): Uint8Array {
+  /** For a search that ends before `limit` bytes do, which may reach past all memory. A huge `size_t` is negative. */
+  bytesUpTo(address: number, limit: number): Uint8Array {
     if (limit === 0) return new Uint8Array();
     const available = this.viewOf(address, 1).byteLength - this.offsetOf(address);
-    const rest = this.bytes(address, Math.min(available, limit));
+    return this.bytes(address, limit < 0 ? available : Math.min(available, limit));
+  }
+
+  /** The bytes of a C string, without its terminator and at most `limit` of them. */
+  cString(address: number, limit: number = Number.POSITIVE_INFINITY): Uint8Array {
+    const rest = this.bytesUpTo(address, limit);
     const length = rest.indexOf(0);
     return length < 0 ? rest : rest.subarray(0, length);
   }
