@@ -82,6 +82,8 @@ export class CompiledProgram implements LoadedProgram {
   }
 
   createStack(plan: StackPlan): GuestStack {
+    // The stack that crashed may have been collected, and its record's place be used again.
+    if (this.lastFault?.record === plan.record) this.lastFault = undefined;
     const stack = new CompiledStack(this, plan.record);
     stack.start(plan);
     return stack;
