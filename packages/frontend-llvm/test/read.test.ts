@@ -171,6 +171,12 @@ describe('errors', () => {
     expect(() => read(text)).toThrow(message);
   });
 
+  test('an alias does not follow its weak target to a strong one', () => {
+    const [weak, strong] = ['@x = weak global i32 1\n@y = alias i32, ptr @x', '@x = global i32 2'];
+    expect(() => read(weak, strong)).toThrow(/b.ll:1:1: error: an alias of the weak @x/);
+    expect(() => read(strong, weak)).toThrow(/b.ll:2:\d+: error: an alias of the weak @x/);
+  });
+
   test('each function reports its own', () => {
     const text = `${inFunction('bad')}\n${inFunction('worse').replace('@f', '@g')}`;
     expect(() => read(text)).toThrow(

@@ -88,9 +88,17 @@ export function linkSymbol<Symbol extends ModuleSymbol>(
   const existing = isInternal(prefix) ? undefined : module.findLinked(spelling);
   const symbol = existing ?? create(module.unusedName(spelling));
   symbols.set(name, symbol);
-  if (existing && !replaces(unit, declaration, existing)) return undefined;
+  if (existing && !replaces(unit, declaration, existing)) {
+    if (!prefix.isImport && existing.linkage === 'external') unit.overridden.add(existing);
+    return undefined;
+  }
   const { linkage, visibility, local } = prefix;
   return Object.assign(symbol as Symbol, { linkage, visibility, local, position: unit.base + start });
+}
+
+/** A linker leaves the alias with the weak definition, but a symbol here has only one. */
+export function aliasOfReplaced(name: Name): string {
+  return `an alias of the weak @${name} is not supported where another file replaces that`;
 }
 
 function replaces(
@@ -113,6 +121,8 @@ function replaces(
     const [ours, theirs] = [STRENGTHS[prefix.linkage], STRENGTHS[existing.linkage]];
     if (ours === STRENGTHS.external && ours === theirs) fail(`@${name} is already defined in another file`);
     if (ours <= theirs) return false;
+    if ([...module.liveSymbols()].some((other) => other.kind === 'alias' && other.target === existing))
+      fail(aliasOfReplaced(name));
   }
   if (existing.kind !== kind)
     fail(`another file has @${name} as a different kind of symbol (${existing.kind})`);

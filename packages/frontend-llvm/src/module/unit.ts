@@ -16,6 +16,8 @@ export class Unit {
   readonly locations: DebugLocations;
   /** By the file's names, which an internal symbol may not keep. */
   readonly symbols = new Map<Name, ModuleSymbol>();
+  /** The symbols for which an earlier file's strong definition wins over this file's weak one. */
+  readonly overridden = new Set<ModuleSymbol>();
   readonly definitions = new Map<Name, Entity>();
   /** Intrinsics' names without `llvm.` and the types, as calls have met them. */
   readonly intrinsicStems = new Map<string, string>();

@@ -4,7 +4,7 @@ import { Char } from '../syntax/scanner.js';
 import { readLinkTimeValue } from './addresses.js';
 import { checkedAlignment, readAlignment } from './attributes.js';
 import { readInitialiser } from './initialiser.js';
-import { type Declaration, linkSymbol, readPrefix } from './linking.js';
+import { aliasOfReplaced, type Declaration, linkSymbol, readPrefix } from './linking.js';
 import { type LlvmType, memberOffset } from './types.js';
 import type { Unit } from './unit.js';
 
@@ -88,6 +88,7 @@ function defineAlias(unit: Unit, declaration: Declaration): void {
   const { plus, minus, offset } = readLinkTimeValue(unit);
   if (!plus || minus) scanner.fail('an alias needs the address of a function or a variable', start);
   const aliasee = plus as ModuleSymbol;
+  if (unit.overridden.has(aliasee)) scanner.fail(aliasOfReplaced(aliasee.name), start);
   const [target, base] = aliasee.kind === 'alias' ? [aliasee.target, aliasee.offset] : [aliasee, 0];
   const total = base + Number(offset);
   const symbol = linkSymbol(unit, declaration, (name) => module.addAlias(name, target, total));
