@@ -4,6 +4,7 @@ import {
   type Body,
   byOpcode,
   Emitter,
+  Flag,
   type Instruction,
   NO_BLOCK,
   OPCODES,
@@ -29,6 +30,12 @@ import { expandSwitch } from './switches.js';
 import { expandOnVectors } from './vector-operations.js';
 import { expandBitCast, expandElementAccess, expandShuffle, unroll } from './vectors.js';
 
+/** `UNREACHABLE` is selected as the machine's trap. `VOLATILE` says that the program may well get to this one. */
+const expandFault: Expansion = ({ body, emit }) => {
+  body.setFlags(emit.unreachable(), Flag.VOLATILE);
+  return [];
+};
+
 const expandIntrinsic: Expansion = (expander, inst) => {
   const { body, emit, legality } = expander;
   const intrinsic = body.intrinsic(inst);
@@ -36,7 +43,7 @@ const expandIntrinsic: Expansion = (expander, inst) => {
   const isNative = (name: string, type: Type): boolean => legality.isa.rules.coversIntrinsic(name, type);
   const type = intrinsic.types[0] ?? Types.void;
   if (isNative(definition.name, type)) return undefined;
-  if (definition.name === 'muster.fault') return body.results(emit.unreachable());
+  if (definition.name === 'muster.fault') return expandFault(expander, inst);
   const lowersWhole = definition.lowersVectors && legality.isPackable(type) && !isConditions(body, type);
   if (definition.lanewise && body.types.isVector(type) && !lowersWhole) {
     const types = intrinsic.types.map((each) => body.types.lane(each));

@@ -2,6 +2,7 @@ import {
   type Block,
   type Body,
   type Edge,
+  Flag,
   type Instruction,
   Op,
   splitEdge,
@@ -69,7 +70,8 @@ class SwitchLowering {
       : emit.convert(Op.PTRCAST, type, tested);
     this.fallback = targets[0];
     this.fallbackWeight = weight(0);
-    this.isExhaustive = body.op(body.first(this.fallback)) === Op.UNREACHABLE;
+    const start = body.first(this.fallback);
+    this.isExhaustive = body.op(start) === Op.UNREACHABLE && !body.hasFlag(start, Flag.VOLATILE);
     const cases = body.args(inst, 1).map((constant, index) => {
       const low = BigInt.asIntN(body.types.bits(type), body.unsignedValue(constant));
       return { low, high: low, target: targets[index + 1], weight: weight(index + 1) };
