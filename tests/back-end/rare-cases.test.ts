@@ -22,3 +22,21 @@ test.each([
 }`;
   expect(assemblyOf(text, target)).toContain(trap);
 });
+
+test.each([
+  ['RELAXED RELAXED', 'ldrex strex'],
+  ['RELEASE RELAXED', 'dmb ldrex strex'],
+  ['RELEASE ACQUIRE', 'dmb ldrex strex dmb'],
+  ['RELAXED ACQUIRE', 'ldrex strex dmb'],
+])('on thumb2 a CMPXCHG %s is %s', (orders, expected) => {
+  const text = `.funcdef @f <(uptr<int<32>>) -> (int<32>)> #C {
+  %entry(<uptr<int<32>>> %place):
+    (%old %swapped) = CMPXCHG PTR ${orders} <int<32>> %place 1 2
+    RET %old
+}`;
+  expect(
+    assemblyOf(text, 'thumb2')
+      .match(/dmb|ldrex|strex/g)
+      ?.join(' '),
+  ).toBe(expected);
+});

@@ -10,7 +10,18 @@ import {
   type Selector,
   where,
 } from '@muster/codegen';
-import { alignOf, type Body, NONE, Op, orderOf, type Type, Types, type Value } from '@muster/core-ir';
+import {
+  alignOf,
+  type Body,
+  failureOrderOf,
+  type MemoryOrder,
+  NONE,
+  Op,
+  orderOf,
+  type Type,
+  Types,
+  type Value,
+} from '@muster/core-ir';
 import { B_IF_NEAR } from '../encoding/branches.js';
 import { Cond } from '../encoding/conditions.js';
 import {
@@ -119,15 +130,19 @@ function access(s: Selector, transfer: Transfer, rt: Reg): void {
   }
 }
 
-/** Puts an atomic access between the barriers that its order needs. */
+function isWeak(order: MemoryOrder): boolean {
+  return order === 'NOT_ATOMIC' || order === 'RELAXED';
+}
+
+/** Puts an atomic access between the barriers that its order needs, and for a `CMPXCHG` its order on failure. */
 function inOrder(s: Selector, emit: () => void): void {
-  const order = orderOf(s.body.flags(s.root));
+  const flags = s.body.flags(s.root);
+  const order = orderOf(flags);
   const op = s.body.op(s.root);
   const isLoad = op === Op.LOAD || op === Op.LOAD_ZEXT || op === Op.LOAD_SEXT;
-  const isWeak = order === 'NOT_ATOMIC' || order === 'RELAXED';
-  if (!isWeak && !isLoad) s.emit(DMB);
+  if ((!isWeak(order) && !isLoad) || failureOrderOf(flags) === 'SEQ_CST') s.emit(DMB);
   emit();
-  if (!isWeak && order !== 'RELEASE') s.emit(DMB);
+  if ((!isWeak(order) && order !== 'RELEASE') || !isWeak(failureOrderOf(flags))) s.emit(DMB);
 }
 
 function bySize(s: Selector, [byte, half, word]: readonly Transfer[]): Transfer {
