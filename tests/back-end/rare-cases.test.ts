@@ -1,4 +1,4 @@
-import { build } from '@muster/preset';
+import { build, jit } from '@muster/preset';
 import { expect, test } from 'vitest';
 
 const assemblyOf = (text: string, target: string) =>
@@ -39,4 +39,24 @@ test.each([
       .match(/dmb|ldrex|strex/g)
       ?.join(' '),
   ).toBe(expected);
+});
+
+test('what is legal for one type is not mistaken for that of a type 4,096 later', () => {
+  const lines = (count: number, line: (index: number) => string) =>
+    Array.from({ length: count }, (_, index) => line(index)).join('\n');
+  const topByte = (from: string, bits: number) => `.funcdef @top${bits} <(${from}) -> (int<8>)> {
+  %entry(<${from}> %x):
+    %whole = FPTOSI UNCHECKED <${from} int<${bits}>> %x
+    %high = LSHR <int<${bits}>> %whole ${bits - 8}
+    %low = TRUNC <int<${bits}> int<8>> %high
+    RET %low
+}`;
+  const text = [
+    lines(4050, (index) => `.typedef @filler${index} = array<int<8> ${index + 1}>`),
+    lines(50, (index) => `.typedef @wide${index} = int<${72 + index}>`),
+    topByte('double', 32),
+    lines(50, (index) => topByte('float', 72 + index)),
+  ].join('\n');
+  const functions = jit(text, { level: '0' });
+  for (let bits = 72; bits < 122; bits++) expect(functions[`top${bits}`](3 * 2 ** (bits - 8))).toBe(3);
 });

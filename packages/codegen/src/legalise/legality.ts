@@ -62,10 +62,10 @@ export class Legality {
 
   /** Whether a rule always applies. `operand` is the type that a conversion starts from. */
   covers(op: Opcode, type: Type, operand?: Type): boolean {
-    const key = ((operand ?? 0) * 4096 + type) * 256 + op;
-    const known =
-      this.coverage.get(key) ??
-      (this.isLegal(operand ?? Types.i32) && this.isa.rules.covers(op, type, operand));
+    if (operand !== undefined && !this.isLegal(operand)) return false;
+    // A legal type is a built-in one, so it fits a byte. `type` may be any, and so goes on top.
+    const key = (type * 256 + (operand ?? 0)) * 256 + op;
+    const known = this.coverage.get(key) ?? this.isa.rules.covers(op, type, operand);
     this.coverage.set(key, known);
     return known;
   }
