@@ -1,4 +1,13 @@
-import { type Body, ENTRY, type Instruction, NO_EDGE, Op, ORDERED_FLAGS, type Value } from '@muster/core-ir';
+import {
+  type Body,
+  ENTRY,
+  Flag,
+  type Instruction,
+  NO_EDGE,
+  Op,
+  ORDERED_FLAGS,
+  type Value,
+} from '@muster/core-ir';
 import type { Inst, MachineCode } from './machine-code.js';
 import { isSlot } from './registers.js';
 
@@ -34,7 +43,10 @@ const ANYTHING: MemoryAccess = {
 const MAX_STEPS = 6;
 const MAX_EDGES = 12;
 
-/** An address as `base + index + offset`. With several variable parts, `index` is the sum that holds them. */
+/**
+ * An address as `base + index + offset`. With several variable parts, `index` is the sum that holds them. Only
+ * what was a `PTRADD` is sure to stay in its first operand's object, so any other sum of variables is a base.
+ */
 function decompose(body: Body, address: Value): { base: Value; index: number; offset: number } {
   let base = address;
   let index = 0;
@@ -42,6 +54,7 @@ function decompose(body: Body, address: Value): { base: Value; index: number; of
   for (let step = 0; step < MAX_STEPS && body.op(base) === Op.ADD; step++) {
     const added = body.arg(base, 1);
     const isConstant = body.isSmallConstant(added);
+    if (!isConstant && !body.hasFlag(base, Flag.INBOUNDS)) break;
     if (isConstant && index === 0) offset += body.lowHalf(added);
     if (!isConstant && index === 0) index = base;
     base = body.arg(base, 0);
