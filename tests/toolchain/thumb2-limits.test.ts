@@ -9,6 +9,8 @@ const times = (count: number, text: (index: number) => string) =>
 const PROGRAMS = {
   'literals far from the end of a block': `volatile double d; volatile unsigned u;
     unsigned f(unsigned x) { ${times(500, (i) => `d += ${i}.37; u = (u ^ ${(i * 0x9e3779b1) >>> 0}u) + x;`)} return u + d; }`,
+  'a float literal after more words than its load reaches over': `volatile float d; volatile unsigned u;
+    unsigned f(unsigned x) { ${times(300, (i) => `u = ${((i + 1) * 0x9e3779b1) >>> 0}u;`)} d = x; d *= 1.37f; return u + (unsigned)d; }`,
   'a frame past every offset': `volatile unsigned at = 3;
     __attribute__((noinline)) void touch(volatile void *p, ...) {}
     unsigned f(unsigned x) {

@@ -97,13 +97,23 @@ class PoolPlacer {
     runs.forEach((run, index) => {
       if (run.isApart && this.offset + stretches[index] > this.shortDeadline) {
         this.inserted.set(this.code.block(run.first), this.flush());
-      } else if (this.offset + run.bytes + JUMP_BYTES + this.rules.align > this.deadline) {
+      } else if (this.offset + run.bytes + JUMP_BYTES + this.rules.align > this.deadlineWith(run)) {
         splits.push([run.first, this.flush()]);
       }
       for (const [load, literal] of run.loads) this.request(load, literal);
       this.offset += run.bytes;
     });
     this.arrange(splits, this.flush());
+  }
+
+  /** A run's own literals go at the end of the waiting pool, where a load of short reach may not find them. */
+  private deadlineWith({ loads }: Run): number {
+    let { deadline, poolBytes } = this;
+    for (const [, { row, reach }] of poolBytes > 0 ? loads : []) {
+      poolBytes += row.size;
+      deadline = Math.min(deadline, this.offset + reach - poolBytes);
+    }
+    return deadline;
   }
 
   private request(load: Inst, { row, operands, reach, shortReach }: Literal): void {
