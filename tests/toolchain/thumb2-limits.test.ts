@@ -89,3 +89,26 @@ test.skipIf(!hasTools(...TOOLS))('nor does one that is passed to another functio
   });
   expect(linkAndRun(CORTEX_M7, object, file('main.c', MAIN))).toBe('1 15');
 });
+
+test.skipIf(!hasTools(...TOOLS)).each([8, 14, 40])(
+  'nor does a copy of %i unaligned bytes for a call',
+  (size) => {
+    const record = `ptr byval([${size} x i8]) align 1`;
+    const text = `@bytes = global [41 x i8] c"-${'0123456789'.repeat(4)}", align 4
+    @start = global ptr getelementptr (i8, ptr @bytes, i32 1)
+    define i32 @at(${record} %copy, i32 %index) noinline {
+      %place = getelementptr i8, ptr %copy, i32 %index
+      %byte = load i8, ptr %place
+      %wide = zext i8 %byte to i32
+      ret i32 %wide
+    }
+    define i32 @f(i32 %x) {
+      %source = load volatile ptr, ptr @start
+      %index = urem i32 %x, ${size}
+      %byte = call i32 @at(${record} %source, i32 %index)
+      ret i32 %byte
+    }`;
+    const object = build([text], CORTEX_M7, 'obj', { level: 's' });
+    expect(linkAndRun(CORTEX_M7, object, file('main.c', MAIN))).toBe(`49 ${48 + ((12 % size) % 10)}`);
+  },
+);

@@ -13,7 +13,7 @@ export interface ArgumentPlace {
   /** For each legal part. For an argument passed by value, only for its leading words that go in registers. */
   readonly locations: readonly Location[];
   /** For an argument passed by value: where it starts, counting those words as lying just below offset 0. */
-  readonly copy?: { readonly offset: number; readonly size: number };
+  readonly copy?: { readonly offset: number; readonly size: number; readonly align: number };
 }
 
 const MAX_FLOAT_BLOCK = 4;
@@ -108,7 +108,7 @@ export class LocationAssigner {
       (this.integersTaken - registers.length - this.sequence.integer.length) * this.wordBytes;
     const onStack = this.takeStack((words - registers.length) * this.wordBytes);
     const locations = registers.map((register) => ({ register, offset: 0 }));
-    return { locations, copy: { offset: registers.length > 0 ? inRegisters : onStack, size } };
+    return { locations, copy: { offset: registers.length > 0 ? inRegisters : onStack, size, align } };
   }
 
   /** Gives as many of the registers asked for as the convention allows. */

@@ -164,17 +164,31 @@ class ArgumentPlacer implements FunctionPlan, Entry {
           this.area(Op.OUTGOING, copy.offset + inRegisters),
           emit.offset(source, inRegisters),
           copy.size - inRegisters,
+          copy.align,
         );
       }
+      const words =
+        copy && inRegisters > 0 ? this.asWords(source, Math.min(copy.size, inRegisters), copy.align) : NONE;
       for (const [index, { register, offset }] of locations.entries()) {
         const value = copy
-          ? emit.load(legality.word, emit.offset(source, (index * legality.wordBits) / 8))
+          ? emit.load(legality.word, emit.offset(words, (index * legality.wordBits) / 8))
           : body.arg(call, next++);
         if (register === NO_REG) emit.store(this.area(Op.OUTGOING, offset), value);
         else values[registers.push(register) - 1] = value;
       }
     }
     return [values, registers];
+  }
+
+  /** Where some bytes can be loaded as whole words. At an odd address that could fault, or read past their end. */
+  private asWords(source: Value, size: number, align: number): Value {
+    const { body, emit, legality } = this;
+    const wordBytes = legality.wordBits / 8;
+    if (align >= wordBytes) return source;
+    const slot = emit.slot(alignUp(size, wordBytes), wordBytes);
+    body.setType(slot, legality.word);
+    copyBytes(emit, slot, source, size, align);
+    return slot;
   }
 
   private placeCall(call: Instruction): void {
