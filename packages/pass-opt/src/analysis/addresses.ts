@@ -32,6 +32,12 @@ export function isAllocation(body: Body, value: Value): boolean {
   return op === Op.SLOT || op === Op.STACKALLOC || (op >= Op.NEW && op <= Op.ALLOCAHYBRID);
 }
 
+/** A reference, as opposed to a pointer: the collector may look at it wherever there is a call. */
+export function isTraced(body: Body, value: Value): boolean {
+  const kind = body.types.kind(body.type(value));
+  return kind === 'ref' || kind === 'iref' || kind === 'tagref64';
+}
+
 export type Transfer = 'copy' | 'set';
 const TRANSFERS: Readonly<Record<string, Transfer>> = {
   'muster.memcpy': 'copy',

@@ -21,8 +21,8 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { instructionCost } from '../analysis/code-size.js';
 import { Cloner } from '../edit/cloner.js';
-import { instructionCost } from '../edit/duplicate.js';
 import { isRoot, postOrder } from './call-graph.js';
 
 /** The largest callee that is inlined at an ordinary call, how much larger at one in a loop, and at its only call. */

@@ -1,39 +1,5 @@
-import {
-  type Block,
-  type Body,
-  type Edge,
-  Emitter,
-  NONE,
-  OPCODES,
-  Op,
-  splitEdge,
-  type Value,
-} from '@muster/core-ir';
+import { type Block, type Body, type Edge, Emitter, Op, splitEdge, type Value } from '@muster/core-ir';
 import { Cloner } from './cloner.js';
-
-const FREE_FORMS = ['branch', 'getIref'];
-
-/** Roughly how many machine instructions a block becomes. Infinite if it must not be copied within its function. */
-export function duplicationCost(body: Body, block: Block): number {
-  let cost = body.exceptionParam(block) === NONE ? 0 : Number.POSITIVE_INFINITY;
-  for (let inst = body.first(block); inst !== NONE; inst = body.next(inst)) {
-    const op = body.op(inst);
-    const givesResultsOnEdge = body.edgeCount(inst) > 0 && body.resultCount(inst) > 0;
-    if (op === Op.SLOT || op === Op.ALLOCA || op === Op.ALLOCAHYBRID || givesResultsOnEdge)
-      return Number.POSITIVE_INFINITY;
-    cost += instructionCost(body, inst);
-  }
-  return cost;
-}
-
-export function instructionCost(body: Body, inst: Value): number {
-  const op = body.op(inst);
-  if (op === Op.CALL || op === Op.CCALL || op === Op.TAILCALL) return 3 + body.argCount(inst);
-  if (op === Op.SWITCH) return body.edgeCount(inst);
-  const isFree = op === Op.TRUNC || op === Op.PTRCAST || op === Op.REFCAST || op === Op.SLOT || op === Op.RET;
-  if (isFree || FREE_FORMS.includes(OPCODES[op].form)) return 0;
-  return op === Op.PTRADD && body.isConstant(body.arg(inst, 1)) ? 0 : 1;
-}
 
 /**
  * Makes the values of some blocks reach their users in other blocks through slots, so that the blocks can be

@@ -9,7 +9,7 @@ import {
   Op,
   reversePostOrder,
 } from '@muster/core-ir';
-import { instructionCost } from '../edit/duplicate.js';
+import { instructionCost } from '../analysis/code-size.js';
 
 const MAX_SIDE_COST = 2;
 const MAX_SELECTS = 3;

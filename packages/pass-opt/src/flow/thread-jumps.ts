@@ -9,7 +9,8 @@ import {
   Op,
   type Value,
 } from '@muster/core-ir';
-import { demoteEscaping, duplicateFor, duplicationCost } from '../edit/duplicate.js';
+import { duplicationCost } from '../analysis/code-size.js';
+import { demoteEscaping, duplicateFor } from '../edit/duplicate.js';
 import { promoteSlots } from '../memory/promote-slots.js';
 
 const MAX_COST = 6;

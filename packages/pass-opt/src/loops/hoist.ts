@@ -13,9 +13,10 @@ import {
   ORDERED_FLAGS,
   splitEdge,
 } from '@muster/core-ir';
+import { isTraced } from '../analysis/addresses.js';
 import { Aliases, type Place } from '../analysis/aliases.js';
 import { promoteSlots } from '../memory/promote-slots.js';
-import { isTraced, type LoopShape, shapedLoops } from './loop-shape.js';
+import { type LoopShape, shapedLoops } from './loop-shape.js';
 
 /** With more instructions that touch memory than this, a loop's loads are left where they are. */
 const MAX_ACCESSES = 200;

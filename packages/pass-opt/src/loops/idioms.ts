@@ -11,10 +11,11 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { isTraced } from '../analysis/addresses.js';
 import { Aliases } from '../analysis/aliases.js';
 import { AffineAddress } from './affine.js';
 import { constantBackEdges, counterOf, emitBackEdges, isCountable } from './induction.js';
-import { isTraced, type LoopShape, shapedLoops } from './loop-shape.js';
+import { type LoopShape, shapedLoops } from './loop-shape.js';
 
 /** Fewer bytes than this are not worth a call. */
 const MIN_BYTES = 128;

@@ -20,9 +20,10 @@ import {
   type Value,
 } from '@muster/core-ir';
 import { Aliases } from '../analysis/aliases.js';
+import { duplicationCost } from '../analysis/code-size.js';
 import { orderingOf } from '../analysis/extrema.js';
 import { Cloner } from '../edit/cloner.js';
-import { demoteEscaping, duplicationCost } from '../edit/duplicate.js';
+import { demoteEscaping } from '../edit/duplicate.js';
 import { cleanFlow } from '../flow/clean-flow.js';
 import { promoteSlots } from '../memory/promote-slots.js';
 import { hoistInvariants } from './hoist.js';

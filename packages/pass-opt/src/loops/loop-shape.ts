@@ -108,9 +108,3 @@ export function shapedLoops(body: Body): LoopShape[] {
   const forest = loopsOf(body);
   return forest.loops.map((loop) => new LoopShape(body, forest, loop));
 }
-
-/** A reference, as opposed to a pointer: the collector may look at it wherever there is a call. */
-export function isTraced(body: Body, value: Value): boolean {
-  const kind = body.types.kind(body.type(value));
-  return kind === 'ref' || kind === 'iref' || kind === 'tagref64';
-}

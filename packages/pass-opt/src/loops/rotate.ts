@@ -1,5 +1,6 @@
 import { type Block, type Body, Op, type PassContext } from '@muster/core-ir';
-import { demoteEscaping, duplicateFor, duplicationCost } from '../edit/duplicate.js';
+import { duplicationCost } from '../analysis/code-size.js';
+import { demoteEscaping, duplicateFor } from '../edit/duplicate.js';
 import { promoteSlots } from '../memory/promote-slots.js';
 import { type LoopShape, shapedLoops } from './loop-shape.js';
 

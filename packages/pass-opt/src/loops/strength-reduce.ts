@@ -10,6 +10,7 @@ import {
   type TargetCosts,
   type Value,
 } from '@muster/core-ir';
+import { isTraced } from '../analysis/addresses.js';
 import { AffineAddress } from './affine.js';
 import {
   addInduction,
@@ -21,7 +22,7 @@ import {
   isCountable,
   replaceTest,
 } from './induction.js';
-import { isTraced, type LoopShape, shapedLoops } from './loop-shape.js';
+import { type LoopShape, shapedLoops } from './loop-shape.js';
 
 /** Accesses whose addresses stay a constant distance apart. */
 interface Stream {

@@ -11,8 +11,9 @@ import {
   type PassContext,
   type Value,
 } from '@muster/core-ir';
+import { duplicationCost } from '../analysis/code-size.js';
 import { Cloner } from '../edit/cloner.js';
-import { demoteEscaping, duplicationCost } from '../edit/duplicate.js';
+import { demoteEscaping } from '../edit/duplicate.js';
 import { promoteSlots } from '../memory/promote-slots.js';
 import {
   type Counter,

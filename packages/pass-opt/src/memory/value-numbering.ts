@@ -16,9 +16,9 @@ import {
   type Value,
   ValueTable,
 } from '@muster/core-ir';
+import { isTraced } from '../analysis/addresses.js';
 import { Aliases, type Place, untagged } from '../analysis/aliases.js';
 import { Conditions } from '../analysis/conditions.js';
-import { isTraced } from '../loops/loop-shape.js';
 
 /** How many blocks and writes may lie between an access and the load that it makes needless. */
 const SEARCH_BUDGET = 120;

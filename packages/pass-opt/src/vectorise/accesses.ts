@@ -1,7 +1,8 @@
 import { type Block, type Instruction, Op, type Type } from '@muster/core-ir';
+import { isTraced } from '../analysis/addresses.js';
 import { type Aliases, untagged } from '../analysis/aliases.js';
 import { AffineAddress } from '../loops/affine.js';
-import { isTraced, type LoopShape } from '../loops/loop-shape.js';
+import type { LoopShape } from '../loops/loop-shape.js';
 
 /**
  * How an access moves from turn to turn: not at all; by its own size, up or down; by a few times that, so that one

@@ -8,8 +8,8 @@ import {
   type Value,
   type VectorCosts,
 } from '@muster/core-ir';
+import { instructionCost } from '../analysis/code-size.js';
 import { intrinsicName, selectedExtremum } from '../analysis/extrema.js';
-import { instructionCost } from '../edit/duplicate.js';
 import { constantBackEdges } from '../loops/induction.js';
 import type { Access } from './accesses.js';
 import { narrowedInduction, type Plan } from './plan.js';
