@@ -3,7 +3,8 @@ import { CompileError, type RelocationKind } from '@muster/core-ir';
 import { B_FAR, BL } from './encoding/branches.js';
 import { encodingOf } from './encoding/instruction.js';
 
-const THUMB_BIT = 1;
+/** Set in the address of any Thumb code that is jumped to through a register. */
+export const THUMB_BIT = 1;
 
 function writeInstruction(bytes: DataView, offset: number, bits: number): void {
   bytes.setUint16(offset, bits >>> 16, true);

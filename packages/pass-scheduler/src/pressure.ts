@@ -1,4 +1,4 @@
-import type { Inst, MachineCode, Reg } from '@muster/codegen';
+import { type Inst, type MachineCode, type Reg, unitCount } from '@muster/codegen';
 import type { Node } from './dependences.js';
 import { virtualsOf } from './liveness.js';
 
@@ -19,7 +19,7 @@ export class LiveSet {
     this.units = registers.masksOf([]);
     this.limits = registers
       .masksOf(classes.flatMap((each) => each.registers))
-      .map((mask) => countBits(mask) - RESERVE);
+      .map((mask) => unitCount(mask) - RESERVE);
     for (const reg of atEnd) this.add(reg);
   }
 
@@ -32,7 +32,7 @@ export class LiveSet {
   }
 
   weightOf(reg: Reg): number {
-    return countBits(this.code.isa.registers.get(this.code.classOf(reg).registers[0]).units);
+    return unitCount(this.code.isa.registers.get(this.code.classOf(reg).registers[0]).units);
   }
 
   stepOver(inst: Inst): void {
@@ -47,12 +47,6 @@ export class LiveSet {
     this.members.add(reg);
     this.units[this.bankOf(reg)] += this.weightOf(reg);
   }
-}
-
-function countBits(mask: number): number {
-  let count = 0;
-  for (let left = mask; left !== 0; left &= left - 1) count++;
-  return count;
 }
 
 /** A value in a region, from its write to its last read. */

@@ -46,7 +46,15 @@ import {
 } from '../encoding/integer.js';
 import { BRANCH_IF } from '../encoding/labels.js';
 import { isModifiedImmediate } from '../encoding/operands.js';
-import { emitFlexible, flexible, isFoldableShift, isImmediate, moveOf, numberIn } from './operands.js';
+import {
+  emitFlexible,
+  flexible,
+  isFoldableShift,
+  isImmediate,
+  isLowMask,
+  moveOf,
+  numberIn,
+} from './operands.js';
 
 const { x, y, z } = captures;
 const { i32 } = Types;
@@ -99,14 +107,13 @@ function conditionOf(op: Opcode): Condition {
 function testBits(s: Selector, value: Value, mask: Value, op: Opcode): Condition {
   const bits = numberIn(s, mask);
   const isShorter = s.code.optimiseSize || !isImmediate(s, mask);
-  const isLowMask = bits > 0 && (bits & (bits + 1)) === 0;
   const isOneBit = bits > 0 && (bits & (bits - 1)) === 0;
-  if (!isShorter || !(isLowMask || isOneBit)) {
+  if (!isShorter || !(isLowMask(bits) || isOneBit)) {
     emitFlexible(s, TST, [s.use(value)], mask);
     return conditionOf(op);
   }
   s.emit(settingFlags(LSL.immediate), s.temporary(i32), s.use(value), Math.clz32(bits));
-  if (isLowMask) return conditionOf(op);
+  if (isLowMask(bits)) return conditionOf(op);
   return op === Op.EQ ? Cond.pl : Cond.mi;
 }
 

@@ -8,9 +8,9 @@ import { DISPATCH } from '../encoding/jump-tables.js';
 import { CALL_SYMBOL, JUMP_TO, TAIL_CALL_SYMBOL } from '../encoding/labels.js';
 import { LDR, STR } from '../encoding/memory.js';
 import { LR, PC, R, SP } from '../registers.js';
+import { THUMB_BIT } from '../relocations.js';
 
 const [FROM, TO, STACK, CODE] = R;
-const THUMB_BIT = 1;
 
 const EXCHANGE: readonly Step[] = [
   [STR.offset, STACK, FROM, 0],

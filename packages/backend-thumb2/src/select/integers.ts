@@ -54,14 +54,13 @@ import {
 } from '../encoding/integer.js';
 import { LOAD_ADDRESS, LOAD_NUMBER } from '../encoding/labels.js';
 import { isModifiedImmediate, shiftOperand } from '../encoding/operands.js';
-import { commuted, emitFlexible, isFoldableShift, isImmediate, numberIn } from './operands.js';
+import { commuted, emitFlexible, isFoldableShift, isImmediate, isLowMask, numberIn } from './operands.js';
 
 const { x, y, z, k, j } = captures;
 const { i32 } = Types;
 
 const isPlainImmediate = (value: number): boolean =>
   (value >= 0 && value <= 0xfff) || isModifiedImmediate(value);
-const isLowMask = (value: number): boolean => value > 0 && (value & (value + 1)) === 0;
 const isPowerOfTwo = (value: number): boolean => value > 1 && (value & (value - 1)) === 0;
 const isShiftAmount = (value: number): boolean => value >= 1 && value <= 31;
 const widthOfMask = (mask: number): number => 32 - Math.clz32(mask);

@@ -10,6 +10,10 @@ export function numberIn({ body }: Selector, value: Value): number {
   return body.op(value) === Op.CONST ? body.lowHalf(value) : Number.NaN;
 }
 
+export function isLowMask(value: number): boolean {
+  return value > 0 && (value & (value + 1)) === 0;
+}
+
 export function isImmediate(s: Selector, value: Value): boolean {
   return s.body.op(value) === Op.CONST && isModifiedImmediate(s.number(value));
 }

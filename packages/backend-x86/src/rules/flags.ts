@@ -11,7 +11,7 @@ import {
 } from '@muster/core-ir';
 import { Cc, opposite } from '../encoding/conditions.js';
 import type { Width } from '../encoding/forms.js';
-import { accessWidth, isFoldableLoad, type Operands, widthOf } from './operands.js';
+import { accessWidth, isFoldableLoad, type Operands, widthOf, wrapped } from './operands.js';
 
 const INTEGER_CONDITIONS = byOpcode<number>({
   EQ: Cc.e,
@@ -98,7 +98,7 @@ export class Flags {
     if ((op !== Op.LOAD && op !== Op.LOAD_ZEXT && op !== Op.LOAD_SEXT) || !s.canFold(value)) return 0;
     const width = accessWidth(s, value);
     if (op === Op.LOAD) return width;
-    if (op === Op.LOAD_SEXT) return constant === (constant << (32 - width)) >> (32 - width) ? width : 0;
+    if (op === Op.LOAD_SEXT) return constant === wrapped(constant, width) ? width : 0;
     return condition < Cc.s && constant >>> width === 0 ? width : 0;
   }
 
@@ -112,14 +112,7 @@ export class Flags {
     const { immediate } = this.operands.t.cmp;
     const width = mayFold ? this.widthInMemory(s, value, constant, condition) : 0;
     if (width === 0) s.emit(immediate[widthOf(s.body.type(value))].r, s.use(value), constant);
-    else
-      this.operands.access(
-        s,
-        value,
-        immediate[width].m,
-        [],
-        width < 32 ? (constant << (32 - width)) >> (32 - width) : constant,
-      );
+    else this.operands.access(s, value, immediate[width].m, [], wrapped(constant, width));
     return condition;
   }
 

@@ -22,18 +22,14 @@ import {
   type Value,
 } from '@muster/core-ir';
 import { Cc } from '../encoding/conditions.js';
-import type { Sized, Width } from '../encoding/forms.js';
+import type { Sized } from '../encoding/forms.js';
 import { at, atSymbol } from '../encoding/memory-operand.js';
 import type { Arithmetic } from '../instructions/integer.js';
 import { RAX, RSP } from '../registers.js';
 import { MAX_SYMBOL_OFFSET } from './addresses.js';
-import { accessWidth, type Operands, widthOf } from './operands.js';
+import { accessWidth, type Operands, widthOf, wrapped } from './operands.js';
 
 const { x, y, z, k } = captures;
-
-function wrapped(value: number, width: Width): number {
-  return width < 32 ? (value << (32 - width)) >> (32 - width) : value;
-}
 
 function leafRules({ t }: Operands, type: Type): Rule[] {
   const width = widthOf(type);

@@ -16,6 +16,11 @@ export function accessWidth(s: Selector, access: Instruction): Width {
   return s.body.types.bits(s.body.typeArgument(access)) as Width;
 }
 
+/** A constant as the signed immediate of an instruction of some width. */
+export function wrapped(value: number, width: Width): number {
+  return width < 32 ? (value << (32 - width)) >> (32 - width) : value;
+}
+
 /** Where these bytes can be read. */
 export function literal(s: Selector, bits: bigint, length: number): MemoryOperand {
   const bytes = Uint8Array.from({ length }, (_, index) => Number((bits >> BigInt(index * 8)) & 0xffn));

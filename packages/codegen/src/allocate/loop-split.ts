@@ -1,4 +1,5 @@
 import type { Loop } from '@muster/core-ir';
+import { unitCount } from '../machine/registers.js';
 import type { Allocation } from './allocation.js';
 import { type BlockSpan, regionRanges, spansOf } from './block-spans.js';
 import type { Occupancy } from './occupancy.js';
@@ -7,12 +8,6 @@ import { covers, type Segments } from './segments.js';
 
 /** Below this share of its loop's turns, a block's need for registers does not count. */
 const WARM_SHARE = 0.1;
-
-function bitCount(mask: number): number {
-  let count = 0;
-  for (let left = mask; left !== 0; left &= left - 1) count++;
-  return count;
-}
 
 /** Whether a junction has an end of a block of one of these loops. */
 function touches(allocation: Allocation, junction: number, loops: ReadonlySet<Loop>): boolean {
@@ -36,16 +31,16 @@ function shortages(allocation: Allocation, pieces: readonly Piece[], bank: Occup
   let allUnits = 0;
   for (const { segments, variable } of pieces) {
     const choices = allocation.choices(variable.registerClass);
-    const width = bitCount(choices.units[0]);
+    const width = unitCount(choices.units[0]);
     allUnits |= choices.allUnits;
     for (let at = 0; at < segments.length; at++) changes[segments[at]] += at & 1 ? -width : width;
   }
-  const supply = bitCount(allUnits);
+  const supply = unitCount(allUnits);
   const shortage = new Int32Array(numbering.blockCount);
   let wanted = 0;
   for (let position = 0; position < numbering.size; position++) {
     wanted += changes[position];
-    const short = wanted + bitCount(bank.fixed.at(position) & allUnits) - supply;
+    const short = wanted + unitCount(bank.fixed.at(position) & allUnits) - supply;
     if (short > shortage[numbering.blockAt(position)]) shortage[numbering.blockAt(position)] = short;
   }
   return shortage;
@@ -78,7 +73,7 @@ function setAsideIfIdle(allocation: Allocation, piece: Piece, crowded: Map<Loop,
     units,
   } = allocation.choices(piece.variable.registerClass);
   for (const loop of idle) {
-    const lack = (crowded.get(loop) as number) - bitCount(units[0]);
+    const lack = (crowded.get(loop) as number) - unitCount(units[0]);
     if (lack > 0) crowded.set(loop, lack);
     else crowded.delete(loop);
   }

@@ -32,6 +32,13 @@ export interface PhysicalRegister {
   readonly dwarf: number;
 }
 
+/** How many units a mask has. */
+export function unitCount(mask: number): number {
+  let count = 0;
+  for (let left = mask; left !== 0; left &= left - 1) count++;
+  return count;
+}
+
 /** The registers that can hold some type. */
 export interface RegisterClass {
   readonly name: string;

@@ -20,7 +20,7 @@ export interface OperandSpec {
   readonly role: number;
   /** The units of its bank that it may use, where that is not all of them. */
   readonly allowed?: number;
-  /** A spill slot can stand here: see `InstructionSet.foldSlot`. An instruction folds one slot at most. */
+  /** A spill slot can stand here: see `MoveHooks.foldSlot`. An instruction folds one slot at most. */
   readonly inMemory?: boolean;
 }
 
@@ -40,7 +40,7 @@ export function operandsOf(text: string): OperandSpec[] {
   );
 }
 
-/** `branch` is conditional, and `table` jumps through the table that its last operand numbers. */
+/** `branch` is conditional, and `table` jumps through one of `MachineCode.tables`. */
 export type Control = 'branch' | 'jump' | 'table' | 'call' | 'tailCall' | 'return' | 'trap';
 export type Access = 'reads' | 'writes' | 'both';
 
