@@ -60,3 +60,16 @@ test('what is legal for one type is not mistaken for that of a type 4,096 later'
   const functions = jit(text, { level: '0' });
   for (let bits = 72; bits < 122; bits++) expect(functions[`top${bits}`](3 * 2 ** (bits - 8))).toBe(3);
 });
+
+test.each(['0', '2'])('at -O%s a broken promise stops at a FREEZE', (level) => {
+  const text = `.funcdef @masked <(int<32>) -> (int<64>)> {
+  %entry(<int<32>> %x):
+    %wide = ZEXT NONNEG <int<32> int<64>> %x
+    BRANCH %use(%wide)
+  %use(<int<64>> %given):
+    %frozen = FREEZE <int<64>> %given
+    %low = AND <int<64>> %frozen 0x7fffffff
+    RET %low
+}`;
+  expect(jit(text, { level }).masked(-1)).toBeLessThan(2n ** 31n);
+});

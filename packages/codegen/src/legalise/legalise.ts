@@ -5,6 +5,7 @@ import { splitAggregates } from './aggregates.js';
 import { shapeBranches } from './branches.js';
 import { cleanUp } from './clean-up.js';
 import { expandOperations } from './expand/expand.js';
+import { withdrawFrozenPromises } from './frozen-promises.js';
 import { prepareSites } from './kept-sites.js';
 import type { Legality } from './legality.js';
 import { promoteScalars } from './promote.js';
@@ -18,6 +19,7 @@ import { splitWideIntegers } from './wide-integers.js';
  */
 export function legalise(body: Body, legality: Legality, signatures: Signatures): FunctionPlan {
   removeUnreachableBlocks(body);
+  withdrawFrozenPromises(body);
   prepareSites(body, legality);
   expandOperations(body, legality, signatures);
   removeUnreachableBlocks(body);
