@@ -183,6 +183,14 @@ describe('misuse is named', () => {
     ['cannot convert int<32> to ref<void>', (f, n) => f.convert(n, anyRef)],
     ['return needs 1 value(s), but got 0', (f) => f.return()],
     ['break is outside any loop', (f) => f.break()],
+    [
+      "continue is in a loop's step",
+      (f) =>
+        f.loop(
+          () => {},
+          () => f.continue(),
+        ),
+    ],
     ['some path ends without a return', (f, n) => f.if(f.eq(n, 0), () => f.return(1))],
     ['a struct cannot contain itself', (f) => f.new(struct((self) => ({ self })))],
     [
@@ -239,4 +247,15 @@ test.each(ENGINES)('unnamed arguments are promoted as in C on $label', ({ load }
   let printed = '';
   load(program, { write: (_, bytes) => (printed += Buffer.from(bytes)) }).show(1.5, 0x1ff);
   expect(printed).toBe('1.5 -1 1');
+});
+
+test("a break in a loop's step ends that loop, and not the one around it", () => {
+  const program = new Program();
+  program.function('turns', [], [i32], (f) => {
+    const count = f.variable(i32, 0);
+    const turn = () => count.set(f.add(count.get(), 1));
+    f.forRange(0, 3, () => f.loop(turn, () => f.break()));
+    f.return(count.get());
+  });
+  expect(jit(program, { engine: 'interp' }).turns()).toBe(3);
 });

@@ -8,6 +8,12 @@ import { anyRef, bool, codeOf, f64, i32, i64, ptr, type ValueType } from './valu
 
 type Block = () => unknown;
 
+interface Loop {
+  /** None while the loop's `step` is built. */
+  next: Join | undefined;
+  readonly exit: Join;
+}
+
 /** The type that C gives one of a variadic function's unnamed arguments. */
 function promotedType(operand: Operand): ValueType {
   if (hasType(operand)) {
@@ -22,7 +28,7 @@ function promotedType(operand: Operand): ValueType {
 
 /** Branches, loops, calls and exceptions. Each callback builds the code of one branch, once. */
 export class ControlBuilder extends MemoryBuilder {
-  private readonly loops: { readonly next: Join; readonly exit: Join }[] = [];
+  private readonly loops: Loop[] = [];
 
   constructor(
     body: Body,
@@ -58,13 +64,15 @@ export class ControlBuilder extends MemoryBuilder {
   loop(turn: Block, step?: Block): void {
     const { flow } = this;
     const header = flow.enterLoop();
-    const loop = { next: flow.newJoin(), exit: flow.newJoin() };
+    const next = flow.newJoin();
+    const loop: Loop = { next, exit: flow.newJoin() };
     this.loops.push(loop);
     turn();
-    this.loops.pop();
-    flow.jump(loop.next);
-    flow.enter(loop.next);
+    flow.jump(next);
+    flow.enter(next);
+    loop.next = undefined;
     step?.();
+    this.loops.pop();
     flow.repeat(header);
     flow.enter(loop.exit);
   }
@@ -88,7 +96,9 @@ export class ControlBuilder extends MemoryBuilder {
   }
 
   continue(): void {
-    this.flow.jump(this.innermostLoop('continue').next);
+    const { next } = this.innermostLoop('continue');
+    if (!next) throw this.misuse("continue is in a loop's step");
+    this.flow.jump(next);
   }
 
   return(...values: Operand[]): void {
@@ -172,7 +182,7 @@ export class ControlBuilder extends MemoryBuilder {
     this.flow.jump(done);
   }
 
-  private innermostLoop(what: string): { readonly next: Join; readonly exit: Join } {
+  private innermostLoop(what: string): Loop {
     const loop = this.loops.at(-1);
     if (!loop) throw this.misuse(`${what} is outside any loop`);
     return loop;
