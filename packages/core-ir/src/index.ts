@@ -27,6 +27,7 @@ export type {
 export type { Body, SiteInfo } from './ir/body.js';
 export { type Constant, constantMember, constantValue } from './ir/constants.js';
 export { removeDeadCode } from './ir/dead-code.js';
+export { floatFromDecimal } from './ir/decimal.js';
 export { effectsOf, endsBlock, isRemovable, isSpeculatable } from './ir/effects.js';
 export { type Destination, Emitter } from './ir/emitter.js';
 export * from './ir/flags.js';

@@ -1,6 +1,6 @@
 import {
   floatFromBits,
-  floatToBits,
+  floatFromDecimal,
   type Module,
   type Passing,
   type Type,
@@ -28,8 +28,12 @@ export function floatText(pattern: bigint, bits: number): string {
   const value = floatFromBits(pattern, bits);
   if (Number.isNaN(value)) return `bits${suffix}(0x${pattern.toString(16)})`;
   if (!Number.isFinite(value)) return `${value < 0 ? '-' : '+'}inf${suffix}`;
-  const short = Number(value.toPrecision(7));
-  const digits = Object.is(value, -0) ? '-0' : String(floatToBits(short, bits) === pattern ? short : value);
+  const short = String(Number(value.toPrecision(7)));
+  const digits = Object.is(value, -0)
+    ? '-0'
+    : floatFromDecimal(short, bits) === value
+      ? short
+      : String(value);
   return digits.replace(/^(-?\d+)(?=e|$)/, '$1.0') + suffix;
 }
 

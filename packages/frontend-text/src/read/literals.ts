@@ -2,6 +2,7 @@ import {
   type Constant,
   conversionHint,
   describeType,
+  floatFromDecimal,
   floatToBits,
   type ModuleSymbol,
   type Position,
@@ -17,7 +18,7 @@ export type Literal = { readonly position: Position } & (
   | { readonly kind: 'integer'; readonly value: bigint }
   | {
       readonly kind: 'float';
-      readonly value: number;
+      readonly decimal: string;
       readonly pattern?: bigint;
       readonly type: Type | undefined;
     }
@@ -49,7 +50,7 @@ export function readLiteral(reading: Reading, depth: number = 0): Literal {
   }
   if (scanner.accept('bitsf') || scanner.accept('bitsd')) {
     const pattern = scanner.parenthesised(() => scanner.integer());
-    return { position, kind: 'float', value: Number.NaN, pattern, type: FLOAT_TYPES[text[4]] };
+    return { position, kind: 'float', decimal: 'NaN', pattern, type: FLOAT_TYPES[text[4]] };
   }
   const float = FLOAT.exec(text);
   if (float) {
@@ -57,7 +58,7 @@ export function readLiteral(reading: Reading, depth: number = 0): Literal {
     return {
       position,
       kind: 'float',
-      value: Number(float[1].replace('inf', 'Infinity')),
+      decimal: float[1].replace('inf', 'Infinity'),
       type: FLOAT_TYPES[float[2]],
     };
   }
@@ -101,11 +102,11 @@ function scalarBits({ module }: Reading, literal: Literal, type: Type): bigint |
   if (literal.kind === 'null') return bits === 0 ? 0n : undefined;
   if (literal.kind === 'float') {
     return types.isFloat(type) && (literal.type ?? type) === type
-      ? (literal.pattern ?? floatToBits(literal.value, bits))
+      ? (literal.pattern ?? floatToBits(floatFromDecimal(literal.decimal, bits), bits))
       : undefined;
   }
   if (literal.kind !== 'integer') return undefined;
-  if (types.isFloat(type)) return floatToBits(Number(literal.value), bits);
+  if (types.isFloat(type)) return floatToBits(floatFromDecimal(String(literal.value), bits), bits);
   if (type === Types.tagref64) return BigInt.asUintN(64, literal.value);
   if (types.isInt(type)) return BigInt.asUintN(bits, literal.value);
   return types.kind(type).endsWith('ptr')

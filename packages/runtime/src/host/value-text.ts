@@ -1,6 +1,7 @@
 import {
   CompileError,
   describeType,
+  floatFromDecimal,
   type Module,
   type Type,
   Types,
@@ -24,8 +25,7 @@ export function valueText(types: TypeTable, type: Type, value: GuestValue): Valu
 
 function numberFrom({ types, layout }: Module, type: Type, text: string): GuestValue | undefined {
   if (types.isFloat(type) && /^[+-]?(nan|inf|(\d+\.?\d*|\.\d+)(e[+-]?\d+)?)$/i.test(text)) {
-    const value = Number(text.replace(/inf/i, 'Infinity'));
-    return type === Types.f32 ? Math.fround(value) : value;
+    return floatFromDecimal(text.replace(/inf/i, 'Infinity'), types.bits(type));
   }
   const match = /^([+-]?)(0x[\da-f]+|\d+)$/i.exec(text);
   if (!match || !(types.isInt(type) || types.kind(type).endsWith('ptr'))) return undefined;
