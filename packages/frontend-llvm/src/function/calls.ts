@@ -25,7 +25,7 @@ function readCall(reader: FunctionReader, flags: number): Value {
   if (typeof callee === 'string') return callIntrinsic(reader, callee, result, args);
 
   const signature =
-    declaredSignature(reader, callee, result, args) ??
+    declaredSignature(reader, callee, result, args, fixedCount) ??
     body.types.signature(
       args.values.map((value) => body.type(value)),
       result.ir === Types.void ? [] : [result.ir],
@@ -87,10 +87,13 @@ function declaredSignature(
   callee: Value,
   result: LlvmType,
   { values }: Arguments,
+  fixedCount: number,
 ): Type | undefined {
   const symbol = body.op(callee) === Op.SYMBOL ? body.symbol(callee) : undefined;
   if (symbol?.kind !== 'function') return undefined;
-  const { fields, results } = body.types.info(symbol.signature);
+  const { fields, results, fixedCount: declaredCount } = body.types.info(symbol.signature);
+  // A function without a prototype is declared as variadic, but on Arm its calls are not, and floats travel otherwise.
+  if (declaredCount >= 0 && fixedCount < 0) return undefined;
   if (fields.length !== values.length || (results[0] ?? Types.void) !== result.ir) return undefined;
   return fields.every((type, index) => type === body.type(values[index])) ? symbol.signature : undefined;
 }
