@@ -15,4 +15,22 @@ describe.skipIf(!hasTools(...TOOLS)).each(['0', '2'] as const)('corners of C at 
     const ours = 'double half(); int main(void) { printf("%d", (int)(half() * 10)); }';
     expect(printed(CORTEX_M7, level, ours, 'double half(void) { return 0.5; }')).toBe('5');
   });
+
+  test('an over-aligned argument is aligned wherever the stack stands', () => {
+    const type = 'typedef struct { _Alignas(64) int x; } wide; int second(int, ...);';
+    const ours = `${type}
+      int fixed(int n) { return second(n, (wide){1}, (wide){2}); }
+      int grown(int n) { volatile char room[n]; room[0] = 3; return second(n, (wide){1}, (wide){4}) + room[0]; }`;
+    const theirs = `#include <stdarg.h>
+      ${type} int fixed(int), grown(int);
+      int second(int n, ...) { va_list list; va_start(list, n); va_arg(list, wide); return va_arg(list, wide).x; }
+      int main(void) {
+        for (int n = 16; n <= 64; n += 16) {
+          volatile char room[n];
+          room[0] = 0;
+          printf("%d%d ", fixed(n), grown(n));
+        }
+      }`;
+    expect(printed(X86_64, level, ours, theirs)).toBe('27 27 27 27 ');
+  });
 });

@@ -23,6 +23,8 @@ const VECTOR_ALIGN = 16;
 export class LocationAssigner {
   integersTaken = 0;
   stackBytes = 0;
+  /** The greatest alignment of a vector or a copy on the stack. */
+  stackAlign = 1;
   private floatUnitsTaken = 0;
   private readonly wordBytes: number;
 
@@ -94,7 +96,7 @@ export class LocationAssigner {
       return { register, offset: 0 };
     }
     const size = this.legality.module.layout.size(type);
-    this.stackBytes = alignUp(this.stackBytes, size);
+    this.alignStackFully(size);
     return { register: NO_REG, offset: this.takeStack(size) };
   }
 
@@ -103,7 +105,7 @@ export class LocationAssigner {
     const registers = this.convention.grouping === 'block' ? this.takeIntegers(words, align) : [];
     if (registers.length < words) this.alignStack(align);
     // So much alignment comes from a vector in it.
-    if (this.sequence.vector && align >= VECTOR_ALIGN) this.stackBytes = alignUp(this.stackBytes, align);
+    if (this.sequence.vector && align >= VECTOR_ALIGN) this.alignStackFully(align);
     const inRegisters =
       (this.integersTaken - registers.length - this.sequence.integer.length) * this.wordBytes;
     const onStack = this.takeStack((words - registers.length) * this.wordBytes);
@@ -142,6 +144,11 @@ export class LocationAssigner {
 
   private alignStack(align: number): void {
     this.stackBytes = alignUp(this.stackBytes, Math.min(align, this.convention.maxStackAlign));
+  }
+
+  private alignStackFully(align: number): void {
+    this.stackBytes = alignUp(this.stackBytes, align);
+    this.stackAlign = Math.max(this.stackAlign, align);
   }
 
   private takeStack(size: number): number {

@@ -58,6 +58,8 @@ class ArgumentPlacer implements FunctionPlan, Entry {
   isReentered = false;
   private readonly legality: Legality;
   private readonly own: Placement;
+  /** The alignment that the stack pointer keeps in this function. */
+  private stackAlign: number;
 
   constructor(
     private readonly body: Body,
@@ -67,6 +69,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
     this.emit = lowEmitter(body);
     this.legality = signatures.legality;
     this.own = signatures.placement(convention, signatures.adaptation(convention, signature).signature);
+    this.stackAlign = this.legality.isa.frames.stackAlign;
     this.results = this.own.results;
     this.poppedBytes = this.own.poppedBytes;
   }
@@ -82,8 +85,12 @@ class ArgumentPlacer implements FunctionPlan, Entry {
       if (body.op(inst) >= Op.CALL) found.get(body.op(inst))?.push(inst);
     }
     const all = (...ops: Opcode[]): Instruction[] => ops.flatMap((op) => found.get(op) as Instruction[]);
-    this.usesFramePointer = all(Op.STACKALLOC, Op.STACKRESTORE).length > 0;
+    if (body.owner.convention === 'c')
+      this.chooseStackAlign(all(Op.CALL, Op.CCALL, Op.TAILCALL, Op.SWITCHSTACK));
+    const realigns = this.stackAlign > this.legality.isa.frames.stackAlign;
+    this.usesFramePointer = realigns || all(Op.STACKALLOC, Op.STACKRESTORE).length > 0;
     const startList = this.placeParameters(all(Op.VASTART).length > 0);
+    if (realigns) this.realignStack();
     for (const start of all(Op.VASTART)) {
       this.emit.at(start);
       startList?.(body.arg(start, 0));
@@ -115,6 +122,25 @@ class ArgumentPlacer implements FunctionPlan, Entry {
     const address = this.emit.instruction(op, this.legality.word);
     this.body.setImmediate(address, offset);
     return address;
+  }
+
+  /**
+   * System V AMD64 ABI, section 3.2.2: an over-aligned stack argument is aligned in memory, and `va_arg` finds it by
+   * that. It takes a frame pointer, which a frame that the runtime looks at cannot have.
+   */
+  private chooseStackAlign(calls: readonly Instruction[]): void {
+    const { body } = this;
+    if (calls.some((call) => body.op(call) !== Op.CCALL || this.isOpen(call))) return;
+    for (const call of calls) {
+      const { stackAlign } = this.signatures.placement('c', body.typeArgument(call));
+      this.stackAlign = Math.max(this.stackAlign, stackAlign);
+    }
+  }
+
+  private realignStack(): void {
+    const { emit } = this;
+    const pointer = emit.instruction(Op.STACKSAVE, this.legality.word);
+    emit.instruction(Op.STACKRESTORE, Types.void, emit.withConstant(Op.AND, pointer, -this.stackAlign));
   }
 
   private placeParameters(isVariadic: boolean): StartList | undefined {
@@ -206,10 +232,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
     body.setArgs(call, [body.arg(call, 0), ...values, ...body.args(call, body.operandCount(call))]);
     const clobbers = this.clobbersOf(call, name);
     const placed = this.canJump(call, placement) ? this.makeTailCall(call) : call;
-    this.outgoingBytes = Math.max(
-      this.outgoingBytes,
-      alignUp(stackBytes, this.legality.isa.frames.stackAlign),
-    );
+    this.outgoingBytes = Math.max(this.outgoingBytes, alignUp(stackBytes, this.stackAlign));
     this.calls.set(placed, { convention, arguments: registers, results, clobbers, stackBytes, poppedBytes });
   }
 
@@ -227,11 +250,15 @@ class ArgumentPlacer implements FunctionPlan, Entry {
     });
   }
 
+  private isOpen(call: Instruction): boolean {
+    return this.body.keptCount(call) > 0 || this.body.edgeCount(call) > 0;
+  }
+
   /** Where the runtime may look at the frame or resume it, everything must be in the frame. */
   private clobbersOf(call: Instruction, name: Convention): number[] {
     const { body } = this;
     const { isa, context } = this.legality;
-    const isOpen = body.keptCount(call) > 0 || body.edgeCount(call) > 0 || name === 'managed';
+    const isOpen = this.isOpen(call) || name === 'managed';
     if (isOpen && this.usesFramePointer) {
       context.diagnostics.error(
         body.position(call),
@@ -282,7 +309,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
   /** The outgoing arguments stay at the bottom of the frame, so the new bytes lie above them. */
   private growFrame(alloc: Instruction): void {
     const { body, emit, legality } = this;
-    const align = Math.max(alignOf(body.flags(alloc), 1), legality.isa.frames.stackAlign);
+    const align = Math.max(alignOf(body.flags(alloc), 1), this.stackAlign);
     const top = emit.at(alloc).offset(emit.instruction(Op.STACKSAVE, legality.word), this.outgoingBytes);
     const start = emit.withConstant(Op.AND, emit.sub(top, body.arg(alloc, 0)), -align);
     emit.instruction(Op.STACKRESTORE, Types.void, emit.offset(start, -this.outgoingBytes));

@@ -20,6 +20,8 @@ export interface Placement {
   readonly params: readonly ArgumentPlace[];
   readonly results: readonly Reg[];
   readonly stackBytes: number;
+  /** What the stack arguments ask of the stack pointer, which can be more than the stack's own alignment. */
+  readonly stackAlign: number;
   readonly poppedBytes: number;
   readonly integersTaken: number;
   readonly floatsTaken: number;
@@ -108,6 +110,7 @@ export class Signatures {
       params,
       results: resultRegisters(legality, convention, info.results) as Reg[],
       stackBytes,
+      stackAlign: assigner.stackAlign,
       poppedBytes: popsAll ? stackBytes : popsPointer ? legality.wordBits / 8 : 0,
       integersTaken: assigner.integersTaken,
       floatsTaken: assigner.floatsTaken,
