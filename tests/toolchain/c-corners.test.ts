@@ -33,4 +33,17 @@ describe.skipIf(!hasTools(...TOOLS)).each(['0', '2'] as const)('corners of C at 
       }`;
     expect(printed(X86_64, level, ours, theirs)).toBe('27 27 27 27 ');
   });
+
+  test('an inline function that is always inlined needs no other definition', () => {
+    const ours = `#define INLINE inline __attribute__((always_inline))
+      void *address(void);
+      INLINE int twice(int x) { return 2 * x; }
+      INLINE int more(int x) { return twice(x) + twice(1); }
+      INLINE int shared(void) { return 7; }
+      INLINE int unreadable(void) { __asm__(""); return 8; }
+      int main(void) { printf("%d %d %d %d", more(4), shared(), address() == shared, unreadable()); }`;
+    const theirs =
+      'int shared(void) { return 7; } int unreadable(void) { return 8; } void *address(void) { return shared; }';
+    expect(printed(X86_64, level, ours, theirs)).toBe('10 7 1 8');
+  });
 });

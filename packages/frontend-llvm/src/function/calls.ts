@@ -57,6 +57,8 @@ function readCallee(reader: FunctionReader): Value | string {
   if (scanner.peek() === Char.at) {
     const name = scanner.name(Char.at);
     if (typeof name === 'string' && name.startsWith('llvm.')) return name;
+    const copy = unit.inlineCopies.get(name)?.();
+    if (copy) return reader.body.address(copy, 0, Types.ptr);
     scanner.position = start;
   }
   return reader.readValue(unit.types.pointer);

@@ -1,7 +1,7 @@
 import { type FunctionSymbol, type Type, Types } from '@muster/core-ir';
 import { FunctionReader } from '../function/function-reader.js';
 import type { Entity, Name } from '../syntax/outline.js';
-import { Char } from '../syntax/scanner.js';
+import { Char, ReadError } from '../syntax/scanner.js';
 import {
   type AttributeWords,
   checkedAlignment,
@@ -59,15 +59,48 @@ export function declareFunction(unit: Unit, entity: Entity): Deferred | undefine
   const create = (spelling: string): FunctionSymbol => module.addFunction(spelling, signature, 'c');
   const symbol = linkSymbol(unit, { name, kind: 'function', prefix, start }, create);
   unit.definitions.set(name, entity);
-  if (symbol === undefined) return undefined;
-  Object.assign(symbol, { signature, ...properties });
-  if (prefix.isImport) return undefined;
+  if (symbol) Object.assign(symbol, { signature, ...properties });
+  if (entity.kind === 'declare') return undefined;
   scanner.expect(Char.openBrace);
   const bodyStart = scanner.position;
-  const hasLocations = subprogram !== undefined;
-  if (hasLocations) module.sources.setOrigin(symbol.position, unit.locations.functionPosition(subprogram));
-  return () =>
-    new FunctionReader(unit, module.define(symbol), hasLocations).read(parameters, bodyStart, entity.labels);
+  const define = (owner: FunctionSymbol): void => {
+    const hasLocations = subprogram !== undefined;
+    if (hasLocations) module.sources.setOrigin(owner.position, unit.locations.functionPosition(subprogram));
+    new FunctionReader(unit, module.define(owner), hasLocations).read(parameters, bodyStart, entity.labels);
+  };
+  if (!prefix.isImport) return symbol && (() => define(symbol));
+  if (properties.attributes.inline === 'always') {
+    const own = { ...properties, linkage: 'internal', local: true, position: unit.base + start } as const;
+    const createCopy = (): FunctionSymbol =>
+      Object.assign(create(module.unusedName(`${unit.symbols.get(name)?.name}.inline`)), own);
+    unit.inlineCopies.set(name, () => readInlineCopy(unit, name, createCopy(), define));
+  }
+  return undefined;
+}
+
+/**
+ * An `always_inline` function that is `available_externally` often has no definition elsewhere, so calls go to a copy,
+ * made at the first. Its address is still the external one. So are calls from within it, by which a wrapper reaches
+ * the real function, and all calls if its body cannot be read.
+ */
+function readInlineCopy(
+  { scanner, module, inlineCopies }: Unit,
+  name: Name,
+  copy: FunctionSymbol,
+  define: (owner: FunctionSymbol) => void,
+): FunctionSymbol | undefined {
+  inlineCopies.delete(name);
+  return scanner.at(scanner.position, () => {
+    try {
+      define(copy);
+    } catch (error) {
+      if (!(error instanceof ReadError)) throw error;
+      module.remove(copy);
+      return undefined;
+    }
+    inlineCopies.set(name, () => copy);
+    return copy;
+  });
 }
 
 function readParameters(unit: Unit): { parameters: Parameter[]; isVariadic: boolean } {

@@ -19,6 +19,8 @@ export class Unit {
   /** The symbols for which an earlier file's strong definition wins over this file's weak one. */
   readonly overridden = new Set<ModuleSymbol>();
   readonly definitions = new Map<Name, Entity>();
+  /** For each `inline` definition that calls must use: gives its private copy, if there can be one. */
+  readonly inlineCopies = new Map<Name, () => ModuleSymbol | undefined>();
   /** Intrinsics' names without `llvm.` and the types, as calls have met them. */
   readonly intrinsicStems = new Map<string, string>();
 
