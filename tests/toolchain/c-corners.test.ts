@@ -1,6 +1,16 @@
 import { hasTools } from '@muster/testkit/tools';
 import { describe, expect, test } from 'vitest';
-import { build, CORTEX_M7, file, linkAndRun, llvmOf, type Platform, TOOLS, X86_64 } from './toolchain.js';
+import {
+  build,
+  CORTEX_M7,
+  file,
+  linkAndRun,
+  llvmOf,
+  PLATFORMS,
+  type Platform,
+  TOOLS,
+  X86_64,
+} from './toolchain.js';
 
 const PRINTF = 'int printf(const char *, ...);\n';
 
@@ -45,5 +55,12 @@ describe.skipIf(!hasTools(...TOOLS)).each(['0', '2'] as const)('corners of C at 
     const theirs =
       'int shared(void) { return 7; } int unreadable(void) { return 8; } void *address(void) { return shared; }';
     expect(printed(X86_64, level, ours, theirs)).toBe('10 7 1 8');
+  });
+
+  test('an interrupt handler is an ordinary function only on Cortex-M', () => {
+    const ours = '__attribute__((interrupt("IRQ"))) void handle(void) {} int main(void) { printf("ok"); }';
+    expect(printed(CORTEX_M7, level, ours)).toBe('ok');
+    const cortexA = PLATFORMS.find(({ cpu }) => cpu === 'cortex-a8') as Platform;
+    expect(() => printed(cortexA, level, ours)).toThrow('the attribute "interrupt" is not supported');
   });
 });

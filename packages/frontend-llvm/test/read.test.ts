@@ -145,6 +145,12 @@ describe('errors', () => {
       'define void @f() personality ptr null {\n ret void\n}',
       '1:18: error: C++ exceptions are not supported',
     ],
+    ...['"stackrealign"', 'alignstack', '"no_caller_saved_registers"', '"instrument-function-entry"'].map(
+      (word) => [
+        `define void @f() #0 {\n ret void\n}\nattributes #0 = { nounwind ${word} }`,
+        `1:18: error: the attribute ${word} is not supported`,
+      ],
+    ),
     [inFunction('call void asm "nop", ""()'), '2:3: error: inline assembly is not supported'],
     [
       inFunction('%v = inttoptr double 1.0 to ptr'),

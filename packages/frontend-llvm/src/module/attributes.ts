@@ -91,7 +91,7 @@ const FUNCTION_ATTRIBUTES = new Map<string, FunctionAttributes>([
   ['returns_twice', { returnsTwice: true }],
 ]);
 
-/** A function's attributes as words, each with the text in its parentheses. */
+/** A function's attributes as words, each with the text in its parentheses. A string keeps its quotes. */
 export type AttributeWords = Map<string, string>;
 
 /** Reads the attributes of functions and calls, and the `#N` groups that they name. */
@@ -115,7 +115,9 @@ export class AttributeGroups {
   private readPlain(into: AttributeWords | undefined): boolean {
     const { scanner } = this;
     if (scanner.peek() === Char.quote) {
+      const start = scanner.position;
       scanner.skipString();
+      into?.set(scanner.text(start, scanner.tokenEnd), '');
       if (scanner.accept(Char.equals)) scanner.skipString();
       return true;
     }

@@ -29,6 +29,15 @@ const REFUSED_ATTRIBUTES = new Map([
   ['gc', 'a gc strategy is'],
 ]);
 
+/** These ask for entry and exit code that no back end makes. They change nothing for a caller. */
+const REFUSED_IN_DEFINITIONS = [
+  '"interrupt"',
+  '"stackrealign"',
+  'alignstack',
+  '"no_caller_saved_registers"',
+  '"instrument-function-entry"',
+];
+
 /** Reads a `declare` or the head of a `define`. */
 export function declareFunction(unit: Unit, entity: Entity): Deferred | undefined {
   const { scanner, module } = unit;
@@ -138,8 +147,15 @@ function readProperties(unit: Unit, entity: Entity): Properties {
     else if (!readAttachment(unit, attachments) && !unit.attributes.readOne(words)) break;
     for (const [word, what] of REFUSED_ATTRIBUTES)
       if (words.has(word)) scanner.fail(`${what} not supported`, start);
+    if (entity.kind === 'define') checkEntryCode(unit, words, start);
   }
   return { attributes: functionAttributesOf(words), align, sectionName, subprogram: attachments.get('dbg') };
+}
+
+function checkEntryCode(unit: Unit, words: AttributeWords, start: number): void {
+  const word = REFUSED_IN_DEFINITIONS.find((each) => words.has(each));
+  if (word === undefined || (word === '"interrupt"' && unit.hasPlainHandlers)) return;
+  unit.scanner.fail(`the attribute ${word} is not supported`, start);
 }
 
 /** Reads `!kind !N`, if that is next. */

@@ -59,6 +59,11 @@ export class Unit {
     return index < 0 ? scanner.fail(`that function has no block %${name}`, start) : index + 1;
   }
 
+  /** Whether an interrupt handler is an ordinary function, as on Cortex-M, whose hardware also aligns the stack. */
+  get hasPlainHandlers(): boolean {
+    return /^(thumb|arm)v[^-]*m\b/.test(this.targetString('triple') ?? 'thumbv7m');
+  }
+
   private targetString(key: string): string | undefined {
     const position = this.outline.target.get(key);
     return position === undefined ? undefined : this.scanner.at(position, () => this.scanner.string());
