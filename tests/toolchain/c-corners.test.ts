@@ -63,4 +63,19 @@ describe.skipIf(!hasTools(...TOOLS)).each(['0', '2'] as const)('corners of C at 
     const cortexA = PLATFORMS.find(({ cpu }) => cpu === 'cortex-a8') as Platform;
     expect(() => printed(cortexA, level, ours)).toThrow('the attribute "interrupt" is not supported');
   });
+
+  test.each([
+    ['float', 'f', '1e-40f'],
+    ['double', '', '1e-310'],
+  ])('each %s is in its own class', (type, suffix, tiny) => {
+    const masks = [0, 1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 512, 96, 264, 504, 516, 519, 60, 682, 1022, 1023];
+    const ours = `volatile ${type} values[] = { __builtin_nans${suffix}(""), -__builtin_nan(""),
+        -1. / 0, -1, -${tiny}, -0., 0, ${tiny}, 1, 1. / 0 };
+      typedef ${type} pair __attribute__((vector_size(2 * sizeof(${type}))));
+      #define SHOW(mask) { int found = 0, lanes = 0; for (int i = 0; i < 10; i++) { \\
+        found |= __builtin_isfpclass(values[i], mask) << i; \\
+        lanes |= (__builtin_isfpclass((pair){1, values[i]}, mask)[1] & 1) << i; } printf("%d %d,", found, lanes); }
+      int main(void) { ${masks.map((mask) => `SHOW(${mask})`).join(' ')} }`;
+    expect(printed(X86_64, level, ours)).toBe(masks.map((mask) => `${mask} ${mask},`).join(''));
+  });
 });

@@ -12,6 +12,7 @@ import {
 import type { LlvmType } from '../module/types.js';
 import { insertMembers } from './aggregates.js';
 import type { Arguments } from './calls.js';
+import { testFloatClass } from './float-classes.js';
 import type { FunctionReader } from './function-reader.js';
 
 interface IntrinsicCall extends Arguments {
@@ -60,6 +61,7 @@ const TRANSLATIONS = new Map<string, Translation>(
     'is.constant': row(1, ({ body }, { values }) =>
       body.constant(Types.i1, Number(body.op(values[0]) === Op.CONST)),
     ),
+    'is.fpclass': row(2, (reader, { values }) => testFloatClass(reader, values[0], values[1])),
     objectsize: row(2, unknownObjectSize),
     abs: WITHOUT_POISON_FLAG,
     ctlz: WITHOUT_POISON_FLAG,
