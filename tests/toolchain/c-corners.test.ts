@@ -4,6 +4,7 @@ import {
   build,
   CORTEX_M7,
   file,
+  I386,
   linkAndRun,
   llvmOf,
   PLATFORMS,
@@ -77,5 +78,11 @@ describe.skipIf(!hasTools(...TOOLS)).each(['0', '2'] as const)('corners of C at 
         lanes |= (__builtin_isfpclass((pair){1, values[i]}, mask)[1] & 1) << i; } printf("%d %d,", found, lanes); }
       int main(void) { ${masks.map((mask) => `SHOW(${mask})`).join(' ')} }`;
     expect(printed(X86_64, level, ours)).toBe(masks.map((mask) => `${mask} ${mask},`).join(''));
+  });
+
+  test('the helper for complex division pops its result pointer on i386', () => {
+    const ours = `__attribute__((noinline)) double ratio(_Complex double a, _Complex double b) { return a / b; }
+      int main(void) { printf("%g", ratio(6 + 8i, 3 + 4i)); }`;
+    expect(printed(I386, level, ours)).toBe('2');
   });
 });

@@ -88,15 +88,17 @@ function declaredSignature(
   { body }: FunctionReader,
   callee: Value,
   result: LlvmType,
-  { values }: Arguments,
+  { values, attributes }: Arguments,
   fixedCount: number,
 ): Type | undefined {
   const symbol = body.op(callee) === Op.SYMBOL ? body.symbol(callee) : undefined;
   if (symbol?.kind !== 'function') return undefined;
-  const { fields, results, fixedCount: declaredCount } = body.types.info(symbol.signature);
+  const { fields, results, passing, fixedCount: declaredCount } = body.types.info(symbol.signature);
   // A function without a prototype is declared as variadic, but on Arm its calls are not, and floats travel otherwise.
   if (declaredCount >= 0 && fixedCount < 0) return undefined;
   if (fields.length !== values.length || (results[0] ?? Types.void) !== result.ir) return undefined;
+  // Clang declares its own helpers, such as `__divdc3`, without the attributes that their calls have.
+  if (attributes.some((each, index) => !passing[index] && passingOf(each))) return undefined;
   return fields.every((type, index) => type === body.type(values[index])) ? symbol.signature : undefined;
 }
 
