@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { hasTools } from '@muster/testkit/tools';
 import { describe, expect, test } from 'vitest';
 import {
@@ -85,4 +86,14 @@ describe.skipIf(!hasTools(...TOOLS)).each(['0', '2'] as const)('corners of C at 
       int main(void) { printf("%g", ratio(6 + 8i, 3 + 4i)); }`;
     expect(printed(I386, level, ours)).toBe('2');
   });
+});
+
+test.skipIf(!hasTools(...TOOLS)).each([
+  ['-fhosted', true],
+  ['-ffreestanding', false],
+  ['-fno-builtin-memset', false],
+])('with %s, whether a loop becomes a call of memset is %s', (flag, isCall) => {
+  const source = 'void clear(char *bytes, long count) { for (long i = 0; i < count; i++) bytes[i] = 0; }';
+  const text = llvmOf(source, X86_64, flag, '-Xclang', '-disable-llvm-passes');
+  expect(readFileSync(build([text], X86_64, 'obj')).includes('memset')).toBe(isCall);
 });

@@ -26,6 +26,7 @@ export const ATTRIBUTE_WORDS: ReadonlyMap<string, FunctionAttributes> = new Map(
   ['READNONE', { memory: 'none' }],
   ['READONLY', { memory: 'read' }],
   ['RETURNS_TWICE', { returnsTwice: true }],
+  ['FREESTANDING', { freestanding: true }],
   ['REDEFINABLE', { redefinable: true }],
   ['USED', { used: true }],
 ] as const);

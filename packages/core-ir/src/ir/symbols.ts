@@ -33,6 +33,8 @@ export interface FunctionAttributes {
   memory?: 'none' | 'read';
   /** It may return twice, as `setjmp` does. */
   returnsTwice?: boolean;
+  /** Its loops stay loops, since it may be what `memcpy` or `memset` calls. */
+  freestanding?: boolean;
   redefinable?: boolean;
   /** Something that the compiler cannot see refers to it, so it stays even if internal and unused. */
   used?: boolean;

@@ -89,6 +89,9 @@ const FUNCTION_ATTRIBUTES = new Map<string, FunctionAttributes>([
   ['cold', { cold: true }],
   ['noreturn', { noReturn: true }],
   ['returns_twice', { returnsTwice: true }],
+  ['"no-builtins"', { freestanding: true }],
+  ['"no-builtin-memcpy"', { freestanding: true }],
+  ['"no-builtin-memset"', { freestanding: true }],
 ]);
 
 /** A function's attributes as words, each with the text in its parentheses. A string keeps its quotes. */

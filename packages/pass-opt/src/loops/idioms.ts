@@ -105,6 +105,7 @@ export function recogniseIdioms(body: Body, { options }: PassContext): boolean {
   const hasLibrary =
     (options.destination ?? 'object') === 'object' &&
     body.owner.convention === 'c' &&
+    !body.owner.attributes.freestanding &&
     !/mem(cpy|set|move|clr)|bzero|bcopy/.test(body.owner.name);
   const mayCall = hasLibrary && body.module.intrinsicDefinitions.has('muster.memset');
   let changed = false;
