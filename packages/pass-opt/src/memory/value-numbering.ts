@@ -100,13 +100,21 @@ class ValueNumbering {
       last !== undefined &&
       body.typeArgument(last) === body.typeArgument(inst) &&
       body.types.kind(body.typeArgument(inst)) !== 'weakref';
-    const isRepeat = isSameType && (isLoad || content === body.arg(inst, 1));
+    const isRepeat = isSameType && (isLoad || (content === body.arg(inst, 1) && this.keepsType(last, inst)));
     if (isRepeat && this.isUnchanged(isLoad ? place : untagged(place), last, inst)) {
       body.replace(inst, isLoad ? [content] : []);
       return true;
     }
     earlier.push(inst);
     return false;
+  }
+
+  /** A store of the same bits may still give the memory another type. A load without a tag does not tell which it had. */
+  private keepsType(last: Instruction, store: Instruction): boolean {
+    const { body } = this;
+    const tag = body.immediate(last);
+    const isKnown = tag !== 0 || body.op(last) === Op.STORE || body.module.aliasTags.length === 1;
+    return isKnown && tag === body.immediate(store);
   }
 
   private contentOf(access: Instruction): Value {
