@@ -126,6 +126,11 @@ export class Aliases {
     return isFinal(symbol) && offset + size <= length;
   }
 
+  /** Whether the place is in a symbol or a slot. */
+  isVariable({ object }: Place): boolean {
+    return object < 0 || (object > 0 && this.body.op(object as Value) === Op.SLOT);
+  }
+
   private isReadOnly({ object }: Place): boolean {
     const symbol = object < 0 ? this.body.module.symbols[~object] : undefined;
     return symbol?.kind === 'data' && symbol.readOnly;

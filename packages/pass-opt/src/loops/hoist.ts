@@ -14,12 +14,20 @@ import {
   splitEdge,
 } from '@muster/core-ir';
 import { isTraced } from '../analysis/addresses.js';
-import { Aliases, type Place } from '../analysis/aliases.js';
+import { Aliases, type Place, untagged } from '../analysis/aliases.js';
 import { promoteSlots } from '../memory/promote-slots.js';
 import { type LoopShape, shapedLoops } from './loop-shape.js';
 
 /** With more instructions that touch memory than this, a loop's loads are left where they are. */
 const MAX_ACCESSES = 200;
+
+/** The loads and stores of one place, which can live in a register while a loop runs. */
+interface Group {
+  /** The first is a store. */
+  readonly accesses: readonly Instruction[];
+  /** Whether the stores still go to memory in each turn, instead of once on the way out. */
+  readonly writesThrough: boolean;
+}
 
 /** Moves out of one loop what is the same in every turn. */
 class Hoisting {
@@ -56,8 +64,8 @@ class Hoisting {
     }
   }
 
-  /** The groups of loads and stores whose place can live in a register while the loop runs. */
-  promotable(): Instruction[][] {
+  /** In the order in which they must be written back. */
+  promotable(): Group[] {
     const { body, aliases, shape } = this;
     if (this.makesCalls || this.accesses.length > MAX_ACCESSES) return [];
     const accesses = this.accesses.filter((inst) => shape.has(body.block(inst)));
@@ -76,7 +84,38 @@ class Hoisting {
       if (group.every((inst) => this.isSamePlace(inst, store, place)))
         groups.push([store, ...group.filter((inst) => inst !== store)]);
     }
-    return groups;
+    return this.withWriteBacks(groups);
+  }
+
+  /** A store must not sink below one that may give its place another type, unless that sinks further still. */
+  private withWriteBacks(groups: readonly Instruction[][]): Group[] {
+    const { body, writers } = this;
+    const result: Group[] = [];
+    for (const accesses of groups.toReversed()) {
+      const [store] = accesses;
+      const last = writers.findLastIndex((inst) => accesses.includes(inst));
+      const staysLater = (other: Instruction): boolean =>
+        result.some(
+          (later) =>
+            !later.writesThrough &&
+            later.accesses.includes(other) &&
+            writers.indexOf(later.accesses[0]) > last,
+        );
+      const writesThrough = writers
+        .slice(writers.indexOf(store))
+        .some((other) => !accesses.includes(other) && this.mayRetype(other, store) && !staysLater(other));
+      if (!writesThrough || accesses.some((inst) => body.op(inst) === Op.LOAD))
+        result.unshift({ accesses, writesThrough });
+    }
+    return result;
+  }
+
+  /** Whether only their tags keep two stores apart, in memory that is not a variable with a type of its own. */
+  private mayRetype(other: Instruction, store: Instruction): boolean {
+    const { body, aliases } = this;
+    if (body.op(other) !== Op.STORE || isTraced(body, body.arg(store, 0))) return false;
+    const [a, b] = [aliases.placeOf(other), aliases.placeOf(store)];
+    return !aliases.isVariable(a) && !aliases.isVariable(b) && aliases.mayAlias(untagged(a), b);
   }
 
   private isPlain(inst: Instruction): boolean {
@@ -140,7 +179,11 @@ class Hoisting {
 }
 
 /** Lets the accesses use a slot, which is filled before the loop and written back on each way out. */
-function keepInSlot(shape: LoopShape, group: readonly Instruction[], landings: readonly Block[]): void {
+function keepInSlot(
+  shape: LoopShape,
+  { accesses: group, writesThrough }: Group,
+  landings: readonly Block[],
+): void {
   const { body } = shape;
   const emit = new Emitter(body);
   const [store] = group;
@@ -158,15 +201,18 @@ function keepInSlot(shape: LoopShape, group: readonly Instruction[], landings: r
   const initial = atEndOf(shape.preheader).load(type, address, flags);
   body.setImmediate(initial, tag);
   emit.store(slot, initial);
-  for (const landing of landings)
+  for (const landing of writesThrough ? [] : landings)
     body.setImmediate(atEndOf(landing).store(address, emit.load(type, slot), flags), tag);
-  for (const access of group) body.setArg(access, 0, slot);
+  for (const access of group) {
+    if (writesThrough && body.op(access) === Op.STORE) emit.at(access).store(slot, body.arg(access, 1));
+    else body.setArg(access, 0, slot);
+  }
 }
 
 /** Promoting adds blocks, so each round takes loops that are not nested in one another. */
 function hoistRound(body: Body): { hoisted: boolean; promoted: boolean } {
   const aliases = new Aliases(body);
-  const promotions: [LoopShape, Instruction[][], Edge[]][] = [];
+  const promotions: [LoopShape, Group[], Edge[]][] = [];
   let hoisted = false;
   for (const shape of shapedLoops(body)) {
     const hoisting = new Hoisting(shape, aliases);
