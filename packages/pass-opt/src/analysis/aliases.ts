@@ -1,4 +1,5 @@
 import {
+  alignOf,
   type Body,
   Effect,
   ENTRY,
@@ -124,6 +125,15 @@ export class Aliases {
           ? body.module.layout.size(symbol.type)
           : 0;
     return isFinal(symbol) && offset + size <= length;
+  }
+
+  /** For a place that is always valid: a power of two that its address is sure to be a multiple of. */
+  alignmentOf({ object, offset }: Place): number {
+    const { body } = this;
+    const symbol = object < 0 ? body.module.symbols[~object] : undefined;
+    const natural = symbol?.kind === 'cell' ? body.module.layout.align(symbol.type) : 1;
+    const bits = offset | (symbol ? symbol.align || natural : alignOf(body.flags(object as Value), 1));
+    return bits & -bits;
   }
 
   /** Whether the place is in a symbol or a slot. */

@@ -1,4 +1,7 @@
 import {
+  ALIGN_FLAGS,
+  alignFlags,
+  alignOf,
   type Block,
   type Body,
   type Edge,
@@ -58,6 +61,7 @@ class Hoisting {
       for (const inst of body.instructions(block)) {
         if (!this.hasInvariantOperands(inst) || !this.canHoist(inst, block)) continue;
         if (this.mayLeaveObject(inst, block)) body.setFlags(inst, body.flags(inst) & ~Flag.INBOUNDS);
+        if (body.op(inst) === Op.LOAD && !this.alwaysRuns(block)) this.limitAlignment(inst);
         body.insert(inst, shape.preheader, body.last(shape.preheader));
         this.changed = true;
       }
@@ -84,6 +88,7 @@ class Hoisting {
       if (group.every((inst) => this.isSamePlace(inst, store, place)))
         groups.push([store, ...group.filter((inst) => inst !== store)]);
     }
+    for (const [store] of groups) if (!this.alwaysRuns(body.block(store))) this.limitAlignment(store);
     return this.withWriteBacks(groups);
   }
 
@@ -116,6 +121,15 @@ class Hoisting {
     if (body.op(other) !== Op.STORE || isTraced(body, body.arg(store, 0))) return false;
     const [a, b] = [aliases.placeOf(other), aliases.placeOf(store)];
     return !aliases.isVariable(a) && !aliases.isVariable(b) && aliases.mayAlias(untagged(a), b);
+  }
+
+  /** An access of a variable may be as aligned as it says only when the tests before it hold. */
+  private limitAlignment(access: Instruction): void {
+    const { body, aliases } = this;
+    const flags = body.flags(access);
+    const known = aliases.alignmentOf(aliases.placeOf(access));
+    if (known < alignOf(flags, body.module.layout.align(body.typeArgument(access))))
+      body.setFlags(access, (flags & ~ALIGN_FLAGS) | alignFlags(known));
   }
 
   private isPlain(inst: Instruction): boolean {
