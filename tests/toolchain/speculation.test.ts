@@ -23,4 +23,21 @@ describe.skipIf(!hasTools('clang-19', 'gcc'))('what a loop leaves out does no ha
       int main(void) { printf("%d", f(5, 0)); }`;
     expect(printedBy(source)).toBe('5');
   });
+
+  test('a division after an inner loop that never ends', () => {
+    const source = `#include <signal.h>
+      #include <unistd.h>
+      __attribute__((noinline)) int f(int a, int divisor, int n, unsigned even) {
+        int s = 0;
+        do {
+          unsigned t = even + s;
+          while (1) { t *= 3; if (t == 1) break; }
+          s = s * 3 + a / divisor;
+        } while (--n);
+        return s;
+      }
+      void stop(int signal) { write(1, "stopped", 7); _exit(0); }
+      int main(void) { signal(SIGALRM, stop); ualarm(100000, 0); return f(1, 0, 3, 2); }`;
+    expect(printedBy(source)).toBe('stopped');
+  });
 });

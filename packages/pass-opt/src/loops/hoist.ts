@@ -19,7 +19,8 @@ import {
 import { isTraced } from '../analysis/addresses.js';
 import { Aliases, type Place, untagged } from '../analysis/aliases.js';
 import { promoteSlots } from '../memory/promote-slots.js';
-import { type LoopShape, shapedLoops } from './loop-shape.js';
+import { counterOf, isCountable } from './induction.js';
+import { LoopShape, shapedLoops } from './loop-shape.js';
 
 /** With more instructions that touch memory than this, a loop's loads are left where they are. */
 const MAX_ACCESSES = 200;
@@ -32,6 +33,25 @@ interface Group {
   readonly writesThrough: boolean;
 }
 
+function isCounted({ body, forest }: LoopShape, header: Block): boolean {
+  const loop = forest.loopOf(header);
+  if (loop?.header !== header) return false;
+  const inner = new LoopShape(body, forest, loop);
+  const counter = counterOf(inner);
+  return counter !== undefined && isCountable(inner, counter);
+}
+
+/** The rank of the first block at which a turn may go round an inner cycle for ever. */
+function firstEndlessRank(shape: LoopShape): number {
+  const { order } = shape.forest.dominators;
+  const isEndless = (block: Block): boolean =>
+    block !== shape.loop.header &&
+    order.predecessors(block).some((from) => order.rank[from] >= order.rank[block]) &&
+    !isCounted(shape, block);
+  const first = shape.loop.blocks.find(isEndless);
+  return first === undefined ? Number.POSITIVE_INFINITY : order.rank[first];
+}
+
 /** Moves out of one loop what is the same in every turn. */
 class Hoisting {
   changed = false;
@@ -40,6 +60,7 @@ class Hoisting {
   private readonly accesses: Instruction[];
   private readonly writers: Instruction[];
   private readonly makesCalls: boolean;
+  private endlessRank: number | undefined = undefined;
 
   constructor(
     private readonly shape: LoopShape,
@@ -165,8 +186,10 @@ class Hoisting {
   private alwaysRuns(block: Block): boolean {
     const { body, shape } = this;
     const { dominators } = shape.forest;
+    if (this.makesCalls) return false;
+    this.endlessRank ??= firstEndlessRank(shape);
     return (
-      !this.makesCalls &&
+      dominators.order.rank[block] <= this.endlessRank &&
       shape.runsEachTurn(block) &&
       this.exits.every((edge) => dominators.dominates(block, body.block(edge)))
     );
