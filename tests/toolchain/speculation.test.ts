@@ -1,5 +1,6 @@
 import { hasTools } from '@muster/testkit/tools';
 import { describe, expect, test } from 'vitest';
+import { NATIVE } from '../vectors/levels.js';
 import { build, linkAndRun, llvmOf, X86_64 } from './toolchain.js';
 
 /** Without position independence, variables have low addresses. */
@@ -39,5 +40,14 @@ describe.skipIf(!hasTools('clang-19', 'gcc'))('what a loop leaves out does no ha
       void stop(int signal) { write(1, "stopped", 7); _exit(0); }
       int main(void) { signal(SIGALRM, stop); ualarm(100000, 0); return f(1, 0, 3, 2); }`;
     expect(printedBy(source)).toBe('stopped');
+  });
+
+  test.runIf(NATIVE.some(({ cpu }) => cpu === 'x86-64-v3'))('stores below address zero', () => {
+    const source = `int numbers[256];
+      __attribute__((noinline)) void f(int *a, int *p, long skipped, long n) {
+        for (long i = 0; i < n; i++) { int t = *p; if (i >= skipped) a[i - skipped] = t + 1; }
+      }
+      int main(void) { f(numbers, numbers + 1, 1 << 22, (1 << 22) + 256); printf("%d", numbers[5]); }`;
+    expect(printedBy(source, 'x86-64-v3')).toBe('2');
   });
 });

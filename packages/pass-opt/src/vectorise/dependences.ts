@@ -90,11 +90,14 @@ function doOverlap(emit: Emitter, conflict: Conflict, backEdges: Value): Value {
     const start = Math.min(...own.map(({ offset }) => offset));
     const length = Math.max(...own.map(({ offset, size }) => offset + size)) - start;
     const begins = startOf(emit, one, start);
-    const ends = emit.add(begins, emit.withConstant(Op.MUL, backEdges, one.stride));
-    const [low, high] = one.stride < 0 ? [ends, begins] : [begins, ends];
-    return { low, high: emit.withConstant(Op.ADD, high, length) };
+    const travel = emit.withConstant(Op.MUL, backEdges, Math.abs(one.stride));
+    const low = one.stride < 0 ? emit.sub(begins, travel) : begins;
+    return { low, span: emit.withConstant(Op.ADD, travel, length) };
   });
-  return emit.and(emit.compare(Op.ULT, first.low, second.high), emit.compare(Op.ULT, second.low, first.high));
+  // By distances, since the addresses of the turns that leave an access out may wrap.
+  const startsIn = (inner: typeof first, outer: typeof first): Value =>
+    emit.compare(Op.ULT, emit.sub(inner.low, outer.low), outer.span);
+  return emit.or(startsIn(first, second), startsIn(second, first));
 }
 
 /** A condition that holds if so many turns must not be done at once; `NONE` if they always may. */
