@@ -141,6 +141,7 @@ describe('errors', () => {
     ],
     ['module asm "nop"', '1:1: error: inline assembly is not supported'],
     ['@t = thread_local global i32 0', '1:6: error: thread_local is not supported'],
+    ['@llvm.used = appending global [1 x i99999999999999] [ptr null]', '1:1: error: a variable has at most'],
     [
       'define void @f() personality ptr null {\n ret void\n}',
       '1:18: error: C++ exceptions are not supported',

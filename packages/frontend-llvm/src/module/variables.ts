@@ -40,9 +40,9 @@ export function declareVariable(unit: Unit): { isAlias: boolean; define: Deferre
   const readOnly = scanner.acceptWord('constant');
   if (!readOnly) scanner.expectWord('global');
   const type = unit.types.read();
+  if (type.size > MAX_VARIABLE_SIZE) scanner.fail(`a variable has at most ${MAX_VARIABLE_SIZE} bytes`, start);
   const special = SPECIAL_ARRAYS.get(name);
   if (special) return { isAlias: false, define: later(() => special(unit, type)) };
-  if (type.size > MAX_VARIABLE_SIZE) scanner.fail(`a variable has at most ${MAX_VARIABLE_SIZE} bytes`, start);
 
   const create = (spelling: string): DataSymbol => module.addData(spelling, 0, undefined);
   const symbol = linkSymbol(unit, { name, kind: 'data', prefix, start }, create);
