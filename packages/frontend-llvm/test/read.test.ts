@@ -209,4 +209,57 @@ describe('errors', () => {
     });
     expect(outcomes.slice(0, 3)).toEqual([]);
   });
+
+  // Constants are folded as they are read, which is before the verifier has seen their types.
+  test.each([
+    'alloca i8, A',
+    'getelementptr i32, A, B',
+    'add A, 1',
+    'fadd A, 1.0',
+    'fneg A',
+    'icmp slt A, zeroinitializer',
+    'fcmp olt A, zeroinitializer',
+    ...['zext', 'trunc', 'fptosi', 'bitcast', 'ptrtoint'].map((op) => `${op} A to i16`),
+    ...['sitofp', 'fpext', 'bitcast'].map((op) => `${op} A to double`),
+    'inttoptr A to ptr',
+    'select A, B, B',
+    'extractvalue A, 0',
+    'insertvalue A, B, 0',
+    'extractelement A, B',
+    'insertelement A, B, B',
+    'shufflevector A, A, B',
+    'load {i8, i8}, A',
+    'store A, B',
+    'cmpxchg A, B, B seq_cst seq_cst',
+    'atomicrmw add A, B seq_cst',
+    'call void @llvm.memset(A, i8 0, B, i1 false)',
+    'call ptr @llvm.load.relative(A, B)',
+    'call i1 @llvm.is.fpclass(A, B)',
+    'call float @llvm.fmuladd(A, A, B)',
+    'call float @llvm.objectsize(A, B)',
+    'call i32 @llvm.expect(A, B)',
+  ])('%s with constants of any types is read or refused', (template) => {
+    const constants = [
+      'i1 true',
+      'i32 1',
+      'i128 -1',
+      'float 1.0',
+      'ptr null',
+      'ptr @f',
+      '<2 x i32> <i32 1, i32 0>',
+    ];
+    constants.push('<2 x float> <float 1.0, float 1.0>', '{i32} {i32 1}', '[2 x i8] zeroinitializer');
+    const lines = constants.flatMap((a) =>
+      constants.map((b) => template.replaceAll('A', a).replaceAll('B', b)),
+    );
+    const crashes = [...new Set(lines)].flatMap((line) => {
+      try {
+        read(inFunction(line));
+        return [];
+      } catch (error) {
+        return isCompileError(error) ? [] : [`${line}: ${(error as Error).message}`];
+      }
+    });
+    expect(crashes.slice(0, 4)).toEqual([]);
+  });
 });

@@ -1,4 +1,4 @@
-import { type Emitter, Flag, Op, type Type, type Value } from '@muster/core-ir';
+import { type Emitter, Flag, Op, type Type, Types, type Value } from '@muster/core-ir';
 import { type LlvmType, memberType } from '../module/types.js';
 import { Char } from '../syntax/scanner.js';
 import { insertMembers } from './aggregates.js';
@@ -17,6 +17,7 @@ export function readElementPointer(reader: FunctionReader): Value {
   const source = reader.unit.types.read();
   scanner.expect(Char.comma);
   let address = reader.readOperand();
+  if (body.types.lane(body.type(address)) !== Types.ptr) reader.fail('getelementptr starts at a pointer');
   let offset = 0;
   let type: LlvmType | undefined;
   while (reader.acceptOperandComma()) {

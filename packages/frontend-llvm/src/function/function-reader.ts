@@ -147,6 +147,13 @@ export class FunctionReader {
     return values;
   }
 
+  /** A count or an offset, at the width of a pointer. */
+  asWord(value: Value, isSigned: boolean = false): Value {
+    const { body, emit } = this;
+    if (!body.types.isInt(body.type(value))) this.fail('a count or an offset is an integer');
+    return emit.resize(value, body.module.layout.word, isSigned);
+  }
+
   /** Blames the current instruction. */
   fail(message: string): never {
     return this.scanner.fail(message, this.emit.position - this.unit.base);

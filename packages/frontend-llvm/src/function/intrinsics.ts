@@ -66,7 +66,7 @@ const TRANSLATIONS = new Map<string, Translation>(
     abs: WITHOUT_POISON_FLAG,
     ctlz: WITHOUT_POISON_FLAG,
     cttz: WITHOUT_POISON_FLAG,
-    fmuladd: row(3, ({ emit }, { values: [a, b, c] }) => emit.binary(Op.FADD, emit.binary(Op.FMUL, a, b), c)),
+    fmuladd: row(3, multiplyAndAdd),
     memcpy: row(4, transfer),
     memmove: row(4, transfer),
     memset: row(4, transfer),
@@ -157,6 +157,17 @@ function maskedAccess(...indices: number[]): Translation {
   });
 }
 
+function multiplyAndAdd(reader: FunctionReader, { values, result }: IntrinsicCall): Value {
+  const { emit, body } = reader;
+  if (
+    !body.types.isFloat(body.types.lane(result.ir)) ||
+    values.some((value) => body.type(value) !== result.ir)
+  )
+    reader.fail('@llvm.fmuladd takes floats of the type that it gives');
+  const [a, b, c] = values;
+  return emit.binary(Op.FADD, emit.binary(Op.FMUL, a, b), c);
+}
+
 function onAddress(op: Opcode): Translation {
   return row(1, ({ emit }, { values }) => {
     emit.instruction(op, Types.void, values[0]);
@@ -175,7 +186,7 @@ function unknownObjectSize({ body }: FunctionReader, { values, result }: Intrins
 }
 
 function transfer(reader: FunctionReader, call: IntrinsicCall): Value {
-  const { emit, body } = reader;
+  const { body } = reader;
   const [destination, source, length, isVolatile] = call.values;
   const stem = call.stem.replace('.inline', '');
   const pointers = call.attributes.slice(0, stem === 'memset' ? 1 : 2);
@@ -184,16 +195,13 @@ function transfer(reader: FunctionReader, call: IntrinsicCall): Value {
     ...(align > 1 ? [`ALIGN${align}`] : []),
     ...(body.isConstantEqual(isVolatile, 0) ? [] : ['VOLATILE']),
   ];
-  const values = [destination, source, emit.resize(length, body.module.layout.word)];
+  const values = [destination, source, reader.asWord(length)];
   return emitCall(reader, body.module.tryIntrinsic(`muster.${stem}`, { flags }), { ...call, values });
 }
 
 function loadRelative(reader: FunctionReader, call: IntrinsicCall): Value {
   const [table, offset] = call.values;
-  return callStandard(reader, {
-    ...call,
-    values: [table, reader.emit.resize(offset, reader.body.module.layout.word, true)],
-  });
+  return callStandard(reader, { ...call, values: [table, reader.asWord(offset, true)] });
 }
 
 function copyVaList({ emit, body, unit }: FunctionReader, { values: [to, from] }: IntrinsicCall): Value {

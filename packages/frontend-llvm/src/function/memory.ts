@@ -127,10 +127,7 @@ function readStore(reader: FunctionReader): Value {
 function readAlloca(reader: FunctionReader): Value {
   const { emit, body } = reader;
   const type = reader.unit.types.read();
-  const count = emit.resize(
-    reader.acceptOperandComma() ? reader.readOperand() : emit.word(1),
-    body.module.layout.word,
-  );
+  const count = reader.acceptOperandComma() ? reader.asWord(reader.readOperand()) : emit.word(1);
   reader.readTrailers();
   const align = checkedAlignment(
     reader.scanner,
