@@ -73,3 +73,24 @@ test.each(['0', '2'])('at -O%s a broken promise stops at a FREEZE', (level) => {
 }`;
   expect(jit(text, { level }).masked(-1)).toBeLessThan(2n ** 31n);
 });
+
+test('a reference in a split object is kept alive without promote-slots', () => {
+  const text = `.global @garbage <ref<int<64>>>
+.funcdef @kept <(int<64>) -> (int<64>)> {
+  %entry(<int<64>> %x):
+    %cell = ALLOCA <ref<int<64>>>
+    %box = NEW <int<64>>
+    STORE VOLATILE <ref<int<64>>> @garbage %box
+    %inside = GETIREF <int<64>> %box
+    STORE <int<64>> %inside %x
+    STORE <ref<int<64>>> %cell %box
+    STORE VOLATILE <ref<int<64>>> @garbage NULL
+    %other = NEW <int<64>>
+    STORE VOLATILE <ref<int<64>>> @garbage %other
+    %again = LOAD <ref<int<64>>> %cell
+    %place = GETIREF <int<64>> %again
+    %value = LOAD <int<64>> %place
+    RET %value
+}`;
+  expect(jit(text, { passes: ['split-objects'], gcStress: true }).kept(7)).toBe(7n);
+});

@@ -12,7 +12,7 @@ import {
   type Value,
 } from '@muster/core-ir';
 import { isAddressStep, stepOffset, transferKind } from '../analysis/addresses.js';
-import { promotableType } from './promote-slots.js';
+import { promotableType, promoteSlots } from './promote-slots.js';
 
 /** A load, store, copy or fill of some of an object's bytes. */
 interface Access {
@@ -225,7 +225,7 @@ function split(emit: Emitter, object: Value, needsTypes: boolean): boolean {
 }
 
 /**
- * Breaks each `SLOT`, `ALLOCA` or `NEW` whose address goes nowhere into one slot for each scalar. Objects that
+ * Breaks each `SLOT`, `ALLOCA` or `NEW` whose address goes nowhere into one value for each scalar. Objects that
  * are only copied go last, since by then the copies may have become loads and stores that tell their layout.
  */
 export function splitObjects(body: Body): boolean {
@@ -240,5 +240,8 @@ export function splitObjects(body: Body): boolean {
   let left = objects;
   for (const needsTypes of [true, true, false])
     left = left.filter((object) => !split(emit, object, needsTypes));
-  return left.length < objects.length;
+  if (left.length === objects.length) return false;
+  // The collector does not see a reference in a slot, so this cannot be left to a pass that may not run.
+  promoteSlots(body);
+  return true;
 }
