@@ -11,12 +11,12 @@ import {
   type SourceModule,
   type WorkShare,
   withoutUnusedDefaults,
-  writeWhole,
 } from '@muster/core-ir';
 import { compileOptions, reportOn } from '../compile-options.js';
 import { checkName, UsageError } from '../errors.js';
 import { readSource, type SourceBytes, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
+import { writeOutput } from '../output.js';
 import { progress, showPass } from '../progress.js';
 import { printTally } from '../tally.js';
 import type { Team } from '../workers.js';
@@ -132,8 +132,7 @@ export async function build(files: readonly string[], options: BuildOptions): Pr
   const task = { sources: files.map(readSource), options };
   const team = await teamFor(task);
   const { contents, executable } = await compile(task, team).finally(() => team?.dismiss());
-  if (options.output === '-') process.stdout.write(contents);
-  else writeWhole(options.output, contents, executable);
+  writeOutput(options.output, contents, executable);
   return 0;
 }
 

@@ -1,8 +1,8 @@
-import { writeWhole } from '@muster/core-ir';
 import { explorerPage } from '@muster/explorer';
 import { compileOptions, reportOn } from '../compile-options.js';
 import { startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
+import { writeOutput } from '../output.js';
 import { showPass } from '../progress.js';
 
 export interface ExploreOptions extends CommonOptions {
@@ -15,7 +15,6 @@ export async function explore(files: readonly string[], options: ExploreOptions)
   const settings = { ...(await compileOptions(job.compiler, machine, options)), progress: showPass };
   const { html, diagnostics } = explorerPage(job.compiler, machine, job.sources, settings);
   reportOn(diagnostics, settings);
-  if (options.output === '-') process.stdout.write(html);
-  else writeWhole(options.output, html);
+  writeOutput(options.output, html);
   return 0;
 }
