@@ -96,7 +96,7 @@ const MEANINGS = {
   BRANCH2: 'jumps to the first block if true, else the second',
   SWITCH: 'jumps to the matching case, else the first block',
   CALL: 'calls a managed function',
-  TAILCALL: 'calls in place of this frame',
+  TAILCALL: 'calls in place of this frame; in a C function, a C function of the same signature',
   CCALL: 'calls a C function',
   RET: 'returns',
   THROW: 'unwinds to the nearest `EXC` clause',

@@ -56,7 +56,7 @@ export class Frames implements FrameHooks {
     const { code } = emit;
     const { savedRegisters, poppedBytes } = frame;
     const tailBytes = code.calls.get(exit)?.stackBytes;
-    if (tailBytes !== undefined && tailBytes + poppedBytes > 0) {
+    if (tailBytes !== undefined && tailBytes + poppedBytes > 0 && code.body.owner.convention === 'managed') {
       this.handOverArguments(emit, frame, tailBytes);
       return;
     }
@@ -71,7 +71,7 @@ export class Frames implements FrameHooks {
     if (frame.size > wordBytes) emit.unwind(this.entryState);
     if (poppedBytes > MAX_POPPED_BYTES)
       throw new CompileError(`@${code.body.owner.name} has more than 64 KiB of parameters`);
-    if (poppedBytes > 0) code.rewrite(exit, t.retAndPop, [poppedBytes]);
+    if (poppedBytes > 0 && tailBytes === undefined) code.rewrite(exit, t.retAndPop, [poppedBytes]);
   }
 
   resolveSlot({ code }: MachineEmitter, inst: Inst, offset: number, fromFramePointer: boolean): void {
@@ -100,7 +100,7 @@ export class Frames implements FrameHooks {
     emit.emit(t.branchToSymbol, stackCheck.overflow.id + 1);
   }
 
-  /** Only managed functions come here, and they save no registers. The copy goes up, so it starts from the top. */
+  /** Managed functions save no registers. The copy goes up, so it starts from the top. */
   private handOverArguments(emit: MachineEmitter, frame: Frame, bytes: number): void {
     const { t, wordBits, wordBytes } = this;
     const [scratch, returnAddress] = t.mode.is64 ? [RAX, R10] : [RDI, RBP];

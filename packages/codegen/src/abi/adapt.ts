@@ -77,12 +77,7 @@ export class SignatureAdapter {
     if (this.adapted.has(inst)) return;
     emit.at(inst);
     if (op === Op.RET) this.adaptReturn(inst);
-    else if (op === Op.TAILCALL && body.owner.convention === 'c') this.callAndReturn(inst);
-    else
-      this.adaptCall(
-        inst,
-        this.signatures.adaptation(op === Op.CCALL ? 'c' : 'managed', body.typeArgument(inst)),
-      );
+    else this.adaptCall(inst, this.signatures.adaptation(body.conventionOf(inst), body.typeArgument(inst)));
   }
 
   private adaptParams(): void {
@@ -116,17 +111,6 @@ export class SignatureAdapter {
     if (own.resultArea) emit.store(this.resultPointer, emit.variadic(Op.BUILD, [own.resultArea], values));
     const travel = (type: Type, index: number): Value => reinterpret(emit, values[index], type, resultExtend);
     body.setArgs(ret, own.returnedParam >= 0 ? [this.resultPointer] : results.map(travel));
-  }
-
-  /** A C function must restore its callee-saved registers after a managed callee. */
-  private callAndReturn(tail: Instruction): void {
-    const { body, emit } = this;
-    emit.ret(
-      ...body.results(
-        emit.callValue(Op.CALL, body.typeArgument(tail), body.arg(tail, 0), body.args(tail, 1)),
-      ),
-    );
-    body.remove(tail);
   }
 
   private travellingArguments(call: Instruction, travelling: TypeInfo, skipped: number): Value[] {

@@ -60,6 +60,8 @@ class ArgumentPlacer implements FunctionPlan, Entry {
   private readonly own: Placement;
   /** The alignment that the stack pointer keeps in this function. */
   private stackAlign: number;
+  /** A C function's tail call puts its stack arguments where the function's own are. */
+  private overwritesArguments = false;
 
   constructor(
     private readonly body: Body,
@@ -89,6 +91,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
       this.chooseStackAlign(all(Op.CALL, Op.CCALL, Op.TAILCALL, Op.SWITCHSTACK));
     const realigns = this.stackAlign > this.legality.isa.frames.stackAlign;
     this.usesFramePointer = realigns || all(Op.STACKALLOC, Op.STACKRESTORE).length > 0;
+    this.overwritesArguments = body.owner.convention === 'c' && all(Op.TAILCALL).length > 0;
     const startList = this.placeParameters(all(Op.VASTART).length > 0);
     if (realigns) this.realignStack();
     for (const start of all(Op.VASTART)) {
@@ -130,7 +133,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
    */
   private chooseStackAlign(calls: readonly Instruction[]): void {
     const { body } = this;
-    if (calls.some((call) => body.op(call) !== Op.CCALL || this.isOpen(call))) return;
+    if (calls.some((call) => body.conventionOf(call) !== 'c' || this.isOpen(call))) return;
     for (const call of calls) {
       const { stackAlign } = this.signatures.placement('c', body.typeArgument(call));
       this.stackAlign = Math.max(this.stackAlign, stackAlign);
@@ -167,7 +170,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
     const type = body.type(param);
     const value =
       register === NO_REG
-        ? emit.load(type, this.incoming(offset), Flag.NOALIAS)
+        ? emit.load(type, this.incoming(offset), this.overwritesArguments ? 0 : Flag.NOALIAS)
         : this.receive(register, type);
     body.replaceUses(param, value);
     const name = body.valueNames.get(param);
@@ -176,7 +179,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
   }
 
   /** Stores what goes on the stack, and gives the rest with its registers. */
-  private placeOperands(call: Instruction, places: readonly ArgumentPlace[]): [Value[], Reg[]] {
+  private placeOperands(call: Instruction, places: readonly ArgumentPlace[], area: Opcode): [Value[], Reg[]] {
     const { body, emit, legality } = this;
     const values: Value[] = [];
     const registers: Reg[] = [];
@@ -187,7 +190,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
       if (copy && copy.size > inRegisters) {
         copyBytes(
           emit,
-          this.area(Op.OUTGOING, copy.offset + inRegisters),
+          this.area(area, copy.offset + inRegisters),
           emit.offset(source, inRegisters),
           copy.size - inRegisters,
           copy.align,
@@ -199,7 +202,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
         const value = copy
           ? emit.load(legality.word, emit.offset(words, (index * legality.wordBits) / 8))
           : body.arg(call, next++);
-        if (register === NO_REG) emit.store(this.area(Op.OUTGOING, offset), value);
+        if (register === NO_REG) emit.store(this.area(area, offset), value);
         else values[registers.push(register) - 1] = value;
       }
     }
@@ -208,23 +211,43 @@ class ArgumentPlacer implements FunctionPlan, Entry {
 
   /** Where some bytes can be loaded as whole words. At an odd address that could fault, or read past their end. */
   private asWords(source: Value, size: number, align: number): Value {
+    return align >= this.legality.wordBits / 8 ? source : this.copyToSlot(source, size, align);
+  }
+
+  private copyToSlot(source: Value, size: number, align: number): Value {
     const { body, emit, legality } = this;
     const wordBytes = legality.wordBits / 8;
-    if (align >= wordBytes) return source;
     const slot = emit.slot(alignUp(size, wordBytes), wordBytes);
     body.setType(slot, legality.word);
     copyBytes(emit, slot, source, size, align);
     return slot;
   }
 
+  /** What is passed by value may lie among the arguments that are about to be overwritten. */
+  private setCopiesAside(call: Instruction, places: readonly ArgumentPlace[]): void {
+    const { body } = this;
+    let next = 1;
+    for (const { locations, copy } of places) {
+      if (copy) body.setArg(call, next, this.copyToSlot(body.arg(call, next), copy.size, copy.align));
+      next += copy ? 1 : locations.length;
+    }
+  }
+
   private placeCall(call: Instruction): void {
     const { body, emit } = this;
-    const name: Convention = body.op(call) === Op.CCALL ? 'c' : 'managed';
+    const name = body.conventionOf(call);
     const convention = this.legality.isa.conventions[name];
     const placement = this.signatures.placement(name, body.typeArgument(call));
-    const { results, stackBytes, poppedBytes } = placement;
+    const isInPlace = name === 'c' && body.op(call) === Op.TAILCALL;
+    const { results, poppedBytes } = placement;
+    const stackBytes = isInPlace ? 0 : placement.stackBytes;
     emit.at(call);
-    const [values, registers] = this.placeOperands(call, placement.params);
+    if (isInPlace) this.setCopiesAside(call, placement.params);
+    const [values, registers] = this.placeOperands(
+      call,
+      placement.params,
+      isInPlace ? Op.INCOMING : Op.OUTGOING,
+    );
     if (convention.floatCountRegister && body.types.info(body.typeArgument(call)).fixedCount >= 0) {
       registers.push(convention.floatCountRegister);
       values.push(body.constant(Types.i32, placement.floatsTaken));

@@ -14,7 +14,7 @@ import {
 import type { Intrinsic } from './intrinsic.js';
 import type { Module } from './module.js';
 import { Op, type Opcode } from './opcodes.js';
-import type { FunctionSymbol } from './symbols.js';
+import type { Convention, FunctionSymbol } from './symbols.js';
 
 /** What a runtime wants to know about a place where a frame can wait. Back ends only pass it on. */
 export type SiteInfo = object;
@@ -239,6 +239,12 @@ export class Body extends ConstantGraph {
 
   intrinsic(inst: Instruction): Intrinsic {
     return this.module.intrinsics[this.immediate(inst)];
+  }
+
+  /** A `TAILCALL` has the convention of its own function. */
+  conventionOf(call: Instruction): Convention {
+    if (this.op(call) === Op.TAILCALL) return this.owner.convention;
+    return this.op(call) === Op.CCALL ? 'c' : 'managed';
   }
 
   /** The function that a call names directly. */

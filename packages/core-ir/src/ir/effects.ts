@@ -9,7 +9,11 @@ const MAX_STEPS = 4;
 function callEffects(body: Body, call: Instruction): number {
   const memory = body.callee(call)?.attributes.memory;
   if (memory === undefined || body.keptCount(call) > 0) return Effect.ANY;
-  return Effect.CALLS | (memory === 'read' ? Effect.READS : 0);
+  // What the convention passes in memory is touched whatever the callee promises of the rest.
+  const { passing } = body.types.info(body.typeArgument(call));
+  const reads = memory === 'read' || passing.some((each) => each?.byValue);
+  const writes = passing.some((each) => each?.structReturn);
+  return Effect.CALLS | (reads ? Effect.READS : 0) | (writes ? Effect.WRITES : 0);
 }
 
 function operationEffects(body: Body, inst: Instruction): number {

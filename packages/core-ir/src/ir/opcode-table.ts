@@ -272,6 +272,7 @@ export const OPCODE_TABLE = {
   SWITCH: { form: 'switch', effects: ENDS_BLOCK },
   /** (callee, arguments...); type argument: the signature. */
   CALL: waits('call', UNCHECKED),
+  /** By the convention of the function that it stands in. The callee must not touch that one's slots. */
   TAILCALL: { form: 'call', effects: ANY | ENDS_BLOCK, flags: UNCHECKED },
   /** As `CALL`, with the platform's C convention. */
   CCALL: waits('ccall', Flag.TAIL),

@@ -56,7 +56,6 @@ const RULES = byOpcode<Rule>({
   FENCE: updateOrder,
   COMMINST: immediatesInRange,
   SWITCH: distinctConstantCases,
-  TAILCALL: (body) => (body.owner.convention === 'c' ? 'is only for managed functions' : undefined),
   STACKALLOC: onlyInC,
   STACKRESTORE: onlyInC,
   VASTART: (body) =>

@@ -120,10 +120,19 @@ function selectProblem(header: Header): Problem {
   return needs(fits, 'an int<1> condition, or a vector of one for each element', header, condition);
 }
 
+/** A C caller frees the arguments that it passed, so the new ones must fit exactly where the old ones are. */
+function cTailCallProblem({ body, types, written }: Header): Problem {
+  if (types.info(written[0]).fixedCount >= 0) return 'cannot pass on variable arguments';
+  return types.equivalent(written[0], body.owner.signature)
+    ? undefined
+    : `needs a callee with the signature of @${body.owner.name}, as that is a C function`;
+}
+
 function callProblem(header: Header): Problem {
   const { body, types, info, written } = header;
   const wrongKind = needsKind(header, written.length - 1, 'signature');
   if (wrongKind || info.code !== Op.TAILCALL) return wrongKind;
+  if (body.owner.convention === 'c') return cTailCallProblem(header);
   const ours = types.info(body.owner.signature).results;
   const theirs = types.info(written[0]).results;
   const agree =
@@ -221,8 +230,11 @@ export const FORM_TYPINGS: Readonly<Record<Form, FormTyping>> = {
     written: storedType,
     stored: 0,
     problem: callProblem,
-    operands: ({ types, written }) => [
-      types.pointer('funcref', written[0]),
+    operands: ({ body, types, info, written }) => [
+      types.pointer(
+        info.code === Op.TAILCALL && body.owner.convention === 'c' ? 'ufuncptr' : 'funcref',
+        written[0],
+      ),
       ...types.info(written[0]).fields,
     ],
     results: ({ types, info, written }) => (info.code === Op.TAILCALL ? [] : types.info(written[0]).results),

@@ -1,4 +1,4 @@
-import { Flag, NONE, Op, type Type, Types, type Value } from '@muster/core-ir';
+import { Flag, NONE, Op, type Opcode, type Type, Types, type Value } from '@muster/core-ir';
 import { passingOf, readValueAttributes, type ValueAttributes } from '../module/attributes.js';
 import type { LlvmType } from '../module/types.js';
 import { Char } from '../syntax/scanner.js';
@@ -11,7 +11,7 @@ export interface Arguments {
   readonly attributes: ValueAttributes[];
 }
 
-function readCall(reader: FunctionReader, flags: number): Value {
+function readCall(reader: FunctionReader, flags: number, op: Opcode = Op.CCALL): Value {
   const { scanner, unit, emit, body } = reader;
   readFlags(scanner);
   const resultExtend = readValueAttributes(scanner, unit.types).extend;
@@ -31,9 +31,12 @@ function readCall(reader: FunctionReader, flags: number): Value {
       result.ir === Types.void ? [] : [result.ir],
       { fixedCount, passing: args.attributes.map(passingOf), resultExtend },
     );
-  const call = emit.callValue(Op.CCALL, signature, callee, args.values);
+  const call = emit.callValue(op, signature, callee, args.values);
   body.setFlags(call, flags);
-  return result.ir === Types.void ? NONE : call;
+  // The `ret` that follows is part of the tail call.
+  if (op === Op.TAILCALL) reader.continueUnreachably();
+  if (result.ir === Types.void) return NONE;
+  return op === Op.TAILCALL ? body.undefined(result.ir) : call;
 }
 
 /** Reads a call's parameter types, which matter only to tell where the variable arguments begin. */
@@ -107,9 +110,22 @@ function readMarkedCall(reader: FunctionReader, flags: number): Value {
   return readCall(reader, flags);
 }
 
+function readGuaranteedTailCall(reader: FunctionReader): Value {
+  const { scanner, body } = reader;
+  scanner.expectWord('call');
+  if (body.types.info(body.owner.signature).fixedCount >= 0)
+    reader.fail('musttail is not supported in a function with variable arguments');
+  const result = readCall(reader, 0, Op.TAILCALL);
+  const isReturned = scanner.at(scanner.position, () => {
+    reader.readTrailers();
+    return scanner.peekWord() === 'ret';
+  });
+  return isReturned ? result : reader.fail('a ret must follow a musttail call');
+}
+
 export const CALL_INSTRUCTIONS: Readonly<Record<string, (reader: FunctionReader) => Value>> = {
   call: (reader) => readCall(reader, 0),
   tail: (reader) => readMarkedCall(reader, Flag.TAIL),
-  musttail: (reader) => readMarkedCall(reader, Flag.TAIL),
+  musttail: readGuaranteedTailCall,
   notail: (reader) => readMarkedCall(reader, 0),
 };

@@ -113,18 +113,7 @@ export class Aliases {
 
   /** Whether reading the place can never fault. */
   isAlwaysValid({ object, anchor, offset, size }: Place): boolean {
-    const { body } = this;
-    if (object !== anchor || offset < 0) return false;
-    if (object > 0)
-      return body.op(object as Value) === Op.SLOT && offset + size <= body.immediate(object as Value);
-    const symbol = body.module.symbols[~object];
-    const length =
-      symbol.kind === 'data'
-        ? symbol.size
-        : symbol.kind === 'cell'
-          ? body.module.layout.size(symbol.type)
-          : 0;
-    return isFinal(symbol) && offset + size <= length;
+    return object === anchor && offset >= 0 && offset + size <= this.sizeOf(object);
   }
 
   /** For a place that is always valid: a power of two that its address is sure to be a multiple of. */
@@ -136,9 +125,19 @@ export class Aliases {
     return bits & -bits;
   }
 
-  /** Whether the place is in a symbol or a slot. */
-  isVariable({ object }: Place): boolean {
-    return object < 0 || (object > 0 && this.body.op(object as Value) === Op.SLOT);
+  /** Whether the place is all of a symbol or a slot, which then has the access's type. A part may be of an arena. */
+  isWholeVariable(place: Place): boolean {
+    return place.size === this.sizeOf(place.object);
+  }
+
+  /** Of a symbol or a slot; 0 for any other object. */
+  private sizeOf(object: number): number {
+    const { body } = this;
+    if (object >= 0) return body.op(object as Value) === Op.SLOT ? body.immediate(object as Value) : 0;
+    const symbol = body.module.symbols[~object];
+    if (!isFinal(symbol)) return 0;
+    if (symbol.kind === 'cell') return body.module.layout.size(symbol.type);
+    return symbol.kind === 'data' ? symbol.size : 0;
   }
 
   private isReadOnly({ object }: Place): boolean {

@@ -108,7 +108,9 @@ function adopt(emit: Emitter, block: Block, call: Instruction, rest: Block | und
   const values =
     op === Op.RET
       ? body.args(last)
-      : body.results(emit.callValue(Op.CALL, body.typeArgument(last), body.arg(last, 0), body.args(last, 1)));
+      : body.results(
+          emit.callValue(body.op(call), body.typeArgument(last), body.arg(last, 0), body.args(last, 1)),
+        );
   body.remove(last);
   emit.atEnd(block).jump(rest, ...values);
 }
@@ -179,8 +181,11 @@ class Inliner {
     if (!callee || !this.summaries.has(callee) || !isFinal(callee) || callee.attributes.inline === 'never')
       return undefined;
     if (body.edgeCount(call) > 0 || isObservable(body, call) || callee.stackCheck) return undefined;
-    const isOwnConvention = (op === Op.CCALL) === (callee.convention === 'c');
+    const isOwnConvention = body.conventionOf(call) === callee.convention;
     if (!isOwnConvention || (callee.convention === 'managed' && body.owner.convention === 'c'))
+      return undefined;
+    // The callee's own tail calls must still fit where this function's arguments are.
+    if (op === Op.TAILCALL && callee.convention === 'c' && callee.signature !== body.owner.signature)
       return undefined;
     const [given, wanted] = [body.typeArgument(call), callee.signature].map((signature) =>
       body.types.info(signature),

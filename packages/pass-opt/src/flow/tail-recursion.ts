@@ -38,7 +38,7 @@ function callsItself(body: Body, call: Instruction): boolean {
 function recursionIn(body: Body, block: Block, hasSlots: boolean): Recursion | undefined {
   const last = body.last(block);
   if (body.op(last) === Op.TAILCALL)
-    return callsItself(body, last) ? { call: last, combination: NONE } : undefined;
+    return callsItself(body, last) && !hasSlots ? { call: last, combination: NONE } : undefined;
   const call = finalCall(body, block);
   if (
     call === NONE ||
@@ -104,7 +104,10 @@ export function removeTailRecursion(body: Body): boolean {
   const { passing, fixedCount } = body.types.info(owner.signature);
   if (!isFinal(owner) || fixedCount >= 0 || passing.some((each) => each?.byValue)) return false;
   const hasSlots = usesFrame(body);
-  const recursions = body.blocks().flatMap((block) => recursionIn(body, block, hasSlots) ?? []);
+  const found = body.blocks().flatMap((block) => recursionIn(body, block, hasSlots) ?? []);
+  // Nothing can be gathered into the result of a tail call that stays one.
+  const leavesByTailCall = body.blocks().some((block) => body.op(body.last(block)) === Op.TAILCALL);
+  const recursions = found.filter(({ combination }) => combination === NONE || !leavesByTailCall);
   if (recursions.length === 0 || (hasSlots && owner.convention === 'managed')) return false;
   makeLoop(body, recursions);
   return true;

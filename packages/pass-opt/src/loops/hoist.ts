@@ -136,12 +136,12 @@ class Hoisting {
     return result;
   }
 
-  /** Whether only their tags keep two stores apart, in memory that is not a variable with a type of its own. */
+  /** Whether only their tags keep two stores apart, in memory that could hold another type later. */
   private mayRetype(other: Instruction, store: Instruction): boolean {
     const { body, aliases } = this;
     if (body.op(other) !== Op.STORE || isTraced(body, body.arg(store, 0))) return false;
     const [a, b] = [aliases.placeOf(other), aliases.placeOf(store)];
-    return !aliases.isVariable(a) && !aliases.isVariable(b) && aliases.mayAlias(untagged(a), b);
+    return !aliases.isWholeVariable(a) && !aliases.isWholeVariable(b) && aliases.mayAlias(untagged(a), b);
   }
 
   /** An access of a variable may be as aligned as it says only when the tests before it hold. */

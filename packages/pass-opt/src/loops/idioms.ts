@@ -12,7 +12,7 @@ import {
   type Value,
 } from '@muster/core-ir';
 import { isTraced } from '../analysis/addresses.js';
-import { Aliases } from '../analysis/aliases.js';
+import { Aliases, untagged } from '../analysis/aliases.js';
 import { AffineAddress } from './affine.js';
 import { constantBackEdges, counterOf, emitBackEdges, isCountable } from './induction.js';
 import { type LoopShape, shapedLoops } from './loop-shape.js';
@@ -40,6 +40,12 @@ function fillByte(shape: LoopShape, value: Value): Value | undefined {
   if (body.type(value) === Types.i8) return shape.isInvariant(value) ? value : undefined;
   const isUniform = body.isConstantEqual(value, 0) || body.isConstantEqual(value, -1);
   return isUniform ? body.constant(Types.i8, body.lowHalf(value)) : undefined;
+}
+
+/** Tags say only that no turn reads what an earlier one wrote: it may still write where one read. */
+function copyIntrinsic(aliases: Aliases, load: Instruction, store: Instruction): string {
+  const mayOverlap = aliases.mayShareObject(aliases.placeOf(load), untagged(aliases.placeOf(store)));
+  return mayOverlap ? 'muster.memmove' : 'muster.memcpy';
 }
 
 function recognise(emit: Emitter, shape: LoopShape, aliases: Aliases): boolean {
@@ -74,7 +80,8 @@ function recognise(emit: Emitter, shape: LoopShape, aliases: Aliases): boolean {
     emit.withConstant(Op.MUL, turns, to.stride as number),
   ];
   emit.position = body.position(store);
-  emit.callIntrinsic(body.module.intrinsic(from ? 'muster.memcpy' : 'muster.memset'), operands as Value[]);
+  const name = from ? copyIntrinsic(aliases, first, store) : 'muster.memset';
+  emit.callIntrinsic(body.module.intrinsic(name), operands as Value[]);
   body.remove(store);
   return true;
 }
@@ -97,7 +104,7 @@ function skipIfIdle(shape: LoopShape): boolean {
   return true;
 }
 
-/** Replaces loops that fill or copy memory by `memset` and `memcpy`, and removes loops that do nothing. */
+/** Replaces loops that fill or copy memory by `memset`, `memcpy` and `memmove`, and removes loops that do nothing. */
 export function recogniseIdioms(body: Body, { options }: PassContext): boolean {
   const emit = new Emitter(body);
   const aliases = new Aliases(body);

@@ -145,9 +145,16 @@ export class InterpretedStack implements GuestStack {
     const { types } = this.interpreter.module;
     const { fields, passing } = types.info(signature);
     const { fixedCount } = types.info(callee.signature);
-    for (let index = 0; index < passing.length; index++) {
-      const copy = passing[index]?.byValue;
-      if (copy) args[index] = BigInt(this.copy(this.allocate(copy.size, copy.align), args[index], copy.size));
+    const { memory } = this.interpreter;
+    // After a tail call the originals may lie where the copies go, so all are read first.
+    const originals = passing.map(
+      (each, index) => each?.byValue && memory.bytes(Number(args[index]), each.byValue.size).slice(),
+    );
+    for (const [index, bytes] of originals.entries()) {
+      if (!bytes) continue;
+      const place = this.allocate(bytes.length, passing[index]?.byValue?.align ?? 1);
+      memory.bytes(place, bytes.length).set(bytes);
+      args[index] = BigInt(place);
     }
     return fixedCount < 0
       ? 0
