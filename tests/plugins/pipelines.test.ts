@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MACHINE_MODEL, MACHINE_PASS, REGISTER_ALLOCATOR } from '@muster/codegen';
-import { API_VERSION, PASS } from '@muster/core-ir';
+import { API_VERSION, PASS, passOption } from '@muster/core-ir';
 import { build, compile, createCompiler } from '@muster/preset';
 import { describe, expect, test } from 'vitest';
 import { workspace } from '../cli/muster.js';
@@ -35,9 +35,9 @@ const listing = async (config) => {
 };
 
 /** The passes that really ran, the inliner's own and the back end's among them. */
-async function timedPasses(config) {
+async function timedPasses(config, options = {}) {
   const times = new Map();
-  compile(PROGRAM, { compiler: await createCompiler(config), target: 'thumb2', times });
+  compile(PROGRAM, { compiler: await createCompiler(config), target: 'thumb2', times, ...options });
   return [...times.keys()];
 }
 
@@ -94,6 +94,82 @@ describe('an edit', () => {
   ])('%j is refused', async (edit, message) => {
     await expect(createCompiler({ pipeline: [edit] })).rejects.toThrow(message);
   });
+});
+
+describe('what would do nothing', () => {
+  test.each(['0', '1', 's'])('is not an insertion by name, which runs at -O%s too', async (level) => {
+    expect(await timedPasses({ pipeline: [{ insert: 'unroll', after: 'widen' }] }, { level })).toContain(
+      'unroll',
+    );
+  });
+
+  test.each([
+    [[{ remove: 'unroll' }], { level: '0' }],
+    [[{ remove: 'predicate' }], { target: 'x86_64' }],
+    [[{ insert: pass('mine', { levels: ['2'] }), after: 'inline' }], { level: '1' }],
+    [[{ replace: 'thread-jumps', with: pass('mine') }], {}],
+    [[{ repeat: 'gvn', times: 1 }], {}],
+  ])('is not %j with %j, which has its wish', async (pipeline, options) => {
+    expect(await timedPasses({ pipeline }, options)).toContain('encode');
+  });
+
+  test.each([
+    [[{ repeat: 'unroll', times: 2 }], { level: 's' }, '"repeat unroll" does not change which passes run'],
+    [[{ replace: 'gvn', with: pass('mine') }], { level: '0' }, '"replace gvn"'],
+    [[{ replace: 'gvn', with: pass('mine') }], { passes: ['gvn'] }, 'with a list of passes'],
+    [[{ repeat: 'predicate', times: 2 }], { target: 'x86_64' }, '"repeat predicate"'],
+    [[{ remove: 'inline' }, { insert: 'gvn', after: 'inline' }], {}, '"insert gvn after inline"'],
+    [[{ repeat: 'gvn', times: 2 }, { remove: 'gvn' }], {}, '"repeat gvn"'],
+    [[{ remove: 'inline' }, { repeat: 'thread-jumps', times: 2 }], {}, '"repeat thread-jumps"'],
+    [[{ insert: 'gvn', after: 'inline' }], { disablePasses: ['gvn'] }, 'with gvn disabled'],
+    [[{ insert: pass('mine', { levels: [2] }), after: 'inline' }], {}, 'has the levels [2]'],
+    [[], { disablePasses: ['gnv'] }, 'no optional pass "gnv"; did you mean gvn?'],
+    [[], { level: '1', printAfter: ['unroll'] }, 'unroll is to be printed after, but does not run'],
+    [[], { level: 2 }, "the level is one of '0', '1', '2' and 's', not 2"],
+  ])('is refused: %j with %j', async (pipeline, options, message) => {
+    await expect(timedPasses({ pipeline }, options)).rejects.toThrow(message);
+  });
+
+  test.each([
+    [{ inline: { limt: 1 } }, 'the pass inline has no option "limt"; did you mean limit?'],
+    [{ inline: { limit: null } }, 'must be a number'],
+    [{ inline: { limit: Number.NaN } }, 'must be a number'],
+    [{ inline: 100 }, 'must be an object'],
+    [{ inline: { limit: 1 } }, 'inline is given options, but does not run on this target at -O0'],
+    [{ inlin: {} }, 'did you mean inline?'],
+    ...['gvn', 'stack-maps', 'schedule', 'predicate'].map((name) => [{ [name]: { x: 1 } }, 'it takes none']),
+    [[], 'must be an object'],
+  ])('is refused: the options %j', async (passOptions, message) => {
+    await expect(timedPasses({ passOptions }, { level: '0' })).rejects.toThrow(message);
+  });
+
+  test('is an option that a pass neither declares nor asks for', async () => {
+    const seen = new Set();
+    const runOnFunction = (_, context) => seen.add(passOption(context, 'mine', 'colour', 'red'));
+    const register = (registry) => registry.add(PASS, pass('mine', { runOnFunction }));
+    await timedPasses({ register, passOptions: { mine: { colour: 'blue' } } });
+    expect([...seen]).toEqual(['blue']);
+    await expect(timedPasses({ register, passOptions: { mine: { color: 'blue' } } })).rejects.toThrow(
+      'the pass mine has no option "color"; did you mean colour?',
+    );
+  });
+
+  test.each([
+    [{ base: 0 }, 'the option base does nothing in the output format obj'],
+    [{ emit: 'bin', debug: true }, 'the option debug does nothing'],
+    [{ emit: 'bin', base: '0x100' }, 'must be a whole number'],
+    [{ pic: false }, 'there is no build() option "pic"'],
+  ])('is refused: build() with %j', (options, message) => {
+    expect(() => build(PROGRAM, options)).toThrow(message);
+  });
+});
+
+test("the inliner's limit holds where size comes first", async () => {
+  const callsAt = async (passOptions) => {
+    const options = { compiler: await createCompiler({ passOptions }), level: 's' };
+    return compile(PROGRAM, options).functions[1].relocations.length;
+  };
+  expect([await callsAt({}), await callsAt({ inline: { limit: 100 } })]).toEqual([1, 0]);
 });
 
 test('a pass gets its options', async () => {

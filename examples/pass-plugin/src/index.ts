@@ -28,6 +28,7 @@ export default function countBlocksPlugin(): Plugin {
       registry.add(PASS, {
         name: 'count-blocks',
         stage: 'optimise',
+        options: { suffix: 'string' },
         // The blocks are still the source's before the optimiser's first pass.
         before: ['promote-slots'],
         runOnModule(module, context) {

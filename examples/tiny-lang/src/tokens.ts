@@ -41,7 +41,7 @@ export class Tokens {
     const lines = source
       .replace(/^\uFEFF/, '')
       .trimEnd()
-      .split('\n');
+      .split(/\r\n?|\n/);
     const end = { file, line: lines.length, column: lines[lines.length - 1].length + 1 };
     this.tokens = lines.flatMap((text, index) => tokensOfLine(text, file, index + 1));
     this.tokens.push({ kind: 'end', text: 'the end', at: end });

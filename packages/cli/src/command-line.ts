@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import { COMMANDS, type CommandRow } from './command-table.js';
 import { checkName } from './errors.js';
 import { repeated } from './options.js';
+import { writeError, writeOut } from './streams.js';
 
 const COMMAND_NAMES = [...COMMANDS.map(({ name }) => name), 'help'];
 const FIRST_EXAMPLES = ['run hello.mu', 'build crc32.uir -o crc32.o', 'build --help'];
@@ -46,7 +47,11 @@ function withGuidance(command: Command, examples: readonly string[]): Command {
   return command
     .addHelpText('after', `\n${lines.length > 1 ? 'Examples' : 'Example'}:\n${lines.join('\n')}`)
     .showSuggestionAfterError(false)
-    .configureOutput({ outputError: (text, write) => write(`${withSuggestion(text.trimEnd(), command)}\n`) });
+    .configureOutput({
+      writeOut,
+      writeErr: writeError,
+      outputError: (text, write) => write(`${withSuggestion(text.trimEnd(), command)}\n`),
+    });
 }
 
 function addCommand(program: Command, row: CommandRow, onStatus: (status: number) => void): void {

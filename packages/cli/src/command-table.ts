@@ -30,7 +30,12 @@ export const COMMANDS: readonly CommandRow[] = [
     declare: (command) =>
       withEngineOptions(command.argument('<file...>'))
         .option('--entry <name>', 'the function to run', '@main')
-        .option('--test', 'run each function whose name starts with test-, instead of the entry')
+        .addOption(
+          new Option(
+            '--test',
+            'run each function whose name starts with test-, instead of the entry',
+          ).conflicts(['entry', 'arg']),
+        )
         .option(
           '--arg <value>',
           'an argument: a number, or the @name of a constant, cell or function',
@@ -133,7 +138,12 @@ export const COMMANDS: readonly CommandRow[] = [
     declare: (command) =>
       withPassOptions(command)
         .option('--pipeline', 'list the passes that a compilation runs, in order')
-        .option('--intrinsics', 'list each intrinsic, with how it is lowered for the target and CPU'),
+        .addOption(
+          new Option(
+            '--intrinsics',
+            'list each intrinsic, with how it is lowered for the target and CPU',
+          ).conflicts('pipeline'),
+        ),
     perform: async (command) => (await import('./commands/plugins.js')).plugins(command.optsWithGlobals()),
   },
   {

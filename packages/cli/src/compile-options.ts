@@ -6,9 +6,10 @@ import {
   type Machine,
   PASS,
 } from '@muster/core-ir';
-import { checkName } from './errors.js';
-import type { CommonOptions } from './options.js';
+import { checkName, refuseIdle } from './errors.js';
+import type { CommonOptions, EngineOptions } from './options.js';
 import { progress } from './progress.js';
+import { printError } from './streams.js';
 
 export async function checkPassNames(
   { services, addedPasses }: Compiler,
@@ -53,7 +54,7 @@ export async function compileOptions(
     printAfter: options.printAfter,
     print(text) {
       progress.clear();
-      console.error(text);
+      printError(text);
     },
     verify: options.verifyEach,
     times: options.timePasses ? new Map() : undefined,
@@ -63,9 +64,20 @@ export async function compileOptions(
 /** Prints the warnings and pass times of a compilation that went well. */
 export function reportOn(diagnostics: Diagnostics, { times }: CompileOptions = {}): void {
   progress.clear();
-  for (const diagnostic of diagnostics.all) console.error(formatDiagnostic(diagnostic));
+  for (const diagnostic of diagnostics.all) printError(formatDiagnostic(diagnostic));
   if (!times) return;
   const total = [...times.values()].reduce((sum, time) => sum + time, 0);
   for (const [name, time] of [...times, ['total', total] as const])
-    console.error(`${time.toFixed(1).padStart(9)} ms  ${name}`);
+    printError(`${time.toFixed(1).padStart(9)} ms  ${name}`);
+}
+
+/** Refuses the flags that an engine would ignore. */
+export function checkEngineFlags({ name }: { readonly name: string }, options: EngineOptions): void {
+  const { passes, printAfter, timePasses, perfMap } = options;
+  if (name === 'interp')
+    refuseIdle(
+      { '--passes': passes, '--print-after': printAfter, '--time-passes': timePasses },
+      'does nothing under the interpreter, which runs no passes',
+    );
+  if (name !== 'native') refuseIdle({ '--perf-map': perfMap }, `needs the native engine, and not ${name}`);
 }

@@ -18,3 +18,9 @@ export function checkName(what: string, name: string, choices: readonly string[]
     if (!choices.includes(name)) throw unknownName(what, name, choices);
   });
 }
+
+/** Refuses the first of some flags that is given, since it would do nothing. `why` follows its name in the message. */
+export function refuseIdle(flags: Readonly<Record<string, unknown>>, why: string): void {
+  const given = Object.keys(flags).find((flag) => flags[flag] !== undefined);
+  if (given !== undefined) throw new UsageError(`${given} ${why}`);
+}

@@ -5,6 +5,7 @@ import { reportCrash } from './crash-report.js';
 import { UsageError } from './errors.js';
 import { WORKER_MARK } from './options.js';
 import { progress } from './progress.js';
+import { endForLostOutput, printError, STANDARD_OUTPUT } from './streams.js';
 
 const BAD_INPUT = 1;
 const BAD_USAGE = 2;
@@ -13,19 +14,18 @@ const INTERNAL_ERROR = 70;
 function statusFor(error: unknown, args: readonly string[]): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : BAD_USAGE;
   if (error instanceof UsageError) {
-    console.error(`error: ${error.message}`);
+    printError(`error: ${error.message}`);
     return BAD_USAGE;
   }
-  console.error(isCompileError(error) ? error.message : reportCrash(error, args));
+  printError(isCompileError(error) ? error.message : reportCrash(error, args));
   return isCompileError(error) ? BAD_INPUT : INTERNAL_ERROR;
 }
 
 /** Runs the `muster` command, and gives its exit status. `script` is the URL of the caller, for threads to start at. */
 export async function main(args: readonly string[], script?: string): Promise<number> {
   if (args[0] === WORKER_MARK) return (await import('./commands/build.js')).helpBuild();
-  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error;
-  });
+  // Plugins may print through Node's stream.
+  process.stdout.on('error', (error) => endForLostOutput(STANDARD_OUTPUT, error));
   let status = 0;
   try {
     const program = commandLine((outcome) => {

@@ -1,9 +1,8 @@
-import { writeSync } from 'node:fs';
+import { writeError } from './streams.js';
 
 const QUIET_MILLISECONDS = 1000;
 const MILLISECONDS_BETWEEN_LINES = 100;
 const CLEAR_LINE = '\r\x1b[K';
-const STANDARD_ERROR = 2;
 
 /** One line on a terminal that says how far a job is, once that has taken a second. */
 class ProgressLine {
@@ -18,12 +17,12 @@ class ProgressLine {
     const text = describe()
       .replace(/\p{Cc}/gu, '?')
       .slice(0, process.stderr.columns - 1 || undefined);
-    writeSync(STANDARD_ERROR, CLEAR_LINE + text);
+    writeError(CLEAR_LINE + text);
     this.isShown = true;
   }
 
   clear(): void {
-    if (this.isShown) writeSync(STANDARD_ERROR, CLEAR_LINE);
+    if (this.isShown) writeError(CLEAR_LINE);
     this.isShown = false;
   }
 }

@@ -1,3 +1,4 @@
+import { printError } from './streams.js';
 /** Prints amounts by name on standard error, the largest first, with each one's share and the total. */
 export function printTally(unit: string, amounts: Iterable<readonly [string, number]>): void {
   const rows = [...amounts].filter(([, amount]) => amount > 0).sort((a, b) => b[1] - a[1]);
@@ -8,5 +9,5 @@ export function printTally(unit: string, amounts: Iterable<readonly [string, num
   const lines = rows.map(([name, amount]) =>
     line(`${amount}`, `${((100 * amount) / total).toFixed(1)}%`, name),
   );
-  console.error([line(unit, 'share', 'name'), ...lines, line(`${total}`, '', 'total')].join('\n'));
+  printError([line(unit, 'share', 'name'), ...lines, line(`${total}`, '', 'total')].join('\n'));
 }

@@ -1,12 +1,17 @@
 import { existsSync } from 'node:fs';
-import { type Config, loadConfig } from '@muster/preset/config';
+import { type Config, configuredPlugins, loadConfig } from '@muster/preset/config';
 import type { PluginOptions } from './options.js';
 
 const CONFIG_FILES = ['js', 'mjs', 'ts', 'mts'].map((extension) => `muster.config.${extension}`);
 
+/** The paths of the configuration and the plugins that this command has loaded. */
+export const loadedFiles: string[] = [];
+
 /** The configuration of `--config` or of the working directory, with the plugins of `--plugin` after its own. */
 export async function userConfig({ plugin = [], config }: PluginOptions): Promise<Config> {
+  const onLoad = (path: string): void => void loadedFiles.push(path);
   const file = config ?? CONFIG_FILES.find((name) => existsSync(name));
-  const settings = file === undefined ? {} : await loadConfig(file);
-  return { ...settings, plugins: [...(settings.plugins ?? []), ...plugin] };
+  const settings = file === undefined ? {} : await loadConfig(file, onLoad);
+  const added = await configuredPlugins({ plugins: plugin }, onLoad);
+  return { ...settings, plugins: [...(settings.plugins ?? []), ...added] };
 }

@@ -15,7 +15,7 @@ export {
   formatLocation,
   isCompileError,
 } from './diagnostics/diagnostics.js';
-export { fileError, writeWhole } from './diagnostics/files.js';
+export { fileError, writeToDescriptor, writeWhole } from './diagnostics/files.js';
 export { didYouMean, unknownName } from './diagnostics/misspellings.js';
 export type {
   SourceFile,
@@ -24,6 +24,7 @@ export type {
   SourceMap,
   SourcePlace,
 } from './diagnostics/source.js';
+export { refuseOtherForms, type TextSyntax } from './diagnostics/source-text.js';
 export type { Body, SiteInfo } from './ir/body.js';
 export { type Constant, constantMember, constantValue } from './ir/constants.js';
 export { removeDeadCode } from './ir/dead-code.js';
@@ -60,9 +61,9 @@ export { receiveValues, sendValues, stateAddress } from './managed/transfer.js';
 export * from './passes/pass.js';
 export { passOption } from './passes/pass-option.js';
 export { checkStages, passesOfStage, pipelineOfStage } from './passes/pipeline.js';
-export { Compiler } from './plugins/compiler.js';
+export { Compiler, ignoredOptions } from './plugins/compiler.js';
 export * from './plugins/plugin.js';
-export { readSources, type Source, type SourceModule } from './plugins/read-sources.js';
+export { readSources, type Source, type SourceModule, sourceBytes } from './plugins/read-sources.js';
 export * from './plugins/tokens.js';
 export type * from './target/frame-table.js';
 export type * from './target/line-table.js';

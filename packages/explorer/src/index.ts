@@ -10,6 +10,7 @@ import {
   PRINTER,
   readSources,
   type Source,
+  sourceBytes,
 } from '@muster/core-ir';
 import type { Exploration, PackedFunction } from './model.js';
 import { Recorder } from './recorder.js';
@@ -38,7 +39,10 @@ function explore(
   const recorder = new Recorder(
     module,
     compiler.services.get(PRINTER),
-    new SourceLines(sources, module.sources),
+    new SourceLines(
+      sources.map((source) => ({ ...source, contents: sourceBytes(compiler, source) })),
+      module.sources,
+    ),
   );
   const observe = recorder.observe.bind(recorder);
   const code = compiler.compile(module, machine, { ...options, listing: true, observe }, diagnostics);

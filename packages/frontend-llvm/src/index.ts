@@ -16,6 +16,12 @@ export function frontendLlvm(): Plugin {
     apiVersion: API_VERSION,
     trusted: true,
     register: (registry) =>
-      registry.add(FRONTEND, { name: 'llvm', extensions: ['.ll'], tripleOf, read: readModule }),
+      registry.add(FRONTEND, {
+        name: 'llvm',
+        extensions: ['.ll'],
+        text: { comment: ';' },
+        tripleOf,
+        read: readModule,
+      }),
   };
 }

@@ -9,6 +9,7 @@ function frontend(): Frontend {
   return {
     name: 'mu',
     extensions: ['.mu'],
+    text: { comment: '#' },
     read(file, module, { diagnostics }) {
       parsed.set(module, (parsed.get(module) ?? []).concat(parseFile(file, diagnostics)));
     },

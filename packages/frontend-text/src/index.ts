@@ -13,8 +13,9 @@ export function frontendText(): Plugin {
     apiVersion: API_VERSION,
     trusted: true,
     register(registry) {
-      registry.add(FRONTEND, { name: 'uir', extensions: ['.uir'], read: readFile });
-      registry.add(FRONTEND, { name: 'hail', extensions: ['.hail'], read: readHail });
+      const text = { comment: '//' };
+      registry.add(FRONTEND, { name: 'uir', extensions: ['.uir'], text, read: readFile });
+      registry.add(FRONTEND, { name: 'hail', extensions: ['.hail'], text, read: readHail });
       registry.add(PRINTER, { printModule, printFunction, listFunction, printName: spelt });
     },
   };

@@ -110,7 +110,7 @@ function crashOf(
   const start = process.cpuUsage();
   try {
     const { module } = readSources(compiler, machine, sources);
-    if (compiles) compiler.compile(module, machine, { destination: 'memory' });
+    if (compiles) compiler.compile(module, machine, { destination: 'memory', exploratory: true });
   } catch (error) {
     if (!isCompileError(error)) return (error as Error).stack?.split('\n').slice(0, 4).join('\n');
   }

@@ -59,6 +59,7 @@ export function outcomeOf(
       {
         ...settings,
         ...pipeline,
+        exploratory: true,
         gcStress: engine.name !== 'interp',
         write: (_, bytes) => printed.push(bytes.slice()),
       },

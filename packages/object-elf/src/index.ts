@@ -8,18 +8,27 @@ import { writeRelocatable } from './formats/relocatable.js';
 const FORMATS: readonly OutputFormat[] = [
   {
     name: 'obj',
+    options: ['functionSections', 'debug'],
     destination: 'object',
     write: (code, machine, options) => writeRelocatable(code, machine, options.functionSections ?? false),
   },
   {
     name: 'asm',
+    options: ['functionSections', 'debug'],
     destination: 'object',
     needsListing: true,
     write: (code, machine, options) =>
       new TextEncoder().encode(writeAssembly(code, machine, options.functionSections ?? false)),
   },
-  { name: 'exe', destination: 'image', executable: true, prepare: addStartup, write: writeExecutable },
-  { name: 'bin', destination: 'image', write: writeFlatImage },
+  {
+    name: 'exe',
+    options: ['base', 'debug'],
+    destination: 'image',
+    executable: true,
+    prepare: addStartup,
+    write: writeExecutable,
+  },
+  { name: 'bin', options: ['base', 'ram'], destination: 'image', write: writeFlatImage },
 ];
 
 /** The output formats `obj`, `asm`, `exe` and `bin`, for any target. */

@@ -13,7 +13,7 @@ export function passLower(): Plugin {
     apiVersion: API_VERSION,
     trusted: true,
     register(registry) {
-      for (const pass of PASSES) registry.add(PASS, pass);
+      for (const pass of PASSES) registry.add(PASS, { options: {}, ...pass });
       registry.add(SUPPORT_LIBRARY, SUPPORT_ROUTINES);
     },
   };

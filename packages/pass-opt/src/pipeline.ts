@@ -148,6 +148,7 @@ export function optimisationPasses(): Pass[] {
       name,
       stage,
       levels: TRANSFORMS[name].levels,
+      options: {},
       runOnFunction: (body, context) => idleness.run(name, body, context),
     }));
   const afterInlining = passesOf('optimise', AFTER_INLINING);
@@ -162,9 +163,11 @@ export function optimisationPasses(): Pass[] {
       name: 'inline',
       stage: 'optimise',
       levels: ALL,
+      options: { limit: 'number' },
+      inner: afterInlining,
       runOnModule: (module, context) => inlineCalls(module, context, (body) => optimiseCallee(body, context)),
     },
-    { name: 'dead-symbols', stage: 'optimise', levels: ALL, runOnModule: removeDeadSymbols },
+    { name: 'dead-symbols', stage: 'optimise', levels: ALL, options: {}, runOnModule: removeDeadSymbols },
     ...passesOf('optimise', BEFORE_LOWERING),
     ...passesOf('refine', AFTER_LOWERING),
     // These run only within the inliner, but can still be asked for by name.

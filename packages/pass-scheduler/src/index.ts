@@ -2,7 +2,7 @@ import { MACHINE_PASS } from '@muster/codegen';
 import { API_VERSION, type Plugin } from '@muster/core-ir';
 import { scheduleAllocated, scheduleSelected } from './schedule.js';
 
-const SCHEDULE = { name: 'schedule', levels: ['1', '2'] } as const;
+const SCHEDULE = { name: 'schedule', levels: ['1', '2'], options: {} } as const;
 
 /** Orders instructions for any back end that has a machine model, before register allocation and after it. */
 export function passScheduler(): Plugin {

@@ -11,6 +11,7 @@ import {
   type TargetOptions,
 } from '@muster/core-ir';
 import type { Program } from '@muster/core-ir/builder';
+import { checkBuildOptions } from './build-options.js';
 import { defaultPlugins } from './plugins.js';
 
 /** A program from the builder, the text of a `.uir` file, or files of any kind. */
@@ -66,6 +67,7 @@ export function compile(input: Input, options: MachineOptions & CompileOptions =
 
 /** Compiles to the contents of a file. */
 export function build(input: Input, options: BuildOptions = {}): Uint8Array {
+  checkBuildOptions(options);
   const [compiler, machine] = [compilerFor(options), machineFor(options)];
   return compiler.write(
     moduleOf(input, compiler, machine),

@@ -22,11 +22,11 @@ const THUMB = /^(thumb2$|(thumb|arm)v)/;
 const ROWS: readonly Row[] = [
   { isNeeded: () => true, load: async () => (await import('@muster/frontend-text')).frontendText() },
   {
-    isNeeded: ({ files }) => files.some((file) => !/\.(uir|hail|image|mu)$/.test(file)),
+    isNeeded: ({ files }) => files.some((file) => !/\.(uir|hail|image|mu)$/i.test(file)),
     load: async () => (await import('@muster/frontend-llvm')).frontendLlvm(),
   },
   {
-    isNeeded: ({ files }) => files.some((file) => !/\.(uir|hail|image|ll)$/.test(file)),
+    isNeeded: ({ files }) => files.some((file) => !/\.(uir|hail|image|ll)$/i.test(file)),
     load: async () => (await import('@muster/frontend-mu')).frontendMu(),
   },
   { isNeeded: () => true, load: async () => (await import('@muster/intrinsics-std')).intrinsicsStd() },
@@ -53,7 +53,7 @@ const ROWS: readonly Row[] = [
     load: async () => (await import('@muster/object-elf')).objectElf(),
   },
   {
-    isNeeded: ({ runs, files }) => runs || files.some((file) => file.endsWith('.image')),
+    isNeeded: ({ runs, files }) => runs || files.some((file) => !/\.(uir|hail|ll|mu)$/i.test(file)),
     load: async () => (await import('@muster/runtime')).runtime(),
   },
 ];

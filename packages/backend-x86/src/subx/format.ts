@@ -131,6 +131,7 @@ function writeSubx(code: ObjectCode, machine: Machine): string {
 
 export const SUBX: OutputFormat = {
   name: 'subx',
+  options: [],
   destination: 'object',
   prepare(_module, { target }) {
     if (target !== 'i386')

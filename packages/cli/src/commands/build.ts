@@ -2,10 +2,13 @@ import { setFlagsFromString } from 'node:v8';
 import {
   type CompileOptions,
   type Compiler,
+  ignoredOptions,
   type Machine,
   OUTPUT_FORMAT,
   type OutputFormat,
+  type OutputOption,
   type OutputOptions,
+  PASS,
   PRINTER,
   readSources,
   type SourceModule,
@@ -16,7 +19,7 @@ import { compileOptions, reportOn } from '../compile-options.js';
 import { checkName, UsageError } from '../errors.js';
 import { readSource, type SourceBytes, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
-import { writeOutput } from '../output.js';
+import { refuseToOverwrite, writeOutput } from '../output.js';
 import { progress, showPass } from '../progress.js';
 import { printTally } from '../tally.js';
 import type { Team } from '../workers.js';
@@ -95,23 +98,55 @@ function printingSizes(format: OutputFormat): OutputFormat {
   return { ...format, write };
 }
 
+const FLAGS: Readonly<Record<OutputOption, string>> = {
+  base: '--base',
+  ram: '--ram',
+  functionSections: '--function-sections',
+  debug: '-g',
+};
+
+/** Refuses the flags that the chosen output would ignore. */
+function checkFlags(
+  { services, addedPasses }: Compiler,
+  format: OutputFormat | undefined,
+  options: BuildOptions,
+): void {
+  const { emit, size, g: debug, printAfter = [] } = options;
+  if (!format && size) throw new UsageError(`--size needs machine code, which --emit ${emit} does not give`);
+  const ignored = ignoredOptions(format ?? { options: [] }, { ...options, debug }).map((key) => FLAGS[key]);
+  if (emit === 'ir') {
+    const ofIr = [...services.all(PASS), ...addedPasses.filter((pass) => !('run' in pass))];
+    const late = printAfter.filter((name) => !ofIr.some((pass) => pass.name === name));
+    ignored.push(...late.map((name) => `--print-after ${name}`));
+    if (options.pic !== undefined) ignored.push(options.pic ? '--pic' : '--no-pic');
+  }
+  if (ignored.length > 0) throw new UsageError(`${ignored[0]} does nothing with --emit ${emit}`);
+}
+
 async function compile({ sources, options }: Task, share: WorkShare | undefined): Promise<Output> {
   const job = await startJob(sources, options, { compiles: true, runs: false });
+  await refuseToOverwrite(
+    options.output,
+    sources.map(({ name }) => name),
+  );
   const { compiler } = job;
   const machine = job.machine();
   const formats = compiler.services.all(OUTPUT_FORMAT);
   const format = formats.findLast(({ name }) => name === options.emit);
   checkName('output format', options.emit, [...formats.map(({ name }) => name), ...Object.keys(LISTINGS)]);
-  if (!format && options.size)
-    throw new UsageError(`--size needs machine code, which --emit ${options.emit} does not give`);
-  const settings = { ...(await compileOptions(compiler, machine, options)), progress: showPass };
+  checkFlags(compiler, format, options);
+  const settings = {
+    ...(await compileOptions(compiler, machine, options)),
+    progress: showPass,
+    positionIndependent: options.pic,
+  };
   const source = readSources(compiler, machine, job.sources);
   const contents = format
     ? compiler.write(
         source.module,
         machine,
         options.size ? printingSizes(format) : format,
-        { ...options, ...settings, positionIndependent: options.pic, debug: options.g, share },
+        { ...options, ...settings, debug: options.g, share },
         source.diagnostics,
       )
     : LISTINGS[options.emit](compiler, machine, source, settings);

@@ -2,18 +2,19 @@ import { TARGET } from '@muster/core-ir';
 import { createCompiler } from '@muster/preset/config';
 import { ENGINE } from '@muster/runtime';
 import type { PluginOptions } from '../options.js';
+import { print } from '../streams.js';
 import { userConfig } from '../user-plugins.js';
 
 export async function doctor(options: PluginOptions): Promise<number> {
   const compiler = await createCompiler(await userConfig(options));
-  console.log(
+  print(
     `Node ${process.versions.node} on ${process.platform}-${process.arch}. Compiling needs nothing more.`,
   );
   for (const target of compiler.services.all(TARGET)) {
-    console.log(`\n${target.name}`);
+    print(`\n${target.name}`);
     for (const engine of compiler.services.all(ENGINE)) {
       const problem = engine.problem(compiler.machine(target.name, { cpu: target.cpuFor(engine.cpuKind) }));
-      console.log(`  ${engine.name.padEnd(9)}${problem === undefined ? 'works' : `off: ${problem}`}`);
+      print(`  ${engine.name.padEnd(9)}${problem === undefined ? 'works' : `off: ${problem}`}`);
     }
   }
   return 0;

@@ -2,7 +2,7 @@ import { explorerPage } from '@muster/explorer';
 import { compileOptions, reportOn } from '../compile-options.js';
 import { startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
-import { writeOutput } from '../output.js';
+import { refuseToOverwrite, writeOutput } from '../output.js';
 import { showPass } from '../progress.js';
 
 export interface ExploreOptions extends CommonOptions {
@@ -11,6 +11,7 @@ export interface ExploreOptions extends CommonOptions {
 
 export async function explore(files: readonly string[], options: ExploreOptions): Promise<number> {
   const job = await startJob(files, options, { compiles: true, runs: false });
+  await refuseToOverwrite(options.output, files);
   const machine = job.machine();
   const settings = { ...(await compileOptions(job.compiler, machine, options)), progress: showPass };
   const { html, diagnostics } = explorerPage(job.compiler, machine, job.sources, settings);

@@ -1,13 +1,15 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Compiler, TARGET, writeWhole } from '@muster/core-ir';
+import { type Compiler, fileError, TARGET, writeWhole } from '@muster/core-ir';
 import { differentialFuzzer, type Finding, mutationFuzzer } from '@muster/fuzz';
 import { createCompiler } from '@muster/preset/config';
 import { ENGINE } from '@muster/runtime';
-import { asUsage, checkName } from '../errors.js';
+import { asUsage, checkName, refuseIdle } from '../errors.js';
 import { startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
+import { refuseToOverwrite } from '../output.js';
 import { progress } from '../progress.js';
+import { report } from '../streams.js';
 import { userConfig } from '../user-plugins.js';
 
 export interface FuzzOptions extends CommonOptions {
@@ -32,12 +34,25 @@ async function fuzzerFor(
   options: FuzzOptions,
 ): Promise<(seed: number) => Finding[]> {
   if (files.length > 0) {
+    refuseIdle(
+      { '--engine': options.engine, '--thorough': options.thorough },
+      'is for generated programs, and not for files',
+    );
     const { compiler, machine, sources } = await startJob(files, options, { compiles: true, runs: true });
     return mutationFuzzer(compiler, machine(), sources);
   }
   const compiler = await createCompiler(await userConfig(options));
   checkFilter(compiler, options);
   return asUsage(() => differentialFuzzer(compiler, options));
+}
+
+function save(folder: string, name: string, contents: Uint8Array | string): void {
+  try {
+    mkdirSync(folder, { recursive: true });
+  } catch (error) {
+    throw fileError('make', folder, error);
+  }
+  writeWhole(join(folder, name), contents);
 }
 
 export async function fuzz(files: readonly string[], options: FuzzOptions): Promise<number> {
@@ -50,14 +65,14 @@ export async function fuzz(files: readonly string[], options: FuzzOptions): Prom
     failed += Number(findings.length > 0);
     for (const { name, contents, description } of findings) {
       progress.clear();
-      mkdirSync(out, { recursive: true });
-      writeWhole(join(out, name), contents);
-      console.log(`FAIL ${join(out, name)} ${description}`);
+      await refuseToOverwrite(join(out, name), files);
+      save(out, name, contents);
+      report(`FAIL ${join(out, name)} ${description}`);
     }
     // Memory that engines have let go of is freed only between turns of the event loop.
     await new Promise(setImmediate);
   }
   progress.clear();
-  console.log(`${count - failed} passed, ${failed} failed`);
+  report(`${count - failed} passed, ${failed} failed`);
   return Number(failed > 0);
 }

@@ -2,10 +2,11 @@ import { resolve } from 'node:path';
 import { chooseEngine } from '@muster/runtime';
 import { MuVM } from '@muster/runtime/client';
 import { clientHeader, hostClient } from '@muster/runtime/client-c';
-import { compileOptions } from '../compile-options.js';
+import { checkEngineFlags, compileOptions } from '../compile-options.js';
 import { asUsage, UsageError } from '../errors.js';
 import { startJob } from '../job.js';
 import type { EngineOptions } from '../options.js';
+import { printError, writeOut } from '../streams.js';
 
 export interface HostOptions extends EngineOptions {
   readonly header?: boolean;
@@ -13,7 +14,9 @@ export interface HostOptions extends EngineOptions {
 
 export async function host(library: string | undefined, options: HostOptions): Promise<number> {
   if (options.header) {
-    process.stdout.write(clientHeader());
+    if (library !== undefined)
+      throw new UsageError(`--header runs no client, so ${library} would be ignored`);
+    writeOut(clientHeader());
     return 0;
   }
   if (library === undefined)
@@ -21,10 +24,11 @@ export async function host(library: string | undefined, options: HostOptions): P
   const job = await startJob([], options, { compiles: options.engine !== 'interp', runs: true });
   const { compiler } = job;
   const engine = asUsage(() => chooseEngine(compiler, job.machine(), options.engine));
+  checkEngineFlags(engine, options);
   const machine = job.machine(job.target.cpuFor(engine.cpuKind));
   const vm = new MuVM(
     { compiler, machine, engine },
     { ...options, ...(await compileOptions(compiler, machine, options)) },
   );
-  return hostClient(vm, resolve(library), (message) => console.error(`error: ${message}`)) & 0xff;
+  return hostClient(vm, resolve(library), (message) => printError(`error: ${message}`)) & 0xff;
 }

@@ -6,6 +6,7 @@ import {
   type Machine,
   type Module,
 } from '@muster/core-ir';
+import { print } from '../streams.js';
 
 /** Nothing for an intrinsic whose types follow from its type argument. */
 function signatureText(module: Module, { name, immediates }: IntrinsicDefinition): string {
@@ -23,12 +24,12 @@ function signatureText(module: Module, { name, immediates }: IntrinsicDefinition
 /** Prints a line for each intrinsic: its name, how it is lowered, its signature and GCC's name for it. */
 export function listIntrinsics(compiler: Compiler, machine: Machine): void {
   const module = compiler.createModule(machine);
-  console.log(`${machine.target}, ${machine.cpu}`);
+  print(`${machine.target}, ${machine.cpu}`);
   for (const definition of compiler.services.all(INTRINSICS).flat()) {
     const { name, lower, gccBuiltin = '' } = definition;
     const native = machine.nativeLowering?.(name, compiler.services);
     const lowering = native === undefined ? (lower ? 'portable' : 'none') : `native ${native}`;
-    console.log(
+    print(
       `@${name.padEnd(38)} ${lowering.padEnd(22)} ${signatureText(module, definition)} ${gccBuiltin}`.trimEnd(),
     );
   }

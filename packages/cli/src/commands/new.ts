@@ -1,8 +1,9 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { fileError } from '@muster/core-ir';
 import { UsageError } from '../errors.js';
+import { print } from '../streams.js';
 
 const TEMPLATES = fileURLToPath(new URL('../../templates', import.meta.url));
 /** Stands for the plugin's name in the templates. */
@@ -29,15 +30,18 @@ export function newPlugin(kind: string, name: string): number {
     throw new UsageError(`"${name}" cannot name a plugin\n  use lower-case letters, digits and hyphens`);
   const folder = `muster-plugin-${name}`;
   const files = new Map([...filesOf('shared', name), ...filesOf(kind, name)]);
+  let isMade = false;
   try {
     mkdirSync(folder);
+    isMade = true;
     for (const [path, text] of files) {
       mkdirSync(dirname(join(folder, path)), { recursive: true });
       writeFileSync(join(folder, path), text);
     }
   } catch (error) {
+    if (isMade) rmSync(folder, { recursive: true });
     throw fileError('create', folder, error);
   }
-  console.log(`Wrote ${folder}. Next:\n  cd ${folder}\n  npm install\n  npm test`);
+  print(`Wrote ${folder}. Next:\n  cd ${folder}\n  npm install\n  npm test`);
   return 0;
 }

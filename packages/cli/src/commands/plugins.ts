@@ -6,22 +6,24 @@ import { checkPassNames, compileOptions } from '../compile-options.js';
 import { asUsage } from '../errors.js';
 import { DEFAULT_TARGET, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
+import { print } from '../streams.js';
 import { userConfig } from '../user-plugins.js';
 import { listIntrinsics } from './list-intrinsics.js';
 
 function printRow(label: string, items: readonly string[]): void {
-  console.log(`${label.padEnd(18)} ${[...new Set(items)].join(', ')}`);
+  print(`${label.padEnd(18)} ${[...new Set(items)].join(', ')}`);
 }
 
 async function printPipeline(options: CommonOptions): Promise<number> {
   const job = await startJob([], options, { compiles: true, runs: false });
   const [compiler, machine] = [job.compiler, job.machine()];
   const settings = await compileOptions(compiler, machine, options);
+  compiler.checkRequests(machine, settings);
   for (const { stage, name, plugin } of compiler.pipeline(settings))
-    console.log(`${stage.padEnd(10)}${name}${plugin === undefined ? '' : ` (${plugin})`}`);
+    print(`${stage.padEnd(10)}${name}${plugin === undefined ? '' : ` (${plugin})`}`);
   const machinePasses = [...(machine.passes ?? []), ...compiler.services.all(MACHINE_PASS)];
   for (const name of backEndPipeline(machinePasses, compiler.passOptions(settings)))
-    console.log(`${machine.target.padEnd(9)} ${name}`);
+    print(`${machine.target.padEnd(9)} ${name}`);
   return 0;
 }
 

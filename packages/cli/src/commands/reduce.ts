@@ -1,9 +1,16 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { MACHINE_PASS } from '@muster/codegen';
-import { CompileError, isCompileError, readSources, writeWhole } from '@muster/core-ir';
+import {
+  CompileError,
+  fileError,
+  isCompileError,
+  readSources,
+  sourceBytes,
+  writeWhole,
+} from '@muster/core-ir';
 import {
   bisect,
   GENERATED_CALLS,
@@ -15,10 +22,12 @@ import {
 } from '@muster/fuzz';
 import { chooseEngine } from '@muster/runtime';
 import { checkPassNames } from '../compile-options.js';
-import { asUsage } from '../errors.js';
+import { asUsage, UsageError } from '../errors.js';
 import { type Job, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
+import { refuseToOverwrite, writeOutput } from '../output.js';
 import { progress } from '../progress.js';
+import { print, report } from '../streams.js';
 
 export interface ReduceOptions extends CommonOptions {
   readonly test?: string;
@@ -40,7 +49,7 @@ function commandTest(command: string, path: string): Test {
   const script = command.includes('{}') ? command.replaceAll('{}', '"$1"') : `${command} "$1"`;
   let timeout: number | undefined;
   return (text) => {
-    writeFileSync(path, text);
+    writeWhole(path, text);
     const start = performance.now();
     const { status } = spawnSync('sh', ['-c', script, 'sh', path], {
       stdio: 'ignore',
@@ -93,14 +102,51 @@ function differenceTest(
 
 function reduceWith(test: Test, original: string, output: string, why: string): string {
   if (!test(original)) throw new CompileError(`there is nothing to reduce: ${why}`);
-  const lineCount = (text: string): number => text.trimEnd().split('\n').length;
   const reduced = shrink(original, test, (text) => {
-    writeWhole(output, text);
+    if (output !== '-') writeOutput(output, text);
     progress.show(() => `${lineCount(text)} lines`);
   });
   progress.clear();
-  writeWhole(output, reduced);
-  console.log(`${output} has ${lineCount(reduced)} of the ${lineCount(original)} lines`);
+  return reduced;
+}
+
+function lineCount(text: string): number {
+  return text.trimEnd().split('\n').length;
+}
+
+function inTemporaryFolder<Result>(work: (folder: string) => Result): Result {
+  let folder: string;
+  try {
+    folder = mkdtempSync(join(tmpdir(), 'muster-reduce-'));
+  } catch (error) {
+    throw fileError('write in', tmpdir(), error);
+  }
+  try {
+    return work(folder);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** Gives the smaller program, which it has written. */
+async function reduceFile(
+  job: Job,
+  original: string,
+  variant: Variant,
+  options: ReduceOptions,
+): Promise<string> {
+  const [{ name }] = job.sources;
+  const { test: command, output = name.replace(/(\.\w+)?$/, '.reduced$1') } = options;
+  await refuseToOverwrite(output, [name]);
+  const reduced =
+    command === undefined
+      ? reduceWith(differenceTest(job, variant, options), original, output, 'it runs as it is interpreted')
+      : inTemporaryFolder((folder) => {
+          const test = whileValid(job, commandTest(command, join(folder, basename(name))));
+          return reduceWith(test, original, output, 'the test must exit with 0 on the original');
+        });
+  writeOutput(output, reduced);
+  if (output !== '-') report(`${output} has ${lineCount(reduced)} of the ${lineCount(original)} lines`);
   return reduced;
 }
 
@@ -117,24 +163,16 @@ export async function reduce(file: string, options: ReduceOptions): Promise<numb
     disablePasses: options.disablePass,
     verify: options.verifyEach,
   };
-  const output = options.output ?? file.replace(/(\.\w+)?$/, '.reduced$1');
-  const folder = mkdtempSync(join(tmpdir(), 'muster-reduce-'));
-  let text = Buffer.from(job.sources[0].contents).toString();
-  try {
-    if (options.test !== undefined) {
-      const test = whileValid(job, commandTest(options.test, join(folder, basename(file))));
-      text = reduceWith(test, text, output, 'the test must exit with 0 on the original');
-    } else if (!options.bisect) {
-      text = reduceWith(differenceTest(job, variant, options), text, output, 'it runs as it is interpreted');
-    }
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  const onlyBisects = options.bisect && options.test === undefined;
+  if (onlyBisects && options.output !== undefined)
+    throw new UsageError('--bisect writes no file unless --test is given too, so -o would do nothing');
+  const original = Buffer.from(sourceBytes(compiler, job.sources[0])).toString();
+  const text = onlyBisects ? original : await reduceFile(job, original, variant, options);
   if (!options.bisect) return 0;
   const optional = [...(variant.machine.passes ?? []), ...compiler.services.all(MACHINE_PASS)].filter(
     (pass) => !pass.required,
   );
-  console.log(
+  print(
     bisect(compiler, trialOf(file, text, options), variant, [...new Set(optional.map(({ name }) => name))]),
   );
   return 0;

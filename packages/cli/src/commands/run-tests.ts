@@ -1,5 +1,6 @@
 import { CompileError, isInternal, type Module } from '@muster/core-ir';
 import { GuestFault, type Instance, ProgramExit } from '@muster/runtime';
+import { printError, report } from '../streams.js';
 
 /** The `.mu` library's count of the checks that have failed. */
 const FAILURE_COUNT = 'mu.num-test-failures';
@@ -27,7 +28,7 @@ function runsToItsEnd(instance: Instance, name: string): boolean {
     instance.call(name, []);
     return true;
   } catch (error) {
-    if (error instanceof GuestFault) console.error(error.report());
+    if (error instanceof GuestFault) printError(error.report());
     else if (!(error instanceof ProgramExit)) throw error;
     return false;
   }
@@ -43,8 +44,8 @@ export function runTests(instance: Instance): number {
     const before = failedChecks();
     const passes = runsToItsEnd(instance, name) && failedChecks() === before;
     if (!passes) failed++;
-    process.stdout.write(`${passes ? 'ok  ' : 'FAIL'} ${name}\n`);
+    report(`${passes ? 'ok  ' : 'FAIL'} ${name}`);
   }
-  process.stdout.write(`${tests.length - failed} passed, ${failed} failed\n`);
+  report(`${tests.length - failed} passed, ${failed} failed`);
   return failed > 0 ? 1 : 0;
 }

@@ -7,10 +7,11 @@ import {
   ProgramExit,
   type Trap,
 } from '@muster/runtime';
-import { compileOptions, reportOn } from '../compile-options.js';
+import { checkEngineFlags, compileOptions, reportOn } from '../compile-options.js';
 import { asUsage } from '../errors.js';
 import { startJob } from '../job.js';
 import type { EngineOptions } from '../options.js';
+import { printError, report, writeOut } from '../streams.js';
 import { printTally } from '../tally.js';
 import { runTests, testExports } from './run-tests.js';
 
@@ -31,7 +32,7 @@ function findEntry(module: Module, name: string): FunctionSymbol {
 }
 
 function traceTrap(trap: Trap): undefined {
-  process.stdout.write(`${JSON.stringify({ trap: trap.name, values: trap.texts() })}\n`);
+  report(JSON.stringify({ trap: trap.name, values: trap.texts() }));
 }
 
 function printStatistics(statistics: HeapStatistics): void {
@@ -39,7 +40,7 @@ function printStatistics(statistics: HeapStatistics): void {
   const { collections, milliseconds, longestPauseMilliseconds, allocatedBytes, peakLiveBytes } = statistics;
   const [total, longest] = [milliseconds.toFixed(1), longestPauseMilliseconds.toFixed(1)];
   const pauses = `${collections} collections in ${total} ms, the longest ${longest} ms`;
-  console.error(
+  printError(
     `gc: ${pauses}; ${mebibytes(allocatedBytes)} allocated, at most ${mebibytes(peakLiveBytes)} alive`,
   );
 }
@@ -70,7 +71,7 @@ function runEntry(
   }
   const lines = instance.callWithText(entry.name, args);
   instance.finishThreads();
-  process.stdout.write(lines.map((line) => `${line}\n`).join(''));
+  writeOut(lines.map((line) => `${line}\n`).join(''));
   return 0;
 }
 
@@ -84,6 +85,7 @@ export async function run(files: readonly string[], options: RunOptions): Promis
       options.engine ?? (options.profile || options.trace ? 'unicorn' : undefined),
     ),
   );
+  checkEngineFlags(engine, options);
   const machine = job.machine(job.target.cpuFor(engine.cpuKind));
   const settings = await compileOptions(compiler, machine, options);
   const { module, diagnostics } = readSources(compiler, machine, job.sources);
@@ -102,13 +104,13 @@ export async function run(files: readonly string[], options: RunOptions): Promis
   );
   reportOn(diagnostics, settings);
   const profile = options.profile ? asUsage(() => instance.startProfile()) : undefined;
-  if (options.trace) asUsage(() => instance.startTrace((line) => process.stderr.write(`${line}\n`)));
+  if (options.trace) asUsage(() => instance.startTrace(printError));
   try {
     return entry ? runEntry(instance, entry, files, args) : runTests(instance);
   } catch (error) {
     if (error instanceof ProgramExit) return error.status & 0xff;
     if (!(error instanceof GuestFault)) throw error;
-    console.error(error.report());
+    printError(error.report());
     return 1;
   } finally {
     if (profile) printTally('instructions', profile());

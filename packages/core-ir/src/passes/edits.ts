@@ -1,7 +1,7 @@
 import { CompileError } from '../diagnostics/diagnostics.js';
 import { didYouMean } from '../diagnostics/misspellings.js';
 import { guarded, isNamed } from '../plugins/guard.js';
-import type { AnyPass, PassSchedule, PipelineEdit, PipelineSettings } from './pass.js';
+import type { AnyPass, PassSchedule, PipelineEdit } from './pass.js';
 
 type Schedule = PassSchedule<string>;
 
@@ -9,9 +9,17 @@ const EDIT_FORMS =
   '{ insert, after }, { insert, before }, { replace, with }, { remove } or { repeat, times }';
 const MAX_REPEATS = 100;
 
-function kindOf(pass: Schedule): string {
+function kindOf(pass: Schedule): 'function' | 'module' | 'machine' {
   if ('runOnFunction' in pass) return 'function';
   return 'runOnModule' in pass ? 'module' : 'machine';
+}
+
+/** The function that does a pass's work. */
+export function codeOf(pass: Schedule): unknown {
+  return Reflect.get(
+    pass,
+    { function: 'runOnFunction', module: 'runOnModule', machine: 'run' }[kindOf(pass)],
+  );
 }
 
 /** A pass with an empty list of levels is only there to be asked for by name. */
@@ -26,10 +34,9 @@ export class EditResolver {
 
   constructor(private readonly registered: readonly Schedule[]) {}
 
-  resolve({ pipeline = [], passOptions }: PipelineSettings): PipelineSettings {
-    const edits = pipeline.map((edit) => this.resolveEdit(edit));
-    for (const name of Object.keys(passOptions ?? {})) this.named(name);
-    return { pipeline: edits, passOptions };
+  resolve(pipeline: readonly PipelineEdit[]): PipelineEdit[] {
+    if (!Array.isArray(pipeline)) throw new CompileError('"pipeline" must be a list');
+    return pipeline.map((edit) => this.resolveEdit(edit));
   }
 
   private resolveEdit(edit: PipelineEdit): PipelineEdit {
@@ -64,7 +71,9 @@ export class EditResolver {
         `the pass ${name} cannot run right ${side} ${anchor}, which does not run in its stage, ${stage}`,
       );
     }
-    return { ...edit, insert: this.adding({ ...pass, levels: isScheduled(pass) ? pass.levels : undefined }) };
+    // To name an IR pass is to ask for it at any level. A machine pass may rely on the level's register allocator.
+    const keepsLevels = isScheduled(pass) && (typeof edit.insert !== 'string' || kindOf(pass) === 'machine');
+    return { ...edit, insert: this.adding({ ...pass, levels: keepsLevels ? pass.levels : undefined }) };
   }
 
   private resolveReplacement(name: string, replacement: AnyPass | string): PipelineEdit {
@@ -85,7 +94,7 @@ export class EditResolver {
 
   private given(pass: AnyPass | string): Schedule[] {
     if (typeof pass === 'string') return this.named(pass);
-    if (isNamed(pass) && (kindOf(pass) !== 'machine' || 'run' in pass))
+    if (isNamed(pass) && typeof codeOf(pass) === 'function')
       return [guarded(pass, 'configuration', pass.name)];
     throw new CompileError(
       'a pipeline edit needs a pass or its name',
@@ -93,7 +102,8 @@ export class EditResolver {
     );
   }
 
-  private named(name: string): Schedule[] {
+  /** Every pass of a name, of which there must be one. */
+  named(name: string): Schedule[] {
     const all = [...this.registered, ...this.added];
     const passes = all.filter((pass) => pass.name === name);
     if (passes.length > 0) return passes;

@@ -5,6 +5,7 @@ import type { Services } from '../plugins/plugin.js';
 import type { Machine } from '../target/target.js';
 
 export type Level = '0' | '1' | '2' | 's';
+export const LEVELS: readonly Level[] = ['0', '1', '2', 's'];
 
 /**
  * `optimise` sees all of the IR. `lower` leaves only what back ends compile, `refine` optimises that,
@@ -23,6 +24,8 @@ export interface PassSchedule<StageName extends string> {
   readonly before?: readonly string[];
   /** All of them by default. */
   readonly levels?: readonly Level[];
+  /** The type of each option that a configuration may give it. Without this, they are those that it asks `passOption` for. */
+  readonly options?: Readonly<Record<string, 'number' | 'string' | 'boolean'>>;
   /** The program cannot be compiled without it, so `passes` does not leave it out. */
   readonly required?: boolean;
   /** The compiler sets this to the name of the pass's plugin, unless that is trusted. */
@@ -34,6 +37,8 @@ export interface FunctionPass extends PassSchedule<Stage> {
 }
 
 export interface ModulePass extends PassSchedule<Stage> {
+  /** The passes that it runs within itself, as `passesOfStage` edits them. */
+  readonly inner?: readonly FunctionPass[];
   runOnModule(module: Module, context: PassContext): unknown;
 }
 
@@ -76,6 +81,8 @@ export interface CompileOptions {
   /** Runs these optional IR passes, in this order, instead of the level's. */
   readonly passes?: readonly string[];
   readonly disablePasses?: readonly string[];
+  /** The level and passes are a tool's trial, so it is no error if they leave a configuration's edits or options idle. */
+  readonly exploratory?: boolean;
   readonly printAfter?: readonly string[];
   /** Receives what `printAfter` prints. */
   readonly print?: (text: string) => void;

@@ -1,7 +1,7 @@
 import { CompileError } from '../diagnostics/diagnostics.js';
 import { didYouMean } from '../diagnostics/misspellings.js';
 import { edited } from './edits.js';
-import { type Pass, type PassOptions, type PassSchedule, STAGES } from './pass.js';
+import { LEVELS, type Pass, type PassOptions, type PassSchedule, STAGES } from './pass.js';
 
 function described({ name, plugin }: PassSchedule<string>): string {
   return plugin === undefined ? name : `${name} (of the plugin ${plugin})`;
@@ -32,9 +32,19 @@ function sorted<Each extends PassSchedule<string>>(passes: readonly Each[]): Eac
   return order;
 }
 
+export function checkLevels(pass: PassSchedule<string>): void {
+  const { levels = [] } = pass;
+  if (!Array.isArray(levels) || !levels.every((level) => LEVELS.includes(level)))
+    throw new CompileError(
+      `the pass ${described(pass)} has the levels ${JSON.stringify(levels)}`,
+      "list some of '0', '1', '2' and 's', as strings",
+    );
+}
+
 /** Stages run in their order, so an untrusted plugin is told if its pass asks for another. */
 export function checkStages(passes: readonly PassSchedule<string>[], stages: readonly string[]): void {
   for (const pass of passes.filter(({ plugin }) => plugin !== undefined)) {
+    checkLevels(pass);
     const place = stages.indexOf(pass.stage);
     if (place < 0)
       throw new CompileError(
@@ -103,7 +113,11 @@ function named(passes: readonly Pass[], names: readonly string[]): Pass[] {
 /** The IR passes that a compilation runs, in order. */
 export function buildPipeline(passes: readonly Pass[], options: PassOptions): Pass[] {
   checkStages(passes, STAGES);
-  const chosen = options.passes && named(passes, options.passes).filter((pass) => !pass.required);
+  const chosen =
+    options.passes &&
+    named(passes, options.passes).filter(
+      (pass) => !pass.required && !options.disablePasses?.includes(pass.name),
+    );
   return STAGES.flatMap((stage) => {
     const usual = pipelineOfStage(passes, stage, options);
     if (!chosen) return usual;

@@ -1,6 +1,7 @@
 import { CLIENT_INSTRUCTIONS } from '../client-api/instructions.js';
 import { CompileError, Diagnostics } from '../diagnostics/diagnostics.js';
 import { unknownName } from '../diagnostics/misspellings.js';
+import { refuseOtherForms } from '../diagnostics/source-text.js';
 import { COMMON_INSTRUCTIONS } from '../ir/common-instructions.js';
 import { FAULT, type IntrinsicDefinition } from '../ir/intrinsic.js';
 import { Module } from '../ir/module.js';
@@ -8,7 +9,9 @@ import { ProgramScope } from '../ir/program-scope.js';
 import { EditResolver } from '../passes/edits.js';
 import type { CompileOptions, Pass, PassOptions, PassSchedule, PipelineSettings } from '../passes/pass.js';
 import { PassManager } from '../passes/pass-manager.js';
+import { CheckedPassOptions } from '../passes/pass-option.js';
 import { buildPipeline } from '../passes/pipeline.js';
+import { checkRequests } from '../passes/requests.js';
 import type { ObjectCode } from '../target/object-code.js';
 import type { Machine, Target, TargetOptions } from '../target/target.js';
 import { PluginContainer } from './container.js';
@@ -19,6 +22,7 @@ import {
   INTRINSICS,
   OUTPUT_FORMAT,
   type OutputFormat,
+  type OutputOption,
   type OutputOptions,
   PASS,
   TARGET,
@@ -26,6 +30,19 @@ import {
 
 /** The back-end kit owns this token. Pipeline edits need only the names and stages of its passes. */
 const MACHINE_PASS = token<PassSchedule<string>>('machine-pass');
+
+/** A whole configuration may be given for the settings. Its other parts are for whoever gathers the plugins. */
+const SETTINGS = ['pipeline', 'passOptions', 'plugins', 'register'];
+const OUTPUT_OPTIONS = ['base', 'ram', 'functionSections', 'debug'] as const;
+
+/** The options that are set and that a format would ignore. */
+export function ignoredOptions(
+  format: Pick<OutputFormat, 'options'>,
+  options: CompileOptions & OutputOptions,
+): OutputOption[] {
+  const isSet = (key: OutputOption): boolean => (options[key] ?? false) !== false;
+  return OUTPUT_OPTIONS.filter((key) => isSet(key) && format.options && !format.options.includes(key));
+}
 
 function choose<Choice extends { name: string }>(what: string, name: string, choices: Choice[]): Choice {
   const choice = choices.findLast((each) => each.name === name);
@@ -43,6 +60,7 @@ export class Compiler {
   /** The passes that the settings have inserted, or put in others' places. */
   readonly addedPasses: readonly PassSchedule<string>[] = [];
   private readonly settings: PipelineSettings = {};
+  private readonly configured: CheckedPassOptions | undefined;
   private readonly intrinsics: ReadonlyMap<string, IntrinsicDefinition>;
   private readonly machines = new Map<string, Machine>();
 
@@ -58,15 +76,33 @@ export class Compiler {
       ...this.services.all(INTRINSICS).flat(),
     ];
     this.intrinsics = new Map(definitions.map((definition) => [definition.name, definition]));
-    if (!settings.pipeline && !settings.passOptions) return;
-    const ofTargets = this.services.all(TARGET).flatMap(({ name }) => this.machine(name).passes ?? []);
-    const resolver = new EditResolver([
-      ...this.services.all(PASS),
-      ...this.services.all(MACHINE_PASS),
-      ...ofTargets,
-    ]);
-    this.settings = resolver.resolve(settings);
+    const unknown = Object.keys(settings).find((key) => !SETTINGS.includes(key));
+    if (unknown !== undefined) throw unknownName('setting', unknown, SETTINGS.slice(0, 2));
+    if (settings.pipeline === undefined && settings.passOptions === undefined) return;
+    const resolver = new EditResolver(this.registeredPasses());
+    const pipeline = resolver.resolve(settings.pipeline ?? []);
+    this.configured = new CheckedPassOptions(settings.passOptions, (name) => resolver.named(name));
+    this.settings = { pipeline, passOptions: this.configured.values };
     this.addedPasses = resolver.added;
+  }
+
+  private registeredPasses(): PassSchedule<string>[] {
+    // A trusted back end's passes have only the options that they declare.
+    const ofTargets = this.services.all(TARGET).flatMap((target) => {
+      const { passes = [] } = this.machine(target.name);
+      return 'plugin' in target ? passes : passes.map((pass) => ({ options: {}, ...pass }));
+    });
+    return [...this.services.all(PASS), ...this.services.all(MACHINE_PASS), ...ofTargets];
+  }
+
+  /** Refuses the edits, pass options and names of passes that would do nothing in a compilation. */
+  checkRequests(machine: Machine, options: CompileOptions): void {
+    const passes = {
+      ir: this.services.all(PASS),
+      machine: [...(machine.passes ?? []), ...this.services.all(MACHINE_PASS)],
+      all: () => [...this.registeredPasses(), ...this.addedPasses],
+    };
+    checkRequests(passes, this.passOptions(options));
   }
 
   /** What passes see of a compilation's options. */
@@ -94,10 +130,14 @@ export class Compiler {
 
   frontendFor(fileName: string, bytes?: Uint8Array): Frontend {
     const frontends = this.services.all(FRONTEND);
+    const claiming = (spelt: (name: string) => string): Frontend | undefined =>
+      frontends.findLast(({ extensions }) => extensions.some((end) => spelt(fileName).endsWith(spelt(end))));
     const frontend =
       frontends.findLast((each) => bytes && each.recognises?.(bytes)) ??
-      frontends.findLast((each) => each.extensions.some((end) => fileName.endsWith(end)));
+      claiming((name) => name) ??
+      claiming((name) => name.toLowerCase());
     if (frontend) return frontend;
+    if (bytes) refuseOtherForms(fileName, bytes);
     const known = frontends.flatMap((each) => each.extensions).join(', ');
     throw new CompileError(`no front end reads ${fileName}`, `files are told apart by extension: ${known}`);
   }
@@ -121,9 +161,11 @@ export class Compiler {
     options: CompileOptions = {},
     diagnostics?: Diagnostics,
   ): PassManager {
+    this.checkRequests(machine, options);
     const collected = diagnostics ?? new Diagnostics(module.sources);
     const manager = new PassManager(module, machine, this.passOptions(options), this.services, collected);
     manager.run(this.pipeline(options));
+    this.configured?.refuseUnread();
     return manager;
   }
 
@@ -137,6 +179,7 @@ export class Compiler {
     const manager = this.transform(module, machine, options, diagnostics);
     const code = machine.compile(module, manager);
     manager.diagnostics.throwIfErrors();
+    this.configured?.refuseUnread();
     return code;
   }
 
@@ -148,6 +191,16 @@ export class Compiler {
     options: CompileOptions & OutputOptions = {},
     diagnostics?: Diagnostics,
   ): Uint8Array {
+    const [ignored] = ignoredOptions(format, options);
+    if (ignored)
+      throw new CompileError(`the option ${ignored} does nothing in the output format ${format.name}`);
+    for (const key of ['base', 'ram'] as const) {
+      const address = options[key] ?? 0;
+      if (!Number.isSafeInteger(address) || address < 0)
+        throw new CompileError(
+          `the option ${key} must be a whole number, not ${JSON.stringify(String(address))}`,
+        );
+    }
     format.prepare?.(module, machine);
     const settings = { ...options, destination: format.destination, listing: format.needsListing };
     return format.write(this.compile(module, machine, settings, diagnostics), machine, options);

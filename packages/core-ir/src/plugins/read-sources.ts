@@ -1,4 +1,5 @@
 import { Diagnostics } from '../diagnostics/diagnostics.js';
+import { plainText } from '../diagnostics/source-text.js';
 import type { Module } from '../ir/module.js';
 import type { ProgramScope } from '../ir/program-scope.js';
 import type { Machine } from '../target/target.js';
@@ -18,6 +19,17 @@ export interface SourceModule {
   readonly diagnostics: Diagnostics;
 }
 
+function prepared(compiler: Compiler, { name, contents }: Source): [Frontend, Uint8Array] {
+  const bytes = typeof contents === 'string' ? new TextEncoder().encode(contents) : contents;
+  const frontend = compiler.frontendFor(name, bytes);
+  return [frontend, frontend.text ? plainText(name, bytes, frontend.text) : bytes];
+}
+
+/** A file's bytes as its front end is given them. */
+export function sourceBytes(compiler: Compiler, source: Source): Uint8Array {
+  return prepared(compiler, source)[1];
+}
+
 /** Reads files into one verified module. Throws a `CompileError` with all that is wrong. */
 export function readSources(
   compiler: Compiler,
@@ -29,10 +41,9 @@ export function readSources(
   const diagnostics = new Diagnostics(module.sources);
   const context = { diagnostics, target: compiler.target(machine.target), syntaxOnly };
   const used = new Set<Frontend>();
-  for (const { name, contents } of sources) {
-    const bytes = typeof contents === 'string' ? new TextEncoder().encode(contents) : contents;
-    const frontend = compiler.frontendFor(name, bytes);
-    frontend.read(module.sources.add(name, bytes), module, context);
+  for (const source of sources) {
+    const [frontend, bytes] = prepared(compiler, source);
+    frontend.read(module.sources.add(source.name, bytes), module, context);
     used.add(frontend);
   }
   for (const frontend of used) frontend.finish?.(module, context);

@@ -1,5 +1,6 @@
 import type { Diagnostics } from '../diagnostics/diagnostics.js';
 import type { SourceFile } from '../diagnostics/source.js';
+import type { TextSyntax } from '../diagnostics/source-text.js';
 import type { Body } from '../ir/body.js';
 import type { Block, Instruction, Type, Value } from '../ir/ids.js';
 import type { IntrinsicDefinition } from '../ir/intrinsic.js';
@@ -20,8 +21,10 @@ export interface ReadContext {
 
 export interface Frontend {
   readonly name: string;
-  /** With the dot. */
+  /** With the dot. They match in either case. */
   readonly extensions: readonly string[];
+  /** For a language of UTF-8 text. Other encodings are then refused, and a line that ends in CR alone is given LF instead. */
+  readonly text?: TextSyntax;
   /** Whether a file is one of its own whatever its name, as a magic number shows. */
   recognises?(bytes: Uint8Array): boolean;
   /** The LLVM-style target triple that a file names for itself, if any. */
@@ -59,10 +62,14 @@ export interface OutputOptions {
   readonly functionSections?: boolean | undefined;
 }
 
+export type OutputOption = keyof OutputOptions | 'debug';
+
 export interface OutputFormat {
   /** What `--emit` calls it. */
   readonly name: string;
   readonly destination: 'object' | 'image';
+  /** The options that it heeds, so that the others are refused. Without this, none is. */
+  readonly options?: readonly OutputOption[];
   readonly needsListing?: boolean;
   readonly executable?: boolean;
   /** Adds what the format needs to the module, before it is compiled. */

@@ -203,18 +203,13 @@ class Inliner {
     const callCost = instructionCost(body, call);
     if (!isRoot(callee) && this.references.get(callee) === 1 && frequency >= COLD_FREQUENCY)
       return LIMITS.only;
-    const { level } = this.context;
-    if (
-      level !== '2' ||
-      body.owner.attributes.optimiseSize ||
-      frequency < COLD_FREQUENCY ||
-      callee.attributes.cold
-    )
-      return callCost;
+    // Where size comes first, only a limit that is asked for lets the code grow.
+    const mindsSize = this.context.level !== '2' || body.owner.attributes.optimiseSize;
+    const usual = passOption(this.context, 'inline', 'limit', mindsSize ? Number.NaN : LIMITS.usual);
+    if (Number.isNaN(usual) || frequency < COLD_FREQUENCY || callee.attributes.cold) return callCost;
     const isTelling = (arg: Value): boolean =>
       body.isConstant(arg) || (body.op(arg) === Op.SLOT && body.type(arg) === Types.ptr);
     const bonus = Math.min(body.args(call, 1).filter(isTelling).length, 3) * LIMITS.bonusForArgument;
-    const usual = passOption(this.context, 'inline', 'limit', LIMITS.usual);
     return (frequency >= HOT_FREQUENCY ? LIMITS.hotFactor * usual : usual) + bonus;
   }
 

@@ -24,7 +24,8 @@ const read: Frontend['read'] = (file, module, { diagnostics }) => {
   const emit = new Emitter(body);
   const stack: Value[] = [];
   // Positions count bytes, and this decoding makes one character of each.
-  for (const { 0: word, index } of new TextDecoder('latin1').decode(file.bytes).matchAll(/\S+/g)) {
+  for (const { 0: word, index } of new TextDecoder('latin1').decode(file.bytes).matchAll(/#.*|[^\s#]+/g)) {
+    if (word.startsWith('#')) continue;
     emit.position = file.base + index;
     const op = OPERATORS.get(word);
     if (word === 'x') {
@@ -47,6 +48,11 @@ export default function plugin(): Plugin {
     name: 'placeholder',
     apiVersion: API_VERSION,
     register: (registry) =>
-      registry.add(FRONTEND, { name: 'placeholder', extensions: ['.placeholder'], read }),
+      registry.add(FRONTEND, {
+        name: 'placeholder',
+        extensions: ['.placeholder'],
+        text: { comment: '#' },
+        read,
+      }),
   };
 }
