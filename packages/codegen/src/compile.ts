@@ -142,5 +142,5 @@ export function compileModule(module: Module, isa: InstructionSet, context: Pass
   // Legalising can add functions and rename symbols, so it ends before any code names one.
   for (const body of module.bodies()) compiler.legalise(body);
   const functions = compileAll(module, (body) => compiler.compile(body), context);
-  return { functions, ...emitData(module, context.machine.object) };
+  return { functions, ...emitData(module, context.machine.object, context.options) };
 }

@@ -46,11 +46,20 @@ export type {
 } from './ir/intrinsic.js';
 export { nearestIntrinsicHint } from './ir/intrinsic.js';
 export type { AliasTag, Module } from './ir/module.js';
+export {
+  boundNames,
+  dataAlign,
+  isSectionBound,
+  isZeroedSection,
+  listedFunctions,
+  namedSections,
+  refuseSplitSections,
+  sectionMembers,
+} from './ir/named-sections.js';
 export { Effect, type Form, type TypeClass } from './ir/opcode-table.js';
 export * from './ir/opcodes.js';
 export { type Definitions, ProgramScope } from './ir/program-scope.js';
 export { floatFromBits, floatToBits, Outcome, type Scalar, shiftCountMask } from './ir/semantics.js';
-export { listedFunctions } from './ir/start-up-lists.js';
 export { referencesOf, symbolUses } from './ir/symbol-references.js';
 export * from './ir/symbols.js';
 export { TAGREF, type TagrefField } from './ir/tagref.js';
@@ -65,6 +74,7 @@ export { Compiler, ignoredOptions } from './plugins/compiler.js';
 export * from './plugins/plugin.js';
 export { readSources, type Source, type SourceModule, sourceBytes } from './plugins/read-sources.js';
 export * from './plugins/tokens.js';
+export { isPreserved, type SegmentKind } from './target/arrange.js';
 export type * from './target/frame-table.js';
 export type * from './target/line-table.js';
 export * from './target/link.js';

@@ -15,6 +15,7 @@ export const PROPERTY_WORDS: ReadonlyMap<string, Partial<SymbolProperties>> = ne
   ['HIDDEN', { visibility: 'hidden' }],
   ['PROTECTED', { visibility: 'protected' }],
   ['LOCAL', { local: true }],
+  ['RETAIN', { retained: true }],
 ] as const);
 
 export const ATTRIBUTE_WORDS: ReadonlyMap<string, FunctionAttributes> = new Map([

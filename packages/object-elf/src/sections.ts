@@ -1,4 +1,10 @@
-import type { Chunk, ObjectCode, SectionKind } from '@muster/core-ir';
+import {
+  type Chunk,
+  CompileError,
+  isZeroedSection,
+  type ObjectCode,
+  type SectionKind,
+} from '@muster/core-ir';
 import { SectionFlag, SectionType } from './elf/elf-file.js';
 
 /** The chunks that share an output section. */
@@ -6,10 +12,10 @@ export interface ChunkGroup {
   readonly name: string;
   readonly type: number;
   readonly flags: number;
-  readonly chunks: readonly Chunk[];
+  readonly chunks: Chunk[];
 }
 
-const { alloc, write, execute } = SectionFlag;
+const { alloc, write, execute, retain } = SectionFlag;
 
 const STANDARD_SECTIONS: Readonly<Record<SectionKind, { name: string; flags: number }>> = {
   text: { name: '.text', flags: alloc | execute },
@@ -24,7 +30,7 @@ const TYPES_BY_NAME: readonly (readonly [RegExp, number])[] = [
   [/^\.init_array($|\.)/, SectionType.initArray],
   [/^\.fini_array($|\.)/, SectionType.finiArray],
   [/^\.preinit_array($|\.)/, SectionType.preinitArray],
-  [/^\.note($|\.)/, SectionType.note],
+  [/^\.note/, SectionType.note],
 ];
 
 /** A common symbol has no section: the linker merges it with its namesakes and finds it room. */
@@ -32,27 +38,36 @@ export function isCommon(chunk: Chunk): boolean {
   return chunk.linkage === 'common' && chunk.section === 'bss' && chunk.sectionName === undefined;
 }
 
-/** Sorts chunks into sections. With `separate`, each gets its own, so that a linker can drop unused ones. */
-export function groupChunks(code: ObjectCode, separate: boolean): ChunkGroup[] {
-  const members = new Map<string, Chunk[]>();
-  for (const chunk of [...code.functions, ...code.data]) {
-    if (isCommon(chunk)) continue;
-    const standard = STANDARD_SECTIONS[chunk.section].name;
-    const name = chunk.sectionName ?? (separate ? `${standard}.${chunk.name}` : standard);
-    const chunks = members.get(name);
-    if (chunks === undefined) members.set(name, [chunk]);
-    else chunks.push(chunk);
-  }
-  return [...members].map(([name, chunks]) => ({
-    name,
-    type: sectionType(name, chunks),
-    flags: chunks.reduce((flags, chunk) => flags | STANDARD_SECTIONS[chunk.section].flags, 0),
-    chunks,
-  }));
+function sectionType(name: string, chunk: Chunk): number {
+  if (!isZeroedSection(name))
+    return TYPES_BY_NAME.find(([pattern]) => pattern.test(name))?.[1] ?? SectionType.progbits;
+  if (chunk.section === 'bss') return SectionType.nobits;
+  throw new CompileError(`${chunk.name} is not all zeroes, but its section ${name} stores nothing else`);
 }
 
-function sectionType(name: string, chunks: readonly Chunk[]): number {
-  const isZeroed = /^\.(bss|noinit)($|\.)/.test(name) && chunks.every((chunk) => chunk.section === 'bss');
-  if (isZeroed) return SectionType.nobits;
-  return TYPES_BY_NAME.find(([pattern]) => pattern.test(name))?.[1] ?? SectionType.progbits;
+/**
+ * Sorts chunks into sections. With `separate`, each gets its own, so that a linker can drop unused ones. A chunk whose
+ * flags differ from those of the one before it starts another section of the same name, and the linker joins them.
+ */
+export function groupChunks(code: ObjectCode, separate: boolean): ChunkGroup[] {
+  const retained = new Set(code.retained);
+  const groups: ChunkGroup[] = [];
+  const latest = new Map<string, ChunkGroup>();
+  for (const chunk of [...code.functions, ...code.data]) {
+    if (isCommon(chunk)) continue;
+    const standard = STANDARD_SECTIONS[chunk.section];
+    const isRetained = retained.has(chunk.name);
+    const name =
+      chunk.sectionName ?? (separate || isRetained ? `${standard.name}.${chunk.name}` : standard.name);
+    const type = sectionType(name, chunk);
+    const flags = standard.flags | (isRetained ? retain : 0);
+    let group = latest.get(name);
+    if (group?.flags !== flags) {
+      group = { name, type, flags, chunks: [] };
+      groups.push(group);
+      latest.set(name, group);
+    }
+    group.chunks.push(chunk);
+  }
+  return groups;
 }

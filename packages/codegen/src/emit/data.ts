@@ -4,27 +4,41 @@ import {
   type Chunk,
   type DataContents,
   type DataSymbol,
+  dataAlign,
   isDefined,
+  isZeroedSection,
   type Module,
   type ModuleSymbol,
   type ObjectCode,
   type ObjectDescriptor,
+  type PassOptions,
   type SectionKind,
+  sectionMembers,
 } from '@muster/core-ir';
 
-const DEFAULT_ALIGN = 8;
 const LITERAL_PREFIX = '.Lliteral.';
 const NO_BYTES = new Uint8Array(0);
 
-function sectionOf(symbol: DataSymbol, { bytes, addresses }: DataContents): SectionKind {
-  if (symbol.readOnly) return addresses.every((address) => address.relative) ? 'rodata' : 'relro';
-  const isZero = addresses.length === 0 && bytes.every((byte) => byte === 0);
-  return isZero && symbol.sectionName === undefined ? 'bss' : 'data';
+/** `isMovable` says that a dynamic linker may have to patch addresses. */
+function sectionOf(
+  { readOnly, sectionName }: DataSymbol,
+  { bytes, addresses }: DataContents,
+  isMovable: boolean,
+): SectionKind {
+  const mayBeZeroed = sectionName === undefined ? !readOnly : isZeroedSection(sectionName);
+  if (mayBeZeroed && addresses.length === 0 && bytes.every((byte) => byte === 0)) return 'bss';
+  if (!readOnly) return 'data';
+  return isMovable && addresses.some((address) => !address.relative) ? 'relro' : 'rodata';
 }
 
-function dataChunk(symbol: DataSymbol, contents: DataContents, object: ObjectDescriptor): Chunk {
+function dataChunk(
+  symbol: DataSymbol,
+  contents: DataContents,
+  object: ObjectDescriptor,
+  isMovable: boolean,
+): Chunk {
   const { name, sectionName, linkage, visibility, size } = symbol;
-  const section = sectionOf(symbol, contents);
+  const section = sectionOf(symbol, contents, isMovable);
   const bytes = section === 'bss' ? NO_BYTES : new Uint8Array(size);
   if (section !== 'bss') bytes.set(contents.bytes);
   const relocations = contents.addresses.map(({ offset, symbol: target, addend, relative }) => {
@@ -41,7 +55,7 @@ function dataChunk(symbol: DataSymbol, contents: DataContents, object: ObjectDes
     sectionName,
     linkage,
     visibility,
-    align: symbol.align || DEFAULT_ALIGN,
+    align: dataAlign(symbol),
     size,
     bytes,
     relocations,
@@ -64,23 +78,33 @@ export function isLiteral(symbol: ModuleSymbol): symbol is DataSymbol & { conten
 function symbolsInOrder(module: Module): ModuleSymbol[] {
   const symbols = [...module.liveSymbols()];
   const literals = symbols.filter(isLiteral).sort((a, b) => b.size - a.size || (a.name < b.name ? -1 : 1));
-  return [...symbols.filter((symbol) => !isLiteral(symbol)), ...literals];
+  const later = new Set([...sectionMembers(module), ...literals]);
+  return [...symbols.filter((symbol) => !later.has(symbol)), ...later];
 }
 
 /** All of a module's object code but its functions. */
-export function emitData(module: Module, object: ObjectDescriptor): Omit<ObjectCode, 'functions'> {
+export function emitData(
+  module: Module,
+  object: ObjectDescriptor,
+  options: PassOptions,
+): Omit<ObjectCode, 'functions'> {
+  const isMovable =
+    options.positionIndependent ?? module.positionIndependent ?? module.layout.pointerBytes === 8;
+  const retained: string[] = [];
   const data: Chunk[] = [];
   const aliases: Alias[] = [];
   const weakImports: string[] = [];
   for (const symbol of symbolsInOrder(module)) {
     const { name, linkage, visibility } = symbol;
     if (symbol.kind === 'cell') data.push(cellChunk(module, symbol));
-    if (symbol.kind === 'data' && symbol.contents) data.push(dataChunk(symbol, symbol.contents, object));
+    if (symbol.kind === 'data' && symbol.contents)
+      data.push(dataChunk(symbol, symbol.contents, object, isMovable));
     if (symbol.kind === 'alias')
       aliases.push({ name, linkage, visibility, target: symbol.target.name, offset: symbol.offset });
     if (linkage === 'weak' && !isDefined(symbol)) weakImports.push(name);
+    if (symbol.retained) retained.push(name);
   }
-  return { data, aliases, weakImports };
+  return { data, aliases, weakImports, retained };
 }
 
 /** A read-only datum with these bytes, shared by the whole module. */

@@ -233,6 +233,7 @@ export class Module {
       local: options.local ?? false,
       align: options.align ?? 0,
       sectionName: options.sectionName,
+      retained: options.retained ?? false,
       position: options.position ?? 0,
     };
   }

@@ -16,6 +16,8 @@ export interface SymbolProperties {
   /** 0 for the natural alignment. */
   align: number;
   sectionName: string | undefined;
+  /** Neither the optimiser nor a linker may drop it. */
+  retained: boolean;
   position: Position;
 }
 

@@ -1,9 +1,8 @@
 import { CompileError } from '../diagnostics/diagnostics.js';
-import type { Chunk, ObjectCode, Relocation, SectionKind } from './object-code.js';
+import { boundNamed, boundNames, CALL_LISTS, namedSections } from '../ir/named-sections.js';
+import { arrange, type SegmentKind } from './arrange.js';
+import type { Chunk, ObjectCode, Relocation } from './object-code.js';
 import type { Machine } from './target.js';
-
-/** `code` is executable, `constants` is read-only once linked, and `variables` is writable. */
-export type SegmentKind = 'code' | 'constants' | 'variables';
 
 export interface Segment {
   readonly kind: SegmentKind;
@@ -19,7 +18,7 @@ export interface Image {
   readonly segments: Readonly<Record<SegmentKind, Segment>>;
   /** The address of each chunk's first byte. */
   readonly placements: ReadonlyMap<Chunk, number>;
-  /** What each defined name means as a pointer: a function's has the target's code address bias. */
+  /** What each defined name and each bound of a section means as a pointer: a function's has the target's code address bias. */
   readonly symbols: ReadonlyMap<string, number>;
 }
 
@@ -27,26 +26,15 @@ export interface LinkOptions {
   /** Finds room for a segment, which may be empty. Called for code, constants and variables, in that order. */
   allocate(kind: SegmentKind, size: number, align: number): number;
   /** The address of a symbol that the code does not define. Called once all segments are allocated. */
-  resolve?(name: string, segments: Image['segments']): number | undefined;
+  resolve?(name: string, image: Image): number | undefined;
 }
 
 type LinkMachine = Pick<Machine, 'layout' | 'object'>;
 
-const SEGMENT_OF_SECTION: Readonly<Record<SectionKind, SegmentKind>> = {
-  text: 'code',
-  rodata: 'constants',
-  relro: 'constants',
-  data: 'variables',
-  bss: 'variables',
-};
-
-/** Processors look for their vector table at the very start of an image. */
-const VECTOR_SECTION = '.vectors';
-
 /** Places every chunk and applies its relocations. Undefined symbols are one error that names them all. */
 export function link(code: ObjectCode, machine: LinkMachine, options: LinkOptions): Image {
   const offsetTable = globalOffsetTable(code, machine);
-  const members = segmentMembers([...code.functions, ...code.data, ...offsetTable.values()]);
+  const members = arrange([...code.functions, ...code.data, ...offsetTable.values()]);
   const placements = new Map<Chunk, number>();
   const place = (kind: SegmentKind): Segment => {
     const padding = kind === 'code' ? machine.object.codePadding : [0];
@@ -85,18 +73,6 @@ function globalOffsetTable(code: ObjectCode, { layout, object }: LinkMachine): M
     });
   }
   return entries;
-}
-
-function segmentMembers(chunks: readonly Chunk[]): Record<SegmentKind, Chunk[]> {
-  const members: Record<SegmentKind, Chunk[]> = { code: [], constants: [], variables: [] };
-  const rank = (chunk: Chunk): number => {
-    if (chunk.sectionName === VECTOR_SECTION) return 0;
-    return chunk.section === 'bss' ? 2 : 1;
-  };
-  for (const chunk of [...chunks].sort((a, b) => rank(a) - rank(b))) {
-    members[rank(chunk) === 0 ? 'code' : SEGMENT_OF_SECTION[chunk.section]].push(chunk);
-  }
-  return members;
 }
 
 /** Chunks laid end to end, each at its alignment. */
@@ -153,6 +129,11 @@ function definedSymbols(
   placements: Image['placements'],
 ): Map<string, number> {
   const symbols = new Map<string, number>();
+  for (const [section, members] of namedSections([...code.functions, ...code.data])) {
+    const [first, last] = [members[0], members[members.length - 1]];
+    const addresses = [placements.get(first) as number, (placements.get(last) as number) + last.size];
+    for (const [side, name] of boundNames(section).entries()) symbols.set(name, addresses[side]);
+  }
   for (const chunk of code.functions) {
     symbols.set(chunk.name, (placements.get(chunk) as number) + object.codeAddressBias);
   }
@@ -164,6 +145,11 @@ function definedSymbols(
   return symbols;
 }
 
+/** Both bounds of a call list that has no members. */
+function emptyListAt(name: string, { segments }: Image): number | undefined {
+  return CALL_LISTS.includes(boundNamed(name)?.section ?? '') ? segments.constants.address : undefined;
+}
+
 /** Weak imports that nothing defines are left out. */
 function resolveImports(code: ObjectCode, image: Image, options: LinkOptions): Map<string, number> {
   const imports = new Map<string, number>();
@@ -172,7 +158,7 @@ function resolveImports(code: ObjectCode, image: Image, options: LinkOptions): M
   for (const chunk of image.placements.keys()) {
     for (const { symbol } of chunk.relocations) {
       if (image.symbols.has(symbol) || imports.has(symbol) || missing.has(symbol)) continue;
-      const address = options.resolve?.(symbol, image.segments);
+      const address = options.resolve?.(symbol, image) ?? emptyListAt(symbol, image);
       if (address !== undefined) imports.set(symbol, address);
       else if (!weak.has(symbol)) missing.set(symbol, chunk.name);
     }

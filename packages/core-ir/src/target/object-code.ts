@@ -78,4 +78,6 @@ export interface ObjectCode {
   readonly aliases: readonly Alias[];
   /** Undefined symbols that may stay so, and are then null. */
   readonly weakImports: readonly string[];
+  /** The chunks that a linker must keep, even if nothing refers to them. */
+  readonly retained?: readonly string[];
 }

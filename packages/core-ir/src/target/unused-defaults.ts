@@ -15,6 +15,7 @@ export function withoutUnusedDefaults(code: ObjectCode): ObjectCode {
     const chunk = unused.get(name);
     if (chunk && unused.delete(name)) reached.push(chunk);
   };
+  for (const name of code.retained ?? []) reach(name);
   for (const { target } of code.aliases) reach(target);
   for (const chunk of reached) for (const { symbol } of chunk.relocations) reach(symbol);
   return { ...code, functions: code.functions.filter((chunk) => !unused.has(chunk.name)) };

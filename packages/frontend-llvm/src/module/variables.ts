@@ -16,8 +16,8 @@ const DEFAULT_PRIORITY = 65535;
 
 /** Arrays through which a module speaks to its compiler. */
 const SPECIAL_ARRAYS = new Map<string | number, (unit: Unit, type: LlvmType) => void>([
-  ['llvm.used', markUsed],
-  ['llvm.compiler.used', markUsed],
+  ['llvm.used', (unit, type) => markUsed(unit, type, true)],
+  ['llvm.compiler.used', (unit, type) => markUsed(unit, type, false)],
   ['llvm.global_ctors', (unit, type) => addCallList(unit, type, '.init_array')],
   ['llvm.global_dtors', (unit, type) => addCallList(unit, type, '.fini_array')],
 ]);
@@ -95,8 +95,9 @@ function defineAlias(unit: Unit, declaration: Declaration): void {
   if (symbol) Object.assign(symbol, { target, offset: total });
 }
 
-function markUsed(unit: Unit, type: LlvmType): void {
+function markUsed(unit: Unit, type: LlvmType, bindsLinker: boolean): void {
   for (const { symbol } of readInitialiser(unit, type, undefined).addresses) {
+    symbol.retained ||= bindsLinker;
     if (symbol.kind === 'function') symbol.attributes.used = true;
     if (symbol.kind === 'data') symbol.used = true;
   }
@@ -115,7 +116,13 @@ function addCallList(unit: Unit, type: LlvmType, section: string): void {
     const sectionName =
       priority === DEFAULT_PRIORITY ? section : `${section}.${`${priority}`.padStart(5, '0')}`;
     const contents = { bytes: new Uint8Array(size), addresses: [{ offset: 0, symbol, addend: 0 }] };
-    const options = { linkage: 'private', local: true, align: size, sectionName } as const;
+    const options = {
+      linkage: 'private',
+      local: true,
+      align: size,
+      sectionName,
+      position: unit.base + unit.scanner.position,
+    } as const;
     module.addData(module.unusedName(`${section}.entry`), size, contents, options).used = true;
   }
 }

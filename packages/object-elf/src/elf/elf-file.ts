@@ -17,10 +17,13 @@ export const SectionType = {
   preinitArray: 16,
 } as const;
 
-export const SectionFlag = { write: 1, alloc: 2, execute: 4, infoLink: 0x40 } as const;
+export const SectionFlag = { write: 1, alloc: 2, execute: 4, infoLink: 0x40, retain: 0x200000 } as const;
 export const SegmentType = { load: 1, gnuStack: 0x6474e551 } as const;
 export const SegmentFlag = { execute: 1, write: 2, read: 4 } as const;
 export const PAGE_SIZE = 0x1000;
+
+/** The meaning of `retain` depends on the system, which the header must then name. */
+const GNU_ABI = 3;
 
 /** Higher section numbers have special meanings. */
 const SECTION_LIMIT = 0xff00;
@@ -103,9 +106,10 @@ export class ElfFile {
 
   private fileHeader(fileType: number, entry: number, sectionTableOffset: number): ByteWriter {
     const [littleEndian, version] = [1, 1];
+    const abi = this.sections.some(({ flags = 0 }) => flags & SectionFlag.retain) ? GNU_ABI : 0;
     const segmentCount = this.programHeaders.length;
     const out = new ByteWriter(this.wordSize);
-    out.bytes([0x7f, 0x45, 0x4c, 0x46, this.wordSize / 4, littleEndian, version]).padTo(16);
+    out.bytes([0x7f, 0x45, 0x4c, 0x46, this.wordSize / 4, littleEndian, version, abi]).padTo(16);
     out.u16(fileType).u16(this.machine.object.elfMachine).u32(version);
     out
       .word(entry)

@@ -20,6 +20,13 @@ const BINDING_DIRECTIVES: Readonly<Partial<Record<Linkage, string>>> = {
   weak: '.weak',
 };
 
+const FLAG_LETTERS = [
+  [SectionFlag.alloc, 'a'],
+  [SectionFlag.write, 'w'],
+  [SectionFlag.execute, 'x'],
+  [SectionFlag.retain, 'R'],
+] as const;
+
 const TYPE_NAMES: Readonly<Record<number, string>> = {
   [SectionType.progbits]: 'progbits',
   [SectionType.nobits]: 'nobits',
@@ -36,12 +43,14 @@ export function writeAssembly(code: ObjectCode, machine: Machine, separateSectio
   const debug = new DebugDirectives(code.functions, machine);
   const chunkLines = (chunk: Chunk): string[] =>
     functions.has(chunk) ? functionLines(chunk as FunctionChunk, debug, machine) : datumLines(chunk, machine);
+  const groups = groupChunks(code, separateSections);
+  const firstOfName = new Map(groups.toReversed().map((group) => [group.name, group]));
   const lines = [
     ...header.map(directive),
     ...debug.header(),
-    ...groupChunks(code, separateSections).flatMap((group) => [
+    ...groups.flatMap((group, index) => [
       '',
-      sectionDirective(group, typeSigil),
+      sectionDirective(group, typeSigil, firstOfName.get(group.name) === group ? undefined : index),
       ...group.chunks.flatMap(chunkLines),
     ]),
     ...code.data.filter(isCommon).flatMap(commonLines),
@@ -53,10 +62,16 @@ export function writeAssembly(code: ObjectCode, machine: Machine, separateSectio
   return `${lines.join('\n')}\n`;
 }
 
-function sectionDirective({ name, type, flags }: ChunkGroup, sigil: string): string {
-  const letters = `a${flags & SectionFlag.write ? 'w' : ''}${flags & SectionFlag.execute ? 'x' : ''}`;
+/** `unique` tells a section apart from an earlier one of its name. */
+function sectionDirective(
+  { name, type, flags }: ChunkGroup,
+  sigil: string,
+  unique: number | undefined,
+): string {
+  const letters = FLAG_LETTERS.map(([flag, letter]) => (flags & flag ? letter : '')).join('');
+  const suffix = unique === undefined ? '' : `,unique,${unique}`;
   return directive(
-    `.section ${quoted(new TextEncoder().encode(name))},"${letters}",${sigil}${TYPE_NAMES[type]}`,
+    `.section ${quoted(new TextEncoder().encode(name))},"${letters}",${sigil}${TYPE_NAMES[type]}${suffix}`,
   );
 }
 

@@ -71,11 +71,12 @@ export function addStartup(module: Module, machine: Machine): void {
   supply(module, '_exit', [Types.i32], [], (emit, [status]) => end(emit, status));
   supply(module, 'abort', [], [], (emit) => end(emit, emit.word(ABORT_STATUS)));
   supply(module, 'exit', [Types.i32], [], (emit, [status]) => {
-    callAll(emit, listedFunctions(module, '.fini_array').reverse());
+    callDestructors(emit);
     end(emit, status);
   });
   supply(module, START, [Types.ptr], [], (emit, [stack]) => {
-    callAll(emit, listedFunctions(module, '.init_array'));
+    for (const each of listedFunctions(module, '.init_array'))
+      emit.call(each, mainArguments(emit, each, stack));
     const [status = emit.word(0)] = emit.body.results(emit.call(main, mainArguments(emit, main, stack)));
     const exit = emit.body.address(module.find('exit') as FunctionSymbol);
     emit.callValue(Op.CCALL, module.types.signature([Types.i32], []), exit, [
@@ -119,13 +120,18 @@ function convert(emit: Emitter, value: Value, type: Type): Value {
   const { types } = emit.body;
   const kinds = [emit.body.type(value), type].map((each) => types.kind(each));
   if (kinds.some((kind) => kind !== 'int' && kind !== 'uptr')) {
-    throw new CompileError("an executable's @main takes and returns only integers and pointers");
+    throw new CompileError(
+      "an executable's @main and constructors take and return only integers and pointers",
+    );
   }
   return kinds.includes('uptr') ? emit.convert(Op.PTRCAST, type, value) : emit.resize(value, type, true);
 }
 
-/** The kernel leaves the argument count on the stack, then the arguments, a null, and the environment. */
-function mainArguments(emit: Emitter, main: FunctionSymbol, stack: Value): Value[] {
+/**
+ * For `main`, and for constructors, which get the same. The kernel leaves the argument count on the stack, then the
+ * arguments, a null, and the environment.
+ */
+function mainArguments(emit: Emitter, callee: FunctionSymbol, stack: Value): Value[] {
   const { word, pointerBytes } = emit.body.module.layout;
   const count = emit.load(word, stack);
   const environment = emit.ptrAdd(
@@ -133,12 +139,12 @@ function mainArguments(emit: Emitter, main: FunctionSymbol, stack: Value): Value
     emit.mul(count, emit.word(pointerBytes)),
   );
   const available = [count, emit.offset(stack, pointerBytes), environment];
-  const { fields } = emit.body.types.info(main.signature);
+  const { fields } = emit.body.types.info(callee.signature);
   return fields.map((type, index) => convert(emit, available[index] ?? emit.word(0), type));
 }
 
-function callAll(emit: Emitter, functions: readonly FunctionSymbol[]): void {
+function callDestructors(emit: Emitter): void {
   const signature = emit.body.types.signature([], []);
-  for (const callee of functions)
+  for (const callee of listedFunctions(emit.body.module, '.fini_array').reverse())
     emit.callValue(Op.CCALL, signature, emit.body.address(callee, 0, Types.ptr), []);
 }

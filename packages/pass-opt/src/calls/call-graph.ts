@@ -22,7 +22,7 @@ export function postOrder(roots: Iterable<ModuleSymbol>): ModuleSymbol[] {
 }
 
 export function isRoot(symbol: ModuleSymbol): boolean {
-  if (symbol.linkage !== 'internal' && symbol.linkage !== 'private') return true;
+  if (symbol.retained || (symbol.linkage !== 'internal' && symbol.linkage !== 'private')) return true;
   if (symbol.kind === 'function') return symbol.attributes.used === true;
   return symbol.kind !== 'data' || symbol.used === true || symbol.sectionName !== undefined;
 }

@@ -3,10 +3,12 @@ import {
   FIRST_TYPE_TAG,
   isDefined,
   isRuntimeSymbol,
+  isSectionBound,
   type Machine,
   type Module,
   type ModuleSymbol,
   referencesOf,
+  refuseSplitSections,
   type ServiceName,
   type Type,
   Types,
@@ -59,12 +61,14 @@ export function refuseUnboundImports(
   isBound: (name: string) => boolean,
   foreign: ReadonlySet<string> = new Set(),
 ): void {
+  refuseSplitSections(module);
   const isUnbound = (symbol: ModuleSymbol): boolean =>
     !isDefined(symbol) &&
     module.owns(symbol.name) &&
     !foreign.has(symbol.name) &&
     symbol.linkage !== 'weak' &&
     !isRuntimeSymbol(symbol) &&
+    !isSectionBound(module, symbol) &&
     (symbol.kind !== 'function' || (symbol.convention === 'c' && !isBound(symbol.name)));
   if (![...module.liveSymbols()].some(isUnbound)) return;
   const symbols = [...module.liveSymbols()];

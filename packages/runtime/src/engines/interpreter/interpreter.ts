@@ -32,6 +32,7 @@ import {
   type StackPlan,
   stateWords,
 } from '../engine.js';
+import { layOutData } from './data-layout.js';
 import { InterpretedStack } from './interpreted-stack.js';
 import { PreparedBody } from './prepared-body.js';
 
@@ -39,7 +40,6 @@ import { PreparedBody } from './prepared-body.js';
 const FIRST_FUNCTION = 2 ** 16;
 const FUNCTION_STRIDE = 4;
 
-const MIN_DATA_ALIGN = 16;
 /** Enough for a million functions and watchpoints. */
 const STATE_ROOM = 2 ** 24;
 
@@ -77,7 +77,7 @@ export class Interpreter implements LoadedProgram {
 
   add(module: Module): void {
     const symbols = [...module.liveSymbols()];
-    this.placeData(symbols);
+    this.placeData(module);
     for (const symbol of symbols) if (!isInternal(symbol)) this.linked.set(symbol.name, symbol);
     for (const symbol of symbols) if (symbol.kind === 'data' && symbol.contents) this.initialise(symbol);
   }
@@ -139,22 +139,12 @@ export class Interpreter implements LoadedProgram {
     return address;
   }
 
-  private placeData(symbols: readonly ModuleSymbol[]): void {
-    const { layout } = this.module;
-    let end = 0;
-    let widest = MIN_DATA_ALIGN;
-    const offsets = new Map<ModuleSymbol, number>();
-    for (const symbol of symbols) {
-      if ((symbol.kind !== 'cell' && symbol.kind !== 'data') || !isDefined(symbol)) continue;
-      const start = alignUp(end, Math.max(symbol.align, MIN_DATA_ALIGN));
-      offsets.set(symbol, start);
-      end = start + Math.max(1, symbol.kind === 'cell' ? layout.size(symbol.type) : symbol.size);
-      widest = Math.max(widest, symbol.align);
-    }
+  private placeData(module: Module): void {
+    const { offsets, size, align } = layOutData(module);
     if (offsets.size === 0) return;
-    const area = this.memory.reserve(end + widest);
+    const area = this.memory.reserve(size + align);
     if (area === undefined) throw new CompileError("the program's variables do not fit in guest memory");
-    for (const [symbol, offset] of offsets) this.dataAddresses.set(symbol, alignUp(area, widest) + offset);
+    for (const [symbol, offset] of offsets) this.dataAddresses.set(symbol, alignUp(area, align) + offset);
   }
 
   private initialise(symbol: DataSymbol): void {
