@@ -100,3 +100,49 @@ test('every instruction has a position, and each statement has an instruction', 
   const statements = ECHO.split('\n').flatMap((text, index) => (/\w/.test(text) ? [index + 1] : []));
   expect(statements.filter((line) => !lines.has(line))).toEqual([]);
 });
+
+/** 800 arrays of 4 MiB each, one at a time. `stale` is a handle to the first. */
+const RECYCLING = `fn main -> _/ebx: int {
+  var h: (handle array int)
+  var stale: (handle array int)
+  var home/esi: (addr handle array int) <- address h
+  var left/edi: int <- copy 0x320
+  var sum/ebx: int <- copy 0
+  {
+    var count/ecx: int <- copy 0xffc00
+    count <- add left
+    populate home, count
+    var numbers/eax: (addr array int) <- lookup h
+    var last/eax: (addr int) <- index numbers, 0xffc00
+    increment *last
+    sum <- add *last
+    compare left, 0x320
+    {
+      break-if-!=
+      var copy-home/eax: (addr handle array int) <- address stale
+      copy-handle h, copy-home
+    }
+    free-object home
+    left <- decrement
+    compare left, 0
+    loop-if->
+  }
+  print-int32-decimal 0/screen, sum
+  var gone/eax: (addr array int) <- lookup stale
+  return 0
+}
+`;
+
+test.skipIf(!isLinuxOnX86).each(['x86_64', 'i386'])(
+  'freed memory is used again, cleared, on %s',
+  (target) => {
+    muster('build', write('recycling.mu', RECYCLING), '--target', target, '--emit', 'exe', '-o', 'recycling');
+    expect(
+      spawnSync('sh', ['-c', 'ulimit -v 100000; ./recycling'], { cwd: folder, encoding: 'utf8' }),
+    ).toMatchObject({
+      stdout: '800',
+      stderr: 'recycling.mu:27: error: the handle is stale\n',
+      status: 1,
+    });
+  },
+);

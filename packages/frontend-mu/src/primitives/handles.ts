@@ -1,6 +1,6 @@
 import { Op, Types, type Value } from '@muster/core-ir';
 import type { Context } from '../lower/context.js';
-import { allocate, allocateSequence, numberInHandle, numberInObject } from '../lower/heap.js';
+import { allocate, allocateSequence, numberInHandle, numberInObject, release } from '../lower/heap.js';
 import { elementOf } from '../types/mu-type.js';
 import { sizedTarget } from './memory.js';
 import { type Lowering, type Primitive, primitive } from './primitive.js';
@@ -23,12 +23,12 @@ function lookUp(c: Context, handle: Value, onObject?: (object: Value) => void): 
 }
 
 const free: Lowering = (c, handle) => {
-  lookUp(c, c.object(handle), (object) => c.emit.store(numberInObject(c.emit, object), c.int(0)));
+  lookUp(c, c.object(handle), (object) => release(c, object, elementOf(elementOf(handle.type))));
 };
 
 const allocateOne: Lowering = (c, handle) => {
   const type = sizedTarget(handle, elementOf(elementOf(handle.type)));
-  allocate(c, c.object(handle), c.int(c.layout.sizeOf(type)));
+  allocate(c, c.object(handle), type, c.int(c.layout.sizeOf(type)));
 };
 
 const populate: Lowering = (c, handle, count) => {
@@ -36,8 +36,15 @@ const populate: Lowering = (c, handle, count) => {
 };
 
 const areEqual: Lowering = (c, target, ...handles) => {
-  const [a, b] = handles.map((handle) => c.emit.load(Types.i32, numberInHandle(c.emit, c.addressOf(handle))));
-  c.write(target, c.emit.resize(c.emit.compare(Op.EQ, a, b), Types.i32));
+  const { emit } = c;
+  const places = handles.map((handle) => c.addressOf(handle));
+  const [a, b] = places.map((place) => emit.load(Types.i32, numberInHandle(emit, place)));
+  // In a long run the numbers come round again.
+  const [first, second] = places.map((place) => emit.load(Types.ptr, place));
+  c.write(
+    target,
+    emit.resize(emit.and(emit.compare(Op.EQ, a, b), emit.compare(Op.EQ, first, second)), Types.i32),
+  );
 };
 
 export const HANDLE_PRIMITIVES: readonly Primitive[] = [

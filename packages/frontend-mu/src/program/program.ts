@@ -132,7 +132,7 @@ export class Program {
   }
 
   /** The program and the library may each have a compound of one name. */
-  private keyOf(type: MuType): string {
+  keyOf(type: MuType): string {
     const last = partsOf(type).at(-1) as MuType;
     if (last.kind === 'compound' && !this.typeNumbers.has(last))
       this.typeNumbers.set(last, this.typeNumbers.size);
