@@ -64,6 +64,7 @@ export { referencesOf, symbolUses } from './ir/symbol-references.js';
 export * from './ir/symbols.js';
 export { TAGREF, type TagrefField } from './ir/tagref.js';
 export { Term } from './ir/term.js';
+export { bytesType, isCheckedCast, tagFits } from './managed/casts.js';
 export * from './managed/contract.js';
 export { holdsReferences, referencesLiveAcross } from './managed/references.js';
 export { receiveValues, sendValues, stateAddress } from './managed/transfer.js';

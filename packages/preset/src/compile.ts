@@ -24,7 +24,7 @@ export interface MachineOptions extends TargetOptions {
   readonly compiler?: Compiler | undefined;
 }
 
-export interface BuildOptions extends MachineOptions, CompileOptions, OutputOptions {
+export interface BuildOptions extends MachineOptions, Omit<CompileOptions, 'interruptible'>, OutputOptions {
   /** `obj` by default; or `exe`, `bin` or `asm`. */
   readonly emit?: string | undefined;
 }
@@ -45,15 +45,23 @@ export function machineFor(options: MachineOptions): Machine {
 }
 
 export function isProgram(input: Input): input is Program {
-  return typeof input === 'object' && 'addTo' in input;
+  return typeof input === 'object' && input !== null && 'addTo' in input;
+}
+
+function sourcesOf(input: string | readonly Source[]): readonly Source[] {
+  if (typeof input === 'string') return [{ name: 'input.uir', contents: input }];
+  const isFile = (file: Source): boolean =>
+    typeof file?.name === 'string' &&
+    (typeof file.contents === 'string' || file.contents instanceof Uint8Array);
+  if (Array.isArray(input) && input.every(isFile)) return input;
+  throw new TypeError(
+    'the input must be one Program, the text of a .uir file, or a list of { name, contents } files; openJit() loads several programs',
+  );
 }
 
 /** With a scope, the module is one more part of that open program. */
 export function moduleOf(input: Input, compiler: Compiler, machine: Machine, scope?: ProgramScope): Module {
-  if (!isProgram(input)) {
-    const sources = typeof input === 'string' ? [{ name: 'input.uir', contents: input }] : input;
-    return readSources(compiler, machine, sources, { scope }).module;
-  }
+  if (!isProgram(input)) return readSources(compiler, machine, sourcesOf(input), { scope }).module;
   const module = compiler.createModule(machine, scope);
   input.addTo(module);
   return module;

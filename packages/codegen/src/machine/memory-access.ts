@@ -143,6 +143,8 @@ export function mayConflict(
   if (a.memoryClass === 'spill' || b.memoryClass === 'spill')
     return a.object === b.object && a.memoryClass === b.memoryClass;
   if (a.ordered || b.ordered) return true;
+  // Under the runtime a managed program outlives a null access, and sees which stores came before it.
+  if (code.context.options.destination === 'memory' && code.body.owner.convention === 'managed') return true;
   const sameObject = a.memoryClass === b.memoryClass && a.object === b.object;
   if (sameObject && a.index === b.index) return a.offset < b.offset + b.size && b.offset < a.offset + a.size;
   if (!sameObject && a.memoryClass !== 'unknown' && b.memoryClass !== 'unknown') return false;

@@ -3,7 +3,7 @@ import { isDivision, OPCODES, Op, type Opcode } from '../ir/opcodes.js';
 import { instructionProblem } from '../verify/instruction-rules.js';
 import { TYPE_CLASSES } from '../verify/type-fit.js';
 import { type Computed, hasType, type Operand, OperandBuilder } from './operands.js';
-import { bool, i32, type ValueType, valueTypeOf, vector } from './value-types.js';
+import { anyRef, bool, i32, type ValueType, valueTypeOf, vector } from './value-types.js';
 
 /** Each operation with two operands: its opcode for integers, and for floats if it has one. */
 const BINARY = {
@@ -86,14 +86,21 @@ export class ArithmeticBuilder extends OperandBuilder {
   select(condition: Operand, ifTrue: Operand, ifFalse: Operand): Computed {
     const type = this.commonType(ifTrue, ifFalse);
     const isLanewise = hasType(condition) && condition.type.kind === 'vector';
-    return this.computed(
-      type,
-      this.emit.select(
-        this.valueOf(condition, isLanewise ? conditionFor(type) : bool),
-        this.valueOf(ifTrue, type),
-        this.valueOf(ifFalse, type),
-      ),
+    const either = this.looserType(type, ifTrue, ifFalse);
+    const chosen = this.emit.select(
+      this.valueOf(condition, isLanewise ? conditionFor(type) : bool),
+      this.valueOf(ifTrue, either),
+      this.valueOf(ifFalse, either),
     );
+    return this.constant(type, this.computed(either, chosen));
+  }
+
+  /** Whether a reference is not null, and can be converted to this type. */
+  isA(object: Computed, type: ValueType): Computed {
+    if (type.kind !== 'ref')
+      throw this.misuse(`isA needs the type of a reference, not ${this.describe(type)}`);
+    const fits = this.computed(bool, this.fits(this.valueOf(object, anyRef), type));
+    return this.and(this.ne(object, null), fits);
   }
 
   /** Between any numbers, between integers and pointers, and between references. A `bool` is never negative. */
@@ -118,6 +125,7 @@ export class ArithmeticBuilder extends OperandBuilder {
     const op = opcodes[`${family(a.type)} to ${family(type)}`];
     if (op === undefined)
       throw this.misuse(`cannot convert ${this.describe(a.type)} to ${this.describe(type)}`);
+    if (type.kind === 'ref') this.checkCast(value, a.type, type);
     return this.computed(type, this.emit.convert(op, this.irType(type), value));
   }
 
@@ -154,6 +162,13 @@ export class ArithmeticBuilder extends OperandBuilder {
     return this.computed(valueTypeOf(types, this.body.type(result)), result);
   }
 
+  /** Beside an `anyRef` a reference counts as one too, so that neither is cast only to be compared or passed over. */
+  private looserType(type: ValueType, ...operands: Operand[]): ValueType {
+    const isAnyRef = (operand: Operand): boolean =>
+      hasType(operand) && operand.type?.kind === 'ref' && !operand.type.element;
+    return type.kind === 'ref' && operands.some(isAnyRef) ? anyRef : type;
+  }
+
   private callIntrinsic(name: string, written: readonly ValueType[], operands: readonly Operand[]): Value[] {
     const { body } = this;
     const intrinsic = body.module.tryIntrinsic(name, { types: this.context.types.all(written) });
@@ -168,7 +183,7 @@ export class ArithmeticBuilder extends OperandBuilder {
   private binary(name: keyof typeof BINARY): Binary {
     return (a, b) => {
       const { emit, body } = this;
-      const type = this.commonType(a, b);
+      const type = this.looserType(this.commonType(a, b), a, b);
       const [onInts, onFloats = onInts]: readonly Opcode[] = BINARY[name];
       const op = isFloat(type) ? onFloats : onInts;
       const { description, has } = TYPE_CLASSES[OPCODES[op].operand ?? 'any'];

@@ -193,8 +193,9 @@ export class ControlBuilder extends MemoryBuilder {
     const closureParams = codeOf(callee.type)?.element?.params?.slice(1);
     if (closureParams && 'value' in callee) {
       // Checked here, where the count leaves out the closure itself.
-      this.valuesOf(args, closureParams, 'the closure');
-      return this.buildCall(op, this.get(callee, 'code'), [callee, ...args]);
+      const values = this.valuesOf(args, closureParams, 'the closure');
+      const typed = values.map((value, index) => this.computed(closureParams[index], value));
+      return this.buildCall(op, this.get(callee, 'code'), [callee, ...typed]);
     }
     const { params, results = [] } = callee.type.element ?? {};
     if (!params) throw this.misuse(`cannot call ${this.describe(callee.type)}`);
@@ -209,11 +210,8 @@ export class ControlBuilder extends MemoryBuilder {
       const widens = isUnnamed && hasType(arg) && 'value' in arg && arg.type !== passed[index];
       return widens ? this.convert(arg, passed[index]) : arg;
     });
-    return this.emit.callValue(
-      op,
-      signature,
-      target,
-      this.valuesOf(promoted, passed, 'name' in callee ? callee.name : 'the callee'),
-    );
+    const values = this.valuesOf(promoted, passed, 'name' in callee ? callee.name : 'the callee');
+    this.catchNull(target);
+    return this.emit.callValue(op, signature, target, values);
   }
 }

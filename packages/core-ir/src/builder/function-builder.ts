@@ -1,5 +1,7 @@
 import type { Body } from '../ir/body.js';
 import { ENTRY, type Value } from '../ir/ids.js';
+import { Op } from '../ir/opcodes.js';
+import { checkMethods } from './arguments.js';
 import { CoroutineBuilder } from './coroutines.js';
 import type { BuildContext, Computed, Operand } from './operands.js';
 import { closureOf, codeOf, ref, struct, type ValueType } from './value-types.js';
@@ -21,6 +23,48 @@ interface Capture {
 export class FunctionBuilder extends CoroutineBuilder {
   /** Only a closure has them. */
   private captures: Capture[] | undefined;
+
+  static {
+    checkMethods(
+      FunctionBuilder.prototype,
+      {
+        at: ['record', 'callback?'],
+        constant: ['type', 'operand'],
+        variable: ['type'],
+        neg: ['value'],
+        convert: ['value', 'type', 'record?'],
+        isA: ['value', 'type'],
+        vector: ['type', 'list'],
+        lane: ['value', 'operand'],
+        intrinsic: ['name'],
+        new: ['type', 'record?'],
+        newArray: ['type', 'operand'],
+        length: ['value'],
+        get: ['value', 'operand'],
+        set: ['value', 'operand', 'operand'],
+        getGlobal: ['declared'],
+        setGlobal: ['declared', 'operand'],
+        load: ['type', 'operand'],
+        store: ['type', 'operand', 'operand', 'operand'],
+        if: ['operand', 'callback', 'callback?'],
+        choose: ['operand', 'callback', 'callback'],
+        loop: ['callback', 'callback?'],
+        while: ['callback', 'callback', 'callback?'],
+        forRange: ['operand', 'operand', 'callback'],
+        call: ['callee'],
+        callForAll: ['callee'],
+        tailCall: ['callee'],
+        try: ['callback', 'callback'],
+        trap: ['name', 'types', 'value...'],
+        closure: ['types', 'types', 'callback'],
+        start: ['declared'],
+        resume: ['value'],
+        yield: ['operand', 'value?'],
+        forEach: ['value', 'callback'],
+      },
+      (f, message) => f.misuse(message),
+    );
+  }
 
   static build(
     body: Body,
@@ -93,7 +137,10 @@ export class FunctionBuilder extends CoroutineBuilder {
       Object.fromEntries(captures.map(({ outer }, index) => [`captured${index}`, part(outer)]));
     const layout = struct({ code, ...byField(({ type }) => type) });
     this.emit.atStart(ENTRY).position = body.owner.position;
-    const own = this.convert(object, ref(layout));
+    const own = this.computed(
+      ref(layout),
+      this.emit.convert(Op.REFCAST, this.irType(ref(layout)), object.value),
+    );
     for (const [index, { placeholder }] of captures.entries())
       body.replaceUses(placeholder, this.get(own, `captured${index}`).value);
     body.filterParams(ENTRY, (param) => body.immediate(param) <= args.length);

@@ -16,6 +16,7 @@ interface Place {
 export class MemoryBuilder extends ArithmeticBuilder {
   /** A new struct on the heap. Fields that are not given are zero or null. */
   new(type: ValueType, fields: Readonly<Record<string, Operand>> = {}): Computed {
+    if (type.kind === 'ref') throw this.misuse('new needs a struct, not the type of a reference to one');
     const object = this.computed(ref(type), this.catchable(this.typed(Op.NEW, [this.irType(type)], [])));
     for (const [name, value] of Object.entries(fields)) this.write(this.field(object, name), value, false);
     return object;
@@ -24,6 +25,8 @@ export class MemoryBuilder extends ArithmeticBuilder {
   newArray(element: ValueType, length: Operand): Computed {
     const type = arrayOf(element);
     const count = this.index(length);
+    const isNegative = this.lt(count, 0).value;
+    if (!this.body.isConstantEqual(isNegative, 0)) this.failIf(isNegative, 'NEGATIVE_ARRAY_LENGTH');
     const allocation = this.typed(
       Op.NEWHYBRID,
       [this.irType(type.element as ValueType), this.irType(i64)],
@@ -100,10 +103,13 @@ export class MemoryBuilder extends ArithmeticBuilder {
     if (mayBeNull) this.catchable(store);
   }
 
+  /** One that is too wide for an `i64` becomes the nearest, which is as far out of range. */
   private index(index: Operand): Computed {
-    return hasType(index) && 'value' in index && index.type.kind === 'int'
-      ? this.convert(index, i64)
-      : this.constant(i64, index);
+    if (!(hasType(index) && 'value' in index && index.type.kind === 'int')) return this.constant(i64, index);
+    const narrow = this.convert(index, i64);
+    if ((index.type.bits as number) <= 64) return narrow;
+    const nearest = this.select(this.lt(index, 0), this.constant(i64, -1), 2n ** 63n - 1n);
+    return this.select(this.eq(this.convert(narrow, index.type), index), narrow, nearest);
   }
 
   private part(object: Computed, key: Operand): Place {
@@ -139,7 +145,9 @@ export class MemoryBuilder extends ArithmeticBuilder {
   }
 
   private pointee(type: ValueType, pointer: Operand, index: Operand): Place {
-    return this.shifted(type, this.valueOf(pointer, ptr), this.index(index), Flag.PTR);
+    const first = this.valueOf(pointer, ptr);
+    this.catchNull(first);
+    return this.shifted(type, first, this.index(index), Flag.PTR);
   }
 
   private shifted(type: ValueType, first: Value, index: Computed, flags: number): Place {

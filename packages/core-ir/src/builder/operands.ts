@@ -5,9 +5,12 @@ import type { Emitter } from '../ir/emitter.js';
 import { type Instruction, NONE, type Position, type Type, type Value } from '../ir/ids.js';
 import { Op } from '../ir/opcodes.js';
 import type { ModuleSymbol } from '../ir/symbols.js';
-import { Types } from '../types/type-table.js';
+import { bytesType, isCheckedCast } from '../managed/casts.js';
+import { OBJECT_HEADER_BYTES } from '../managed/contract.js';
+import { Types, type TypeTable } from '../types/type-table.js';
 import { describeType } from '../types/type-text.js';
 import { typeFit } from '../verify/type-fit.js';
+import { describeGiven, isTyped } from './arguments.js';
 import { Flow, type Join } from './flow.js';
 import { codeOf, type TypeResolver, type ValueType } from './value-types.js';
 
@@ -52,6 +55,13 @@ export function positionOf(sources: SourceMap, place: SourcePlace, owner: string
   if (typeof file === 'string' && /^[^\0]+$/.test(file) && isCount(line) && line > 0 && isCount(column))
     return sources.place(place);
   throw new TypeError(`in ${owner}: a place has a file name, and a line and column that count from 1`);
+}
+
+function needsChecks(types: TypeTable, actual: Type, expected: Type): boolean {
+  if (actual === expected || !types.isAggregate(expected)) return isCheckedCast(types, actual, expected);
+  return Array.from({ length: types.memberCount(expected) }).some((_, index) =>
+    needsChecks(types, types.member(actual, index), types.member(expected, index)),
+  );
 }
 
 /** The ground floor of the builder: operands, variables, and where failures go. */
@@ -145,16 +155,41 @@ export class OperandBuilder {
   protected commonType(...operands: Operand[]): ValueType {
     const typed = operands.find(hasType);
     if (!typed) throw this.misuse('literals alone have no type; give one with f.constant(type, literal)');
-    this.refuseVariable(typed);
+    this.refuseUntyped(typed);
     return typed.type;
   }
 
   protected valueOf(operand: Operand, type: ValueType): Value {
     const { body } = this;
+    const expected = this.irType(type);
     const value = hasType(operand) ? this.typedValue(operand) : this.literal(operand, type);
-    if (value !== NONE && typeFit(body.types, this.irType(type), body.type(value)) === 'exact') return value;
-    const given = hasType(operand) ? this.describe(operand.type) : `the literal ${String(operand)}`;
+    if (value !== NONE && this.isUsableAs(body.type(value), expected)) {
+      if (type.kind !== 'ref' || !hasType(operand)) return value;
+      this.checkCast(value, operand.type, type);
+      return this.emit.convert(Op.REFCAST, expected, value);
+    }
+    const given = hasType(operand) ? this.describe(operand.type) : describeGiven(operand);
     throw this.misuse(`expected ${this.describe(type)}, but got ${given}`);
+  }
+
+  /** Whether a reference is null, or its object may be used through one of this type. */
+  protected fits(object: Value, type: ValueType): Value {
+    const { module, types } = this.body;
+    const wanted = types.info(this.irType(type)).element;
+    const untyped = this.emit.convert(Op.REFCAST, Types.ref, object);
+    return this.emit.callIntrinsic(module.intrinsic('muster.fits', { types: [wanted] }), [untyped]);
+  }
+
+  protected checkCast(object: Value, from: ValueType, to: ValueType): void {
+    if (isCheckedCast(this.body.types, this.irType(from), this.irType(to)))
+      this.failIf(this.emit.not(this.fits(object, to)), 'OBJECT_OF_ANOTHER_TYPE');
+  }
+
+  /** Outside a `try` the processor's own fault will do, and costs nothing. */
+  protected catchNull(address: Value): void {
+    const { emit } = this;
+    if (this.handlers.at(-1)?.takesFailures && this.body.op(address) !== Op.SYMBOL)
+      this.failIf(emit.compare(Op.EQ, address, emit.like(address, 0)), 'NULL_ACCESS');
   }
 
   protected valuesOf(operands: readonly Operand[], types: readonly ValueType[], what: string): Value[] {
@@ -197,13 +232,21 @@ export class OperandBuilder {
     throw this.misuse(`a value of ${body.owner.name} is used here`);
   }
 
-  /** The commonest slip from plain JavaScript, where no compiler catches it. */
-  private refuseVariable(operand: object): void {
+  /** A variable is the commonest slip from plain JavaScript, where no compiler catches it. */
+  private refuseUntyped(operand: object): void {
     if ('get' in operand) throw this.misuse('a variable is not a value; its get() gives one');
+    if (!isTyped(operand)) throw this.misuse(`expected a value, but got ${describeGiven(operand)}`);
+  }
+
+  /** The IR lets `anyRef` stand for any reference. That is checked for one alone, and refused within a struct or vector. */
+  private isUsableAs(actual: Type, expected: Type): boolean {
+    const { types } = this.body;
+    if (typeFit(types, expected, actual) !== 'exact') return false;
+    return !types.isAggregate(expected) || !needsChecks(types, actual, expected);
   }
 
   private typedValue(operand: Computed | Declared): Value {
-    this.refuseVariable(operand);
+    this.refuseUntyped(operand);
     if (!('value' in operand)) return this.body.address(this.context.symbolOf(operand));
     return operand.body === this.body ? operand.value : this.foreignValue(operand);
   }
@@ -230,12 +273,12 @@ export class OperandBuilder {
 
   /** A string literal lies outside the heap, so it costs nothing to evaluate and cannot be changed. */
   private text(text: string, type: ValueType): Value {
-    const isCounted =
-      type.kind === 'ref' && type.element?.kind === 'hybrid' && type.element.element?.bits === 8;
+    const { types } = this.body;
+    const isCounted = type.kind === 'ref' && types.info(this.irType(type)).element === bytesType(types);
     if (!isCounted && type.kind !== 'uptr') return NONE;
     return this.body.address(
       this.context.textData(text, isCounted ? 'counted' : 'terminated'),
-      0,
+      isCounted ? OBJECT_HEADER_BYTES : 0,
       this.irType(type),
     );
   }

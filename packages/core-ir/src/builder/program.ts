@@ -2,7 +2,9 @@ import { CompileError, Diagnostics } from '../diagnostics/diagnostics.js';
 import type { SourcePlace } from '../diagnostics/source.js';
 import type { Module } from '../ir/module.js';
 import type { Convention, ModuleSymbol } from '../ir/symbols.js';
+import { LITERAL_TAG } from '../managed/contract.js';
 import { verifyModule } from '../verify/verify.js';
+import { checkMethods } from './arguments.js';
 import { type BuildFunction, FunctionBuilder } from './function-builder.js';
 import { type BuildContext, type Declared, positionOf } from './operands.js';
 import { coroutineOf, funcref, TypeResolver, type ValueType } from './value-types.js';
@@ -26,8 +28,8 @@ interface Item extends Declared, FunctionOptions {
 
 function textBytes(text: string, form: 'counted' | 'terminated'): Uint8Array {
   const bytes = Buffer.from(text);
-  const count = new Uint8Array(BigUint64Array.of(BigInt(bytes.length)).buffer);
-  return Buffer.concat(form === 'counted' ? [count, bytes] : [bytes, Uint8Array.of(0)]);
+  const headerAndCount = new Uint8Array(Uint32Array.of(LITERAL_TAG, bytes.length, bytes.length, 0).buffer);
+  return Buffer.concat(form === 'counted' ? [headerAndCount, bytes] : [bytes, Uint8Array.of(0)]);
 }
 
 /** What an earlier program of the same open JIT has under this name, if its type is the same. */
@@ -68,6 +70,20 @@ function declare(module: Module, types: TypeResolver, item: Item): ModuleSymbol 
  * mention functions that are declared later, or their own.
  */
 export class Program {
+  static {
+    checkMethods(
+      Program.prototype,
+      {
+        function: ['name', 'types', 'types', 'callback', 'record?'],
+        coroutine: ['name', 'types', 'type', 'callback', 'record?'],
+        import: ['name', 'types', 'types', 'callback?'],
+        external: ['name', 'types', 'types', 'record?'],
+        global: ['name', 'type', 'record?'],
+      },
+      (_, message) => new TypeError(message),
+    );
+  }
+
   /** The JavaScript functions that were given to `import`. */
   readonly imports: Record<string, HostFunction> = Object.create(null);
   private readonly items = new Map<string, Item>();

@@ -1,5 +1,6 @@
 import type { Type } from '../ir/ids.js';
 import { MAX_INT_BITS, type TypeKind, type TypeShape, type TypeTable } from '../types/type-table.js';
+import { checkArguments } from './arguments.js';
 
 /** A type as the builder's users write it. It belongs to no module, so one can serve many programs. */
 export interface ValueType {
@@ -24,6 +25,7 @@ export function int(bits: number): ValueType {
 }
 
 export function vector(element: ValueType, length: number): ValueType {
+  checkArguments('vector', ['type'], element);
   if (!Number.isInteger(length) || length < 1) throw new RangeError(`a vector cannot have ${length} lanes`);
   return { kind: 'vector', element, length };
 }
@@ -35,6 +37,7 @@ export function valueTypeOf(types: TypeTable, type: Type): ValueType {
 }
 
 export function ref(element: ValueType): ValueType {
+  checkArguments('ref', ['type'], element);
   return { kind: 'ref', element };
 }
 
@@ -44,20 +47,25 @@ export function struct(
   name?: string,
 ): ValueType {
   const self: ValueType = { kind: 'struct', name };
-  return Object.assign(self, { fields: typeof fields === 'function' ? fields(self) : fields });
+  const given = typeof fields === 'function' ? fields(self) : fields;
+  checkArguments('struct', ['record'], given);
+  return Object.assign(self, { fields: given });
 }
 
 /** A reference to elements on the heap, which follow their number. */
 export function arrayOf(element: ValueType): ValueType {
+  checkArguments('arrayOf', ['type'], element);
   return ref({ kind: 'hybrid', fields: { length: i64 }, element });
 }
 
 export function funcref(params: readonly ValueType[], results: readonly ValueType[]): ValueType {
+  checkArguments('funcref', ['types', 'types'], params, results);
   return { kind: 'funcref', element: { kind: 'signature', params, results } };
 }
 
 /** A reference to a function that `f.closure` has made. */
 export function closureOf(params: readonly ValueType[], results: readonly ValueType[]): ValueType {
+  checkArguments('closureOf', ['types', 'types'], params, results);
   return ref(struct({ code: { ...funcref([anyRef, ...params], results), name: CLOSURE_CODE } }));
 }
 
@@ -114,7 +122,7 @@ export class TypeResolver {
   }
 
   private shapeOf({ kind, bits, length, element, fields = {}, params, results = [] }: ValueType): TypeShape {
-    if (Object.values(fields).some((field) => field.kind === 'struct' && this.open.has(field))) {
+    if (Object.values(fields).some((field) => field?.kind === 'struct' && this.open.has(field))) {
       throw new TypeError('a struct cannot contain itself; use ref(self)');
     }
     return {

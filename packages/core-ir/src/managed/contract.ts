@@ -26,6 +26,11 @@ export const STATE_WORDS = [
   'cookie',
   /** The stack pointer at the last call to C code that has no frame tables. */
   'foreignCall',
+  /** Not zero while native guest code, or foreign code that it has called, is running. */
+  'inGuest',
+  /** Two `int<32>`s: how many ticks the call is past its deadline, and how many it may be before its code ends itself. */
+  'overdue',
+  'patience',
 ] as const;
 export type StateWord = (typeof STATE_WORDS)[number];
 
@@ -45,6 +50,8 @@ export type StateName =
 export type ServiceName =
   /** (tag, length) gives a zeroed object. */
   | 'allocate'
+  /** (object, tag) says whether the object may be used as one of that tag's type. */
+  | 'fits'
   | 'throw'
   | 'trap'
   /** Lets other threads run, and gives back its arguments. */
@@ -55,6 +62,8 @@ export type ServiceName =
   /** (stack) reports why an inline swap could not go ahead. */
   | 'bad_swap'
   | 'stack_overflow'
+  /** Puts guard pages under the running stack. */
+  | 'guard_stack'
   /** (a function's symbol id) gives the function its code, if that has been put off. */
   | 'compile'
   /** Receives the results of a stack's bottom frame. */
@@ -72,15 +81,31 @@ export const MAX_SMALL_OBJECT_BYTES = 8192;
 /** Tag 0 marks unused memory. */
 export const STACK_RECORD_TAG = 1;
 export const FIRST_TYPE_TAG = 2;
+/** Of a string literal, which has a header although it is not on the heap. */
+export const LITERAL_TAG = 0x7fff_ffff;
 
 /** An `iref` below this address is null, or a part of null. */
 export const NULL_PAGE_BYTES = 4096;
 
+/** The `iref` that a step from `base` to `address` gives. However far a part of null lies, it stays in the null page. */
+export function keptNull(base: bigint, address: bigint): bigint {
+  return base < NULL_PAGE_BYTES && address >= NULL_PAGE_BYTES ? BigInt(NULL_PAGE_BYTES - 1) : address;
+}
+
 /** The words of the object that a `stackref` refers to. `SWITCHSTACK` works on the first two. */
 export const StackField = { SP: 0, PC: 1, LIMIT: 2, STATE: 3, COUNT: 4 } as const;
 
+/** Set in the limit of a stack that must get guard pages before foreign code, which checks no limit, runs on it. */
+export const UNGUARDED_BIT = 1;
+
 /** Any other state is a `readyState`. */
 export const StackState = { DEAD: 0, RUNNING: 1 } as const;
+
+/**
+ * The name of the call in a function that foreign code may call. Its first keep-alive is what the state word
+ * `foreignCall` held on entry, which leads past the foreign frames.
+ */
+export const CALLBACK_SITE = 'muster.callback';
 
 /** What the runtime knows about a place where a compiled frame waits. */
 export interface ManagedSite {

@@ -98,6 +98,8 @@ export interface CompileOptions {
   readonly positionIndependent?: boolean;
   /** `object`: for a linker. `image`: linked here, with no library. `memory`: loaded by the runtime. */
   readonly destination?: 'object' | 'image' | 'memory';
+  /** For the runtime: the code can be ended at a deadline, in any turn of any loop. */
+  readonly interruptible?: boolean;
   /** Shares the back end's work with other threads. The code is the same. */
   readonly share?: WorkShare | undefined;
   /** Called before each pass, with its function unless it works on the whole module. */

@@ -6,6 +6,7 @@ import { COMMON_INSTRUCTIONS } from '../ir/common-instructions.js';
 import { FAULT, type IntrinsicDefinition } from '../ir/intrinsic.js';
 import { Module } from '../ir/module.js';
 import { ProgramScope } from '../ir/program-scope.js';
+import { FITS } from '../managed/casts.js';
 import { EditResolver } from '../passes/edits.js';
 import type { CompileOptions, Pass, PassOptions, PassSchedule, PipelineSettings } from '../passes/pass.js';
 import { PassManager } from '../passes/pass-manager.js';
@@ -71,6 +72,7 @@ export class Compiler {
     this.services = new PluginContainer(plugins);
     const definitions = [
       FAULT,
+      FITS,
       ...COMMON_INSTRUCTIONS,
       ...CLIENT_INSTRUCTIONS,
       ...this.services.all(INTRINSICS).flat(),

@@ -1,13 +1,4 @@
-import {
-  alignFlags,
-  alignOf,
-  Flag,
-  type Instruction,
-  NULL_PAGE_BYTES,
-  OBJECT_ALIGN,
-  Op,
-  type Type,
-} from '@muster/core-ir';
+import { alignFlags, alignOf, Flag, type Instruction, OBJECT_ALIGN, Op, type Type } from '@muster/core-ir';
 import type { Lowering } from './lowering.js';
 import { yieldNowAndThen } from './threads.js';
 
@@ -44,9 +35,8 @@ export function lowerShift(lowering: Lowering, inst: Instruction): void {
   advanceByElements(lowering, inst, lowering.body.typeArgument(inst));
 }
 
-/** Only an access with an `EXC` clause tests for null. Any other meets unmapped memory, which costs nothing. */
 export function lowerAccess(lowering: Lowering, inst: Instruction): void {
-  const { body, emit } = lowering;
+  const { body } = lowering;
   yieldNowAndThen(lowering, inst);
   const flags = body.flags(inst);
   if (
@@ -56,9 +46,4 @@ export function lowerAccess(lowering: Lowering, inst: Instruction): void {
   ) {
     body.setFlags(inst, flags | alignFlags(OBJECT_ALIGN));
   }
-  const failure = lowering.detachFailure(inst);
-  if (!failure) return;
-  const address = emit.convert(Op.PTRCAST, lowering.word, body.arg(inst, 0));
-  const isNull = emit.compare(Op.ULT, address, emit.word(flags & Flag.PTR ? 1 : NULL_PAGE_BYTES));
-  lowering.guard(isNull, () => emit.jump(...failure));
 }

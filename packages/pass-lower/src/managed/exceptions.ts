@@ -1,4 +1,5 @@
 import { Effect, effectsOf, Flag, type Instruction, NONE, Op, splitEdge, Types } from '@muster/core-ir';
+import { guardForeignCall } from './faults.js';
 import type { Lowering } from './lowering.js';
 
 /**
@@ -28,6 +29,7 @@ export function lowerExceptionParams(lowering: Lowering): void {
 /** Without the runtime nothing can throw, so no call needs a handler. */
 export function lowerCall(lowering: Lowering, inst: Instruction): void {
   if (!lowering.isHosted) lowering.detachFailure(inst);
+  else if (lowering.body.op(inst) === Op.CCALL) guardForeignCall(lowering, inst);
 }
 
 export function lowerThrow(lowering: Lowering, inst: Instruction): void {

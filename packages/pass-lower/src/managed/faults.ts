@@ -1,8 +1,32 @@
-import { type Body, type Instruction, Op, serviceSymbol, stateSymbol, Types } from '@muster/core-ir';
+import {
+  type Body,
+  type Instruction,
+  type Module,
+  Op,
+  serviceSymbol,
+  stateSymbol,
+  Types,
+  UNGUARDED_BIT,
+} from '@muster/core-ir';
 import type { Lowering } from './lowering.js';
 
 /** A C frame with more bytes of slots could reach past the guard pages under an entry stack. */
 const LARGEST_UNCHECKED_FRAME = 64 * 1024;
+
+function makesStacks({ scope, intrinsics }: Module): boolean {
+  return scope.isOpen || intrinsics.some(({ definition }) => definition.name === 'uvm.new_stack');
+}
+
+/** A call through a C pointer may reach foreign code. */
+export function guardForeignCall(lowering: Lowering, call: Instruction): void {
+  const { body, emit, word } = lowering;
+  if (body.callee(call) || !makesStacks(body.module)) return;
+  const bit = emit.withConstant(Op.AND, lowering.readState('stackLimit', word), UNGUARDED_BIT);
+  lowering.guard(emit.compare(Op.NE, bit, emit.word(0)), (rest) => {
+    lowering.callService('guard_stack', [], []);
+    emit.jump(rest);
+  });
+}
 
 export function lowerFault(lowering: Lowering, inst: Instruction): void {
   const { definition, flags } = lowering.body.intrinsic(inst);
@@ -27,9 +51,7 @@ export function addStackCheck(body: Body, instructions: readonly Instruction[]):
     (sum, inst) => sum + (body.op(inst) === Op.SLOT ? body.immediate(inst) : 0),
     0,
   );
-  const makesStacks =
-    module.scope.isOpen || module.intrinsics.some(({ definition }) => definition.name === 'uvm.new_stack');
-  if (owner.convention === 'c' && !makesStacks && slotBytes <= LARGEST_UNCHECKED_FRAME) return;
+  if (owner.convention === 'c' && !makesStacks(module) && slotBytes <= LARGEST_UNCHECKED_FRAME) return;
   // With the function's own signature, the service's frame unwinds as the function's would have.
   const overflow = serviceSymbol(module, 'stack_overflow', owner.signature, owner.convention);
   owner.stackCheck = { limit: stateSymbol(module, 'stackLimit'), overflow };

@@ -18,10 +18,13 @@ import {
   lowerShift,
 } from './addresses.js';
 import { lowerHeapAllocation } from './allocation.js';
+import { lowerFits } from './casts.js';
+import { addDeadlineChecks } from './deadlines.js';
 import { lowerCall, lowerExceptionParams, lowerThrow, lowerTrap, lowerWatchpoint } from './exceptions.js';
 import { lowerExposed } from './exposed.js';
 import { addStackCheck, checkStackGrowth, lowerFault } from './faults.js';
 import { Lowering } from './lowering.js';
+import { checkForNull, keepFaultingLoads } from './null-checks.js';
 import { lowerAlloca, placeInFrame, repeatedAllocas } from './stack-cells.js';
 import { dropKeepAlives, recordStackMaps } from './stack-maps.js';
 import { lowerTagref } from './tagrefs.js';
@@ -48,7 +51,11 @@ const LOWERINGS = byOpcode<(lowering: Lowering, inst: Instruction) => void>({
   WPBRANCH: lowerWatchpoint,
   NEWTHREAD: lowerNewThread,
   SWAPSTACK: lowerSwapStack,
-  COMMINST: lowerCommonInstruction,
+  COMMINST: (lowering, inst) =>
+    (lowering.body.intrinsic(inst).definition.name === 'muster.fits' ? lowerFits : lowerCommonInstruction)(
+      lowering,
+      inst,
+    ),
 });
 
 function startsThreads(body: Body): boolean {
@@ -63,6 +70,7 @@ function lowerFunction(lowering: Lowering): void {
   lowerExceptionParams(lowering);
   const instructions = body.instructionsIn(body.blocks());
   const repeated = repeatedAllocas(body, instructions);
+  checkForNull(lowering, instructions);
   for (const inst of instructions.reverse()) {
     const op = body.op(inst);
     emit.at(inst);
@@ -87,6 +95,8 @@ function lowerModule(module: Module, context: PassContext): void {
 
 function finishFunction(body: Body, context: PassContext): void {
   const lowering = new Lowering(body, context, context.options.destination === 'memory', false);
+  if (lowering.isHosted) keepFaultingLoads(body, context.level !== '0');
+  if (lowering.isHosted && context.options.interruptible) addDeadlineChecks(lowering);
   const instructions = body.instructionsIn(body.blocks());
   if (lowering.isHosted) recordStackMaps(body, instructions);
   else dropKeepAlives(body, instructions);

@@ -14,6 +14,7 @@ import {
   isSpeculatable,
   Op,
   ORDERED_FLAGS,
+  type PassContext,
   splitEdge,
 } from '@muster/core-ir';
 import { isTraced } from '../analysis/addresses.js';
@@ -247,7 +248,7 @@ function keepInSlot(
 }
 
 /** Promoting adds blocks, so each round takes loops that are not nested in one another. */
-function hoistRound(body: Body): { hoisted: boolean; promoted: boolean } {
+function hoistRound(body: Body, promotes: boolean): { hoisted: boolean; promoted: boolean } {
   const aliases = new Aliases(body);
   const promotions: [LoopShape, Group[], Edge[]][] = [];
   let hoisted = false;
@@ -255,7 +256,8 @@ function hoistRound(body: Body): { hoisted: boolean; promoted: boolean } {
     const hoisting = new Hoisting(shape, aliases);
     hoisting.hoistInvariants();
     hoisted ||= hoisting.changed;
-    const groups = promotions.some(([inner]) => shape.has(inner.loop.header)) ? [] : hoisting.promotable();
+    const groups =
+      !promotes || promotions.some(([inner]) => shape.has(inner.loop.header)) ? [] : hoisting.promotable();
     if (groups.length > 0) promotions.push([shape, groups, shape.exits()]);
   }
   for (const [shape, groups, exits] of promotions) {
@@ -269,10 +271,11 @@ function hoistRound(body: Body): { hoisted: boolean; promoted: boolean } {
 const MAX_ROUNDS = 3;
 
 /** Loop-invariant code motion, and promotion of memory to registers across loops. */
-export function hoistInvariants(body: Body): boolean {
+export function hoistInvariants(body: Body, { options }: PassContext): boolean {
   let changed = false;
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    const { hoisted, promoted } = hoistRound(body);
+    // A loop that is ended at a deadline writes nothing back.
+    const { hoisted, promoted } = hoistRound(body, !options.interruptible);
     changed ||= hoisted || promoted;
     if (!promoted) break;
   }

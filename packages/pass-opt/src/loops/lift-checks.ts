@@ -16,6 +16,7 @@ import {
   keepOnlyEdge,
   Op,
   ORDERED_FLAGS,
+  type PassContext,
   removeDeadCode,
   type Value,
 } from '@muster/core-ir';
@@ -178,12 +179,13 @@ function addUncheckedCopy(shape: LoopShape, aliases: Aliases): boolean {
   return true;
 }
 
-export function liftChecks(body: Body): boolean {
+export function liftChecks(body: Body, context: PassContext): boolean {
   if (body.owner.convention === 'c' || body.owner.attributes.optimiseSize) return false;
   const aliases = new Aliases(body);
   const changed = shapedLoops(body).filter((shape) => addUncheckedCopy(shape, aliases)).length > 0;
   if (!changed) return false;
   // What follows at once wants the copies tidy, and few functions have any.
-  for (const tidy of [promoteSlots, cleanFlow, removeDeadCode, hoistInvariants]) tidy(body);
+  for (const tidy of [promoteSlots, cleanFlow, removeDeadCode]) tidy(body);
+  hoistInvariants(body, context);
   return true;
 }

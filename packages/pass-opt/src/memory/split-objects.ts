@@ -39,7 +39,9 @@ function accessOf(body: Body, inst: Instruction, operand: number, start: number)
   const op = body.op(inst);
   if (body.edgeCount(inst) > 0) return undefined;
   if ((op === Op.LOAD || op === Op.STORE) && operand === 0 && !body.hasFlag(inst, ORDERED_FLAGS)) {
-    const type = body.types.strong(body.typeArgument(inst));
+    const type = body.typeArgument(inst);
+    // In a variable, a weak reference would keep its object alive.
+    if (body.types.strong(type) !== type) return undefined;
     return { inst, operand, start, end: start + body.module.layout.accessSize(type), type };
   }
   const kind = transferKind(body, inst);

@@ -1,6 +1,7 @@
 /** The IR that lets foreign C code and managed code call each other, with stacks that can still be walked. */
 import {
   type Body,
+  CALLBACK_SITE,
   Emitter,
   ENTRY,
   type FunctionSymbol,
@@ -11,7 +12,7 @@ import {
   type Type,
   Types,
 } from '@muster/core-ir';
-import { CALLBACK_SITE } from '../engines/engine.js';
+import { CALLBACK_PATIENCE_TICKS } from '../engines/engine.js';
 
 /** Of the cookie, in an exposure's state. */
 export const COOKIE_OFFSET = 8;
@@ -23,12 +24,15 @@ export function addCallback(module: Module, name: string, signature: Type): Func
   const exposure = stateAddress(body, `exposure.${name}`);
   const foreignCall = emit.load(Types.ptr, stateAddress(body, 'foreignCall'));
   emit.store(stateAddress(body, 'cookie'), emit.load(Types.i64, emit.offset(exposure, COOKIE_OFFSET)));
+  const patience = emit.load(Types.i32, stateAddress(body, 'patience'));
+  emit.store(stateAddress(body, 'patience'), emit.like(patience, CALLBACK_PATIENCE_TICKS));
   const callee = emit.load(module.types.pointer('funcref', signature), exposure);
   const call = emit.callValue(Op.CALL, signature, callee, body.params(ENTRY));
   body.keepAlive(call, foreignCall);
   body.instructionNames.set(call, CALLBACK_SITE);
   // The callee may have called foreign code itself, and our caller may call back again.
   emit.store(stateAddress(body, 'foreignCall'), foreignCall);
+  emit.store(stateAddress(body, 'patience'), patience);
   emit.ret(...body.results(call));
   return body.owner;
 }

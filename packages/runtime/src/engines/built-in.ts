@@ -1,12 +1,15 @@
-import { type Compiler, type Machine, unknownName } from '@muster/core-ir';
+import { isMainThread } from 'node:worker_threads';
+import { type Compiler, type Machine, TARGET, unknownName } from '@muster/core-ir';
+import type { Backing } from '../memory/guest-memory.js';
 import { portableBacking } from '../memory/portable-backing.js';
 import { CompiledProgram } from './compiled/compiled-program.js';
+import { HostThread } from './compiled/host-thread.js';
 import { koffiProblem } from './compiled/koffi.js';
-import { hasMapped, relocatedBacking } from './compiled/mapped-backing.js';
+import { MappedBacking } from './compiled/mapped-backing.js';
 import { NativeProcessor } from './compiled/native-processor.js';
 import { unicornLibrary } from './compiled/unicorn-library.js';
 import { UnicornProcessor } from './compiled/unicorn-processor.js';
-import { ENGINE, type Engine } from './engine.js';
+import { ENGINE, type Engine, type LoadRequest } from './engine.js';
 import { Interpreter } from './interpreter/interpreter.js';
 
 function runsOnHost({ runtime }: Machine): boolean {
@@ -22,6 +25,24 @@ function unicornProblem(): string | undefined {
   }
 }
 
+/** A worker's mappings go back through native code, which needs the host's own back end. */
+function watchForWorkerEnd({ compiler }: LoadRequest): void {
+  if (isMainThread || HostThread.current) return;
+  const host = compiler.services
+    .all(TARGET)
+    .map(({ name }) => compiler.machine(name))
+    .find(runsOnHost);
+  if (host) HostThread.prepare(compiler, host);
+}
+
+/** Only a mapping can be given back at `dispose()`. */
+function interpreterBacking(request: LoadRequest): Backing {
+  const { heap } = request.options;
+  if (process.platform !== 'linux' || koffiProblem()) return portableBacking(heap);
+  watchForWorkerEnd(request);
+  return MappedBacking.relocated({ programBytes: 0, heap });
+}
+
 export const BUILT_IN_ENGINES: readonly Engine[] = [
   {
     name: 'native',
@@ -31,20 +52,26 @@ export const BUILT_IN_ENGINES: readonly Engine[] = [
         ? (machine.runtime.notNative ?? koffiProblem())
         : `${machine.target} code does not run natively on ${process.platform}-${process.arch}`,
     load: (request) =>
-      new CompiledProgram(request, ({ compiler, machine }) => new NativeProcessor(compiler, machine)),
+      new CompiledProgram(request, (needs) => new NativeProcessor(request.compiler, request.machine, needs)),
   },
   {
     name: 'unicorn',
     cpuKind: 'emulated',
     problem: (machine) => machine.runtime.notEmulated ?? koffiProblem() ?? unicornProblem(),
-    load: (request) => new CompiledProgram(request, ({ machine }) => new UnicornProcessor(machine)),
+    load(request) {
+      const { machine, options } = request;
+      watchForWorkerEnd(request);
+      return new CompiledProgram(
+        request,
+        (needs) => new UnicornProcessor(machine, needs, options.timeout !== undefined),
+      );
+    },
   },
   {
     name: 'interp',
     cpuKind: 'emulated',
     problem: () => undefined,
-    // V8 answers each new buffer of this size with a full collection, which also undoes its optimised code.
-    load: (request) => new Interpreter(request, hasMapped() ? relocatedBacking() : portableBacking()),
+    load: (request) => new Interpreter(request, interpreterBacking(request)),
   },
 ];
 

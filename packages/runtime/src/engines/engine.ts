@@ -58,11 +58,10 @@ export interface Exit {
   readonly args: readonly GuestValue[];
 }
 
-/**
- * The name of the call in a function that foreign code may call. Its first keep-alive is what the state word
- * `foreignCall` held on entry, which leads past the foreign frames.
- */
-export const CALLBACK_SITE = 'muster.callback';
+/** A call that is past its deadline is told so this often. */
+export const TICK_MILLISECONDS = 10;
+/** Foreign code may hold a lock while it calls back, so a callback gets this long to return to it. */
+export const CALLBACK_PATIENCE_TICKS = 100;
 
 /** One waiting activation of an IR function. It is good until its stack runs again. */
 export interface Frame {
@@ -138,6 +137,8 @@ export interface LoadedProgram {
   readonly memory: GuestMemory;
   /** Where the words are that guest code and the runtime share. */
   readonly state: Readonly<Record<StateWord, number>>;
+  /** Whether the process's own C code may come to run on a stack that the program has made. */
+  readonly runsForeignCode?: boolean;
   /** Undefined for a symbol that was optimised away. */
   addressOf(symbol: ModuleSymbol): number | undefined;
   /** Undefined if the program is sealed and has no use for that state. */
@@ -152,7 +153,8 @@ export interface LoadedProgram {
   startProfile?(): (() => Profile) | undefined;
   /** Instead of that, starts to describe each instruction as it runs. Gives whether the engine can. */
   startTrace?(print: (line: string) => void): boolean;
-  dispose(): void;
+  /** Frees all but its memory, which goes back through the backing. */
+  dispose?(): void;
 }
 
 /** The size of each piece of state that is made when a bundle first names it. */
@@ -166,6 +168,10 @@ export function stateWords(program: Pick<LoadedProgram, 'stateAddress'>): Loaded
 export interface LoadOptions extends CompileOptions {
   /** Names native code for Linux's `perf`, in `/tmp/perf-PID.map`. */
   readonly perfMap?: boolean | undefined;
+  /** The most bytes that objects may take. */
+  readonly heap?: number | undefined;
+  /** The seconds for which each call from the host may run. */
+  readonly timeout?: number | undefined;
 }
 
 export interface LoadRequest {

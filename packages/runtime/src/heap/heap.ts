@@ -6,7 +6,7 @@ import {
   OBJECT_HEADER_BYTES,
   type StateWord,
 } from '@muster/core-ir';
-import { type GuestMemory, PAGE_SIZE, WINDOW_SIZE } from '../memory/guest-memory.js';
+import { type GuestMemory, PAGE_SIZE } from '../memory/guest-memory.js';
 import { LargeSpace } from './large-space.js';
 import { Marker, type Region } from './marker.js';
 import { Shapes } from './shapes.js';
@@ -31,8 +31,6 @@ const MIN_HOLE_LINES = 8;
 const STRESS_LINES = 1024;
 
 export interface HeapOptions {
-  /** The most bytes that objects may take. */
-  readonly heap?: number | undefined;
   /** Collects at every allocation, and poisons what it frees. */
   readonly gcStress?: boolean | undefined;
 }
@@ -51,16 +49,10 @@ export interface HeapStatistics {
 export interface HeapClient {
   traceRoots(tracer: Tracer): void;
   traceStack(record: number, tracer: Tracer): void;
+  /** Looks for roots that are no longer wanted, which is slow. Gives whether it found any. */
+  dropStaleRoots(): boolean;
   /** Called when marking is over, before anything is freed. */
   forgetDead(survives: (address: number) => boolean): void;
-}
-
-function heapLimit(memory: GuestMemory, wish: number | undefined): number {
-  // Each of the two spaces has room for the whole limit, and both lie in one window.
-  const most = Math.min(WINDOW_SIZE / 2, Math.floor(memory.size / 3));
-  if (wish === undefined) return most / 2;
-  if (wish <= most) return alignUp(Math.max(wish, 1), PAGE_SIZE);
-  throw new CompileError(`this engine's heap can have at most ${most / MIB}M`);
 }
 
 /** What a program may allocate until the next collection, if the last one cost as much as marking these bytes. */
@@ -94,12 +86,11 @@ export class Heap {
     private readonly client: HeapClient,
     options: HeapOptions,
   ) {
-    const limit = heapLimit(memory, options.heap);
+    const limit = memory.backing.heapBytes;
     const base = memory.reserve(2 * limit);
     if (base === undefined)
       throw new CompileError('the heap does not fit beside the program', 'choose a smaller heap');
-    const view = memory.viewOf(base, 2 * limit);
-    const words = new Int32Array(view.buffer, memory.offsetOf(base), limit / 2);
+    const words = memory.integers(base, limit / 2);
     const shapes = new Shapes(module);
     const small = new SmallSpace(words, shapes, limit / LINE_BYTES);
     this.region = {
@@ -162,6 +153,15 @@ export class Heap {
     this.recordCollection(performance.now() - started);
   }
 
+  /** Collects and then tries to take something. If that fails, it does both again without the stale roots. */
+  withRoom(take: () => number | undefined): number | undefined {
+    this.collect();
+    const taken = take();
+    if (taken !== undefined || !this.client.dropStaleRoots()) return taken;
+    this.collect();
+    return take();
+  }
+
   private bump(bytes: number): number | undefined {
     const { memory, state } = this;
     const cursor = memory.word(state.cursor);
@@ -174,7 +174,10 @@ export class Heap {
     const isDue = this.isStressed || this.used + bytes > this.trigger;
     const object = isDue ? undefined : this.claim(bytes, MIN_HOLE_LINES);
     if (object !== undefined) return object;
-    this.collect();
+    return this.withRoom(() => this.claimAnywhere(bytes));
+  }
+
+  private claimAnywhere(bytes: number): number | undefined {
     const roomy = this.claim(bytes, MIN_HOLE_LINES);
     if (roomy !== undefined) return roomy;
     this.region.small.rewind();

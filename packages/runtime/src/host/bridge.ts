@@ -1,6 +1,5 @@
 import {
   CompileError,
-  FIRST_TYPE_TAG,
   isDefined,
   isRuntimeSymbol,
   isSectionBound,
@@ -17,12 +16,14 @@ import type { HostCall, LoadedProgram } from '../engines/engine.js';
 import type { Tracer } from '../heap/tracer.js';
 import { CHeap } from '../imports/c-heap.js';
 import { type CFunction, cLibrary } from '../imports/c-library.js';
+import { writeToProcess } from '../imports/process-output.js';
 import type { GuestValue } from '../memory/values.js';
 import { GuestFault, ProgramExit } from '../vm/fault.js';
 import type { Service } from '../vm/services.js';
 import { type Host, type TrapRequest, Vm, type VmOptions } from '../vm/vm.js';
 import { PendingConstructors } from './constructors.js';
 import { type Handle, Handles } from './handles.js';
+import { HostErrors } from './host-errors.js';
 import { type HostValue, Marshal } from './marshal.js';
 import { type ValueText, valueText } from './value-text.js';
 
@@ -82,9 +83,6 @@ export function refuseUnboundImports(
   if (diagnostics.length > 0) throw new CompileError(diagnostics);
 }
 
-const writeToProcess = (descriptor: 1 | 2, bytes: Uint8Array): void =>
-  void (descriptor === 1 ? process.stdout : process.stderr).write(bytes);
-
 /** The VM's host, where that is JavaScript: it calls imports, and carries values and exceptions across. */
 export class Bridge implements Host {
   readonly vm: Vm;
@@ -93,8 +91,7 @@ export class Bridge implements Host {
   readonly marshal: Marshal;
   readonly constructors: PendingConstructors;
   private readonly library: ReadonlyMap<string, CFunction>;
-  /** What JavaScript threw, by the empty object that stands for it in guest code. */
-  private readonly hostErrors = new Map<number, unknown>();
+  private readonly hostErrors: HostErrors;
 
   constructor(
     module: Module,
@@ -104,7 +101,8 @@ export class Bridge implements Host {
   ) {
     const { memory } = program;
     this.vm = new Vm(module, program, this, options);
-    this.handles = new Handles(module.types);
+    this.handles = new Handles(this.vm);
+    this.hostErrors = new HostErrors(this.vm.heap);
     this.cHeap = new CHeap(memory);
     this.marshal = new Marshal(this.vm, this.handles, this.cHeap);
     this.constructors = new PendingConstructors(this.vm);
@@ -155,13 +153,12 @@ export class Bridge implements Host {
     if (thrown instanceof GuestException && this.handles.isUsable(thrown.object))
       return Number(thrown.object?.root.value ?? 0n);
     if (thrown instanceof GuestFault || thrown instanceof ProgramExit) return undefined;
-    const object = this.vm.heap.allocate(FIRST_TYPE_TAG + Types.void, 0);
-    if (object !== undefined) this.hostErrors.set(object, thrown);
-    return object;
+    return this.hostErrors.objectFor(thrown);
   }
 
   hostException(exception: number): unknown {
-    if (this.hostErrors.has(exception)) return this.hostErrors.get(exception);
+    const { byObject } = this.hostErrors;
+    if (byObject.has(exception)) return byObject.get(exception);
     return new GuestException(exception === 0 ? null : this.handles.hold(Types.ref, BigInt(exception)));
   }
 
@@ -170,8 +167,12 @@ export class Bridge implements Host {
     this.marshal.traceRoots(tracer);
   }
 
+  dropStaleRoots(): boolean {
+    return this.handles.dropUnreachable();
+  }
+
   forgetDead(survives: (address: number) => boolean): void {
-    for (const object of this.hostErrors.keys()) if (!survives(object)) this.hostErrors.delete(object);
+    this.hostErrors.forgetDead(survives);
     this.handles.forgetDead(survives);
   }
 

@@ -1,6 +1,8 @@
-import { describeType, type Type, type TypeTable, typeFit } from '@muster/core-ir';
+import { describeType, isCheckedCast, type Type, typeFit } from '@muster/core-ir';
 import type { Tracer } from '../heap/tracer.js';
 import type { GuestValue } from '../memory/values.js';
+import { WeakTable } from '../memory/weak-table.js';
+import type { Vm } from '../vm/vm.js';
 
 interface Root {
   readonly type: Type;
@@ -26,18 +28,16 @@ export class Handle {
 
 /** The references that one instance has handed out, and the callbacks that wait for objects to die. */
 export class Handles {
-  private readonly roots = new Set<Root>();
-  private readonly whenDropped = new FinalizationRegistry<Root>((root) => this.roots.delete(root));
+  private readonly roots = new WeakTable<Root, Handle>();
   private readonly watchers = new Map<number, (() => void)[]>();
   private readonly due: (() => void)[] = [];
 
-  constructor(private readonly types: TypeTable) {}
+  constructor(private readonly vm: Vm) {}
 
   hold(type: Type, value: bigint): Handle {
     const root = { type, value };
     const handle = new Handle(this, root);
-    this.roots.add(root);
-    this.whenDropped.register(handle, root);
+    this.roots.add(root, handle);
     return handle;
   }
 
@@ -53,10 +53,16 @@ export class Handles {
   open({ root }: Handle, expected: Type = root.type): GuestValue {
     if (!this.roots.has(root))
       throw new TypeError('the handle has been released, or belongs to another program');
-    if (typeFit(this.types, expected, root.type) === 'exact') return root.value;
-    throw new TypeError(
-      `expected a handle to ${describeType(this.types, expected)}, but it is to ${describeType(this.types, root.type)}`,
-    );
+    const { types } = this.vm.module;
+    const refusal = (actual: string): TypeError =>
+      new TypeError(`expected a handle to ${describeType(types, expected)}, but it is to ${actual}`);
+    if (typeFit(types, expected, root.type) !== 'exact') throw refusal(describeType(types, root.type));
+    if (
+      isCheckedCast(types, root.type, expected) &&
+      !this.vm.fits(Number(root.value), types.info(expected).element)
+    )
+      throw refusal('an object of another type');
+    return root.value;
   }
 
   onDeath(address: number, callback: () => void): void {
@@ -64,7 +70,12 @@ export class Handles {
   }
 
   traceRoots(tracer: Tracer): void {
-    for (const { type, value } of this.roots) tracer.value(type, value);
+    this.roots.prune(({ type, value }) => tracer.value(type, value));
+  }
+
+  /** Finds the handles that JavaScript has dropped but not yet collected. Gives whether there were any. */
+  dropUnreachable(): boolean {
+    return this.roots.pruneThoroughly();
   }
 
   forgetDead(survives: (address: number) => boolean): void {

@@ -1,4 +1,5 @@
 import {
+  bytesType,
   CompileError,
   type Compiler,
   type Diagnostics,
@@ -13,11 +14,12 @@ import type { Engine, LoadOptions, LoadRequest, Profile } from '../engines/engin
 import type { HeapStatistics } from '../heap/heap.js';
 import { cLibraryNames } from '../imports/c-library.js';
 import type { GuestMemory } from '../memory/guest-memory.js';
+import { checkLength, type TypedArrayKind } from '../memory/loans.js';
 import type { GuestValue } from '../memory/values.js';
 import { standardFault } from '../vm/fault.js';
 import { Bridge, type BridgeOptions, refuseUnboundImports } from './bridge.js';
 import { constructorListsOf } from './constructors.js';
-import type { Handle } from './handles.js';
+import { Handle } from './handles.js';
 import type { HostValue } from './marshal.js';
 import { valueFromText, valueText } from './value-text.js';
 
@@ -37,11 +39,6 @@ export interface InstanceOptions extends BridgeOptions, LoadOptions {
   readonly open?: boolean | undefined;
   /** In an open program, compiles each function at its first call. */
   readonly lazy?: boolean | undefined;
-}
-
-export interface TypedArrayKind<Array extends ArrayBufferView> {
-  readonly BYTES_PER_ELEMENT: number;
-  new (buffer: ArrayBuffer, byteOffset: number, length: number): Array;
 }
 
 function exportedFunctions(module: Module, names: readonly string[] | undefined): FunctionSymbol[] {
@@ -79,8 +76,6 @@ export class Instance {
   private readonly entries = new Map<string, FunctionSymbol>();
   private readonly client: Client | undefined;
   private loaded: Bridge | undefined;
-  /** An array over an object keeps that alive. */
-  private readonly viewed = new WeakMap<ArrayBufferView, Handle>();
 
   constructor(parts: InstanceParts, options: InstanceOptions = {}) {
     const { compiler, machine, engine, module } = parts;
@@ -192,13 +187,14 @@ export class Instance {
 
   /** Zeroed guest memory outside the collected heap. The array stands for its address wherever a pointer is needed. */
   allocate<Array extends ArrayBufferView>(kind: TypedArrayKind<Array>, length: number): Array {
+    checkLength(length);
     const address = this.bridge.cHeap.allocateZeroed(length * kind.BYTES_PER_ELEMENT);
     if (address === 0) throw standardFault('out-of-memory');
     return this.arrayAt(kind, address, length);
   }
 
   free(array: ArrayBufferView): void {
-    const address = this.memory.addressOf(array);
+    const address = this.bridge.vm.loans.addressOf(array);
     if (address === undefined) throw new TypeError('the array is not in guest memory');
     this.bridge.cHeap.free(address);
   }
@@ -217,9 +213,7 @@ export class Instance {
     address: number,
     length: number,
   ): Array {
-    const { buffer } = this.memory.viewOf(address, length * kind.BYTES_PER_ELEMENT);
-    this.memory.isLent = true;
-    return new kind(buffer as ArrayBuffer, this.memory.offsetOf(address), length);
+    return this.bridge.vm.loans.array(kind, address, length);
   }
 
   /** An array over a hybrid's elements, or over the whole of any other object. */
@@ -232,9 +226,8 @@ export class Instance {
     if ((stride > 0 ? elementSlots : slots).length > 0)
       throw new TypeError('an array cannot be laid over references');
     const [start, bytes] = stride > 0 ? [object + size, stride * length] : [object, size];
-    const array = this.arrayAt(kind, start, Math.floor(bytes / kind.BYTES_PER_ELEMENT));
-    this.viewed.set(array, handles.hold(handle.root.type, handle.root.value));
-    return array;
+    const keeper = handles.hold(handle.root.type, handle.root.value);
+    return vm.loans.array(kind, start, Math.floor(bytes / kind.BYTES_PER_ELEMENT), keeper);
   }
 
   /** The C string at a pointer. */
@@ -244,7 +237,10 @@ export class Instance {
 
   /** The text of a `string` that has come as a plain reference, such as one that was thrown. */
   stringIn(handle: Handle): string {
-    return this.bridge.marshal.readString(this.objectOf(handle));
+    const { vm, marshal } = this.bridge;
+    const object = this.objectOf(handle);
+    if (!vm.fits(object, bytesType(this.module.types))) throw new TypeError('the object is not a string');
+    return marshal.readString(object);
   }
 
   /** Makes a null-terminated list of C strings, such as `argv`, and gives its address. */
@@ -278,7 +274,7 @@ export class Instance {
   /** Frees the program's memory now, instead of when JavaScript collects the instance. */
   dispose(): void {
     if (this.loaded?.vm.isRunning) throw new Error('a program cannot be disposed of while it runs');
-    this.loaded?.vm.program.dispose();
+    this.loaded?.vm.dispose();
     this.loaded = undefined;
   }
 
@@ -304,7 +300,7 @@ export class Instance {
   }
 
   private objectOf(handle: Handle): number {
-    if (this.module.types.kind(handle.root.type) !== 'ref')
+    if (!(handle instanceof Handle) || this.module.types.kind(handle.root.type) !== 'ref')
       throw new TypeError('this needs a handle to a whole object');
     return Number(this.bridge.handles.open(handle));
   }

@@ -1,4 +1,4 @@
-import { describeType, type Type, Types, type TypeTable } from '@muster/core-ir';
+import { bytesType, describeType, type Type, Types, type TypeTable } from '@muster/core-ir';
 import type { Tracer } from '../heap/tracer.js';
 import type { CHeap } from '../imports/c-heap.js';
 import type { GuestValue } from '../memory/values.js';
@@ -12,14 +12,8 @@ export type HostValue =
   number | bigint | boolean | string | null | Handle | ArrayBufferView | readonly HostValue[];
 
 function isString(types: TypeTable, type: Type): boolean {
-  const { kind, fields, element } = types.info(types.info(type).element);
-  return (
-    types.kind(type) === 'ref' &&
-    kind === 'hybrid' &&
-    element === Types.i8 &&
-    fields.length === 1 &&
-    fields[0] === Types.i64
-  );
+  const { kind, element } = types.info(type);
+  return kind === 'ref' && types.kind(element) === 'hybrid' && types.equivalent(element, bytesType(types));
 }
 
 function isPointer(types: TypeTable, type: Type): boolean {
@@ -29,8 +23,9 @@ function isPointer(types: TypeTable, type: Type): boolean {
 /** Converts values by their IR types. */
 export class Marshal {
   private readonly types: TypeTable;
-  /** New strings, which nothing else keeps alive until all of a list has been converted. */
+  /** New strings and opened handles, which nothing else may keep alive until all of a list has been converted. */
   private readonly fresh: number[] = [];
+  private readonly opened: Handle[] = [];
 
   constructor(
     private readonly vm: Vm,
@@ -60,6 +55,7 @@ export class Marshal {
       return types.map((type, index) => this.convert(type, values[index], borrowed));
     } finally {
       this.fresh.length = 0;
+      this.opened.length = 0;
     }
   }
 
@@ -67,7 +63,7 @@ export class Marshal {
     const bytes = Buffer.from(`${text}\0`);
     const address = this.cHeap.allocate(bytes.length);
     if (address === 0) throw standardFault('out-of-memory');
-    this.vm.program.memory.bytes(address, bytes.length).set(bytes);
+    this.vm.program.memory.write(address, bytes);
     return address;
   }
 
@@ -103,13 +99,16 @@ export class Marshal {
       if (!Array.isArray(value) || value.length !== types.memberCount(type)) return undefined;
       return value.map((part, index) => this.convert(types.member(type, index), part, borrowed));
     }
-    if (value instanceof Handle) return this.handles.open(value, type);
+    if (value instanceof Handle) {
+      this.opened.push(value);
+      return this.handles.open(value, type);
+    }
     if (typeof value === 'string' && isString(types, type)) return BigInt(this.newString(type, value));
     return value === null ? 0n : undefined;
   }
 
   private addressOf(value: unknown, borrowed: number[] | undefined): unknown {
-    if (ArrayBuffer.isView(value)) return this.vm.program.memory.addressOf(value);
+    if (ArrayBuffer.isView(value)) return this.vm.loans.addressOf(value);
     if (typeof value !== 'string' || !borrowed) return value === null ? 0 : value;
     borrowed.push(this.cString(value));
     return borrowed.at(-1);

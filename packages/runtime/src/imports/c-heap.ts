@@ -1,5 +1,5 @@
 import { alignUp } from '@muster/core-ir';
-import { type GuestMemory, PAGE_SIZE } from '../memory/guest-memory.js';
+import { type GuestMemory, MAX_EXTENT_BYTES, PAGE_SIZE } from '../memory/guest-memory.js';
 import { GuestFault } from '../vm/fault.js';
 
 const SMALLEST_CELL = 16;
@@ -17,7 +17,7 @@ export class CHeap {
 
   /** Returns 0 when there is no room. A cell is aligned to its own size, up to a page. */
   allocate(requested: number): number {
-    if (!(requested >= 0 && requested < this.memory.size)) return 0;
+    if (!(requested >= 0 && requested <= MAX_EXTENT_BYTES)) return 0;
     const isSmall = requested <= PAGE_SIZE;
     const size = isSmall
       ? 2 ** Math.ceil(Math.log2(Math.max(requested, SMALLEST_CELL)))

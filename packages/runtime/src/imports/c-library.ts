@@ -35,7 +35,7 @@ function outputFunctions({ memory, vaList, write }: CEnvironment): CFunctions {
   const vsnprintf: CFunction = (buffer, size, text, list) => {
     const bytes = formatted(text, list);
     const room = Math.min(size < 0 ? bytes.length + 1 : size, bytes.length + 1);
-    if (room > 0) memory.bytes(buffer, room).set(Buffer.concat([bytes.subarray(0, room - 1)], room));
+    if (room > 0) memory.write(buffer, Buffer.concat([bytes.subarray(0, room - 1)], room));
     return bytes.length;
   };
   /** A variadic import is given the address of a `va_list` last. */

@@ -1,11 +1,11 @@
-import type { GuestMemory } from '../memory/guest-memory.js';
+import { Access, type GuestMemory } from '../memory/guest-memory.js';
 import type { CFunction, CFunctions } from './c-library.js';
 
 const found = (start: number, index: number): number => (index < 0 ? 0 : start + index);
 
 export function memoryFunctions(memory: GuestMemory): CFunctions {
   const move: CFunction = (destination, source, size) => {
-    memory.bytes(destination, size).set(memory.bytes(source, size));
+    memory.write(destination, memory.bytes(source, size));
     return destination;
   };
   const compare: CFunction = (first, second, size) =>
@@ -16,10 +16,13 @@ export function memoryFunctions(memory: GuestMemory): CFunctions {
     memcmp: compare,
     bcmp: compare,
     memset(destination, byte, size) {
-      memory.bytes(destination, size).fill(byte);
+      memory.bytes(destination, size, Access.WRITE).fill(byte);
       return destination;
     },
-    memchr: (start, byte, size) => found(start, memory.bytesUpTo(start, size).indexOf(byte & 0xff)),
+    memchr(start, byte, size) {
+      const index = memory.search(start, byte & 0xff, size);
+      return index === size ? 0 : start + index;
+    },
   };
 }
 
@@ -31,7 +34,7 @@ export function stringFunctions(memory: GuestMemory): CFunctions {
   const terminated = (address: number): Uint8Array => memory.bytes(address, text(address).length + 1);
   /** Gives the address of the terminator. */
   const copy = (destination: number, bytes: Uint8Array, size: number = bytes.length + 1): number => {
-    memory.bytes(destination, size).set(Buffer.concat([bytes], size));
+    memory.bytes(destination, size, Access.WRITE).set(Buffer.concat([bytes], size));
     return destination + bytes.length;
   };
   const span = (start: number, set: number, isWanted: boolean): number => {

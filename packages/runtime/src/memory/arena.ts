@@ -16,7 +16,7 @@ export class Arena {
     if (start === undefined) throw this.full();
     this.next = start;
     this.end = start + alignUp(size, PAGE_SIZE);
-    if (protection !== 'read-write') memory.backing.protect(start, this.end - start, protection);
+    if (protection !== 'read-write') memory.protect(start, this.end - start, protection);
   }
 
   allocate(size: number, align: number): number {
@@ -34,7 +34,7 @@ export class Arena {
     const size = alignUp(address + bytes.length, PAGE_SIZE) - start;
     if (isLocked) memory.backing.unprotect?.(start, size);
     memory.bytes(address, bytes.length).set(bytes);
-    if (isLocked) memory.backing.protect(start, size, protection);
+    if (isLocked) memory.backing.protect?.(start, size, protection);
   }
 
   private full(): CompileError {

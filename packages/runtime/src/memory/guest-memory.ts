@@ -1,132 +1,219 @@
 import { alignUp } from '@muster/core-ir';
-import { accessFault } from '../vm/fault.js';
+import { accessFault, GuestFault } from '../vm/fault.js';
 import { RangeAllocator } from './range-allocator.js';
 
 export const PAGE_SIZE = 4096;
+const PAGE_SHIFT = 12;
 
-/** Node cannot view more than this at once, so larger memories are seen through several windows. */
-export const WINDOW_SIZE = 2 ** 32;
+/** Node cannot view more than this at once. */
+export const MAX_EXTENT_BYTES = 2 ** 32;
+const MIN_GROWTH_BYTES = 32 * 2 ** 20;
 
 export type Protection = 'none' | 'read' | 'read-write' | 'read-execute';
 
-/** The bytes behind guest memory, which each engine provides in its own way. */
-export interface Backing {
+/** The kinds of access, as bits. */
+export const Access = { READ: 1, WRITE: 2 } as const;
+
+const FORBIDDEN: Readonly<Record<Protection, number>> = {
+  none: Access.READ | Access.WRITE,
+  read: Access.WRITE,
+  'read-execute': Access.WRITE,
+  'read-write': 0,
+};
+
+/** One unbroken run of guest memory. */
+export interface Extent {
   /** The guest address of the first byte. */
   readonly base: number;
   readonly size: number;
-  window(index: number): DataView;
-  protect(address: number, size: number, protection: Protection): void;
+  readonly view: DataView;
+}
+
+/** A buffer over guest memory, and the guest address of its first byte. */
+export interface GuestBuffer {
+  readonly buffer: ArrayBufferLike;
+  readonly base: number;
+}
+
+/** The bytes behind guest memory, which each engine provides in its own way. */
+export interface Backing {
+  /** It has room for the program's code and data, which must lie close together. */
+  readonly first: Extent;
+  /** The most bytes that all extents together, and that the heap's objects, may take. */
+  readonly mostBytes: number;
+  readonly heapBytes: number;
+  /** A further extent of zeros, if there is room for one. */
+  extend(size: number): Extent | undefined;
+  /** A buffer that nothing else refers to, with at least these bytes. It keeps them mapped. */
+  newBuffer(address: number, size: number): GuestBuffer;
+  protect?(address: number, size: number, protection: Protection): void;
   /** Lets the host write to protected pages. It is needed only where protection binds the host too. */
   unprotect?(address: number, size: number): void;
   /** Makes whole pages read as zero, and returns them to the system where it can. */
   discard(address: number, size: number): void;
   /** Says that a range will be used densely. */
   preferLargePages?(address: number, size: number): void;
-  /** Gives all the pages back. If a user may still have a view, that stays mapped, as zeros, and is not used again. */
-  release?(isLent: boolean): void;
+  /** Gives all the pages back. No buffer over them may be used afterwards. */
+  release?(): void;
 }
 
-/** The guest's address space, which JavaScript sees without copies. Every access is checked. */
+interface Part extends Extent {
+  readonly freePages: RangeAllocator;
+  /** The `Access` bits that each page refuses, up to the last page that has been protected. */
+  forbidden: Uint8Array;
+}
+
+/** The guest's address space, which JavaScript sees without copies. Every access is checked, as a processor would. */
 export class GuestMemory {
-  readonly base: number;
-  readonly size: number;
-  /** Whether a user has been given a view, which may then outlive the program. */
-  isLent = false;
-  private readonly windows: DataView[] = [];
-  private readonly freePages: RangeAllocator[] = [];
+  private readonly parts: Part[] = [];
+  private recent: Part;
+  private grownBytes = 0;
 
   constructor(
     readonly backing: Backing,
     readonly wordSize: number,
   ) {
-    this.base = backing.base;
-    this.size = backing.size;
-    for (let offset = 0; offset < this.size; offset += WINDOW_SIZE) {
-      this.freePages.push(new RangeAllocator(this.base + offset, Math.min(WINDOW_SIZE, this.size - offset)));
-    }
+    this.recent = this.addPart(backing.first);
   }
 
-  /** Whole pages of zeros, all within one window; or undefined if the address space is full. */
-  reserve(size: number): number | undefined {
-    for (const pages of this.freePages) {
-      const address = pages.allocate(alignUp(size, PAGE_SIZE));
+  /** Whole pages of zeros, all within one extent; or undefined if the address space is full. */
+  reserve(bytes: number): number | undefined {
+    const size = alignUp(bytes, PAGE_SIZE);
+    for (const { freePages } of this.parts) {
+      const address = freePages.allocate(size);
       if (address !== undefined) return address;
     }
-    return undefined;
+    return this.grow(size)?.freePages.allocate(size);
   }
 
   release(address: number, size: number): void {
     const rounded = alignUp(size, PAGE_SIZE);
     this.backing.discard(address, rounded);
-    this.freePages[Math.floor((address - this.base) / WINDOW_SIZE)].free(address, rounded);
+    this.partOf(address, rounded).freePages.free(address, rounded);
+  }
+
+  /** Takes whole pages. */
+  protect(address: number, size: number, protection: Protection): void {
+    const part = this.partOf(address, size);
+    const first = (address - part.base) / PAGE_SIZE;
+    const end = first + size / PAGE_SIZE;
+    if (end > part.forbidden.length) {
+      const longer = new Uint8Array(Math.min(2 * end, part.size / PAGE_SIZE));
+      longer.set(part.forbidden);
+      part.forbidden = longer;
+    }
+    part.forbidden.fill(FORBIDDEN[protection], first, end);
+    this.backing.protect?.(address, size, protection);
+  }
+
+  /** Whether every one of these bytes allows an access. Faults if any is not guest memory. */
+  allows(address: number, size: number, access: number): boolean {
+    const { base, forbidden } = this.partOf(address, size);
+    const last = Math.min((address - base + size - 1) >>> PAGE_SHIFT, forbidden.length - 1);
+    for (let page = (address - base) >>> PAGE_SHIFT; page <= last; page++)
+      if (forbidden[page] & access) return false;
+    return true;
   }
 
   /** The view that holds `size` bytes at `address`. Index it with `offsetOf(address)`. */
-  viewOf(address: number, size: number): DataView {
-    const offset = address - this.base;
-    if (!(offset >= 0 && offset + size <= this.size && (offset >>> 0) + size <= WINDOW_SIZE)) {
-      throw accessFault(address);
-    }
-    const index = Math.floor(offset / WINDOW_SIZE);
-    this.windows[index] ??= this.backing.window(index);
-    return this.windows[index];
+  viewOf(address: number, size: number, access: number = Access.READ): DataView {
+    if (this.allows(address, size, access)) return this.recent.view;
+    if (!this.allows(address, size, Access.READ)) throw accessFault(address);
+    throw new GuestFault('bad-access', `bad memory access at 0x${address.toString(16)}, which is read-only`);
   }
 
   offsetOf(address: number): number {
-    return (address - this.base) >>> 0;
+    return address - this.partOf(address, 1).base;
   }
 
-  bytes(address: number, size: number): Uint8Array {
+  /** For reading, unless `access` says otherwise. */
+  bytes(address: number, size: number, access: number = Access.READ): Uint8Array {
     if (size === 0) return new Uint8Array();
-    const view = this.viewOf(address, size);
-    return new Uint8Array(view.buffer, view.byteOffset + this.offsetOf(address), size);
+    return new Uint8Array(this.viewOf(address, size, access).buffer, this.offsetOf(address), size);
   }
 
-  /** A view for the runtime's hottest words, which spares each access its check. */
+  write(address: number, bytes: Uint8Array): void {
+    this.bytes(address, bytes.length, Access.WRITE).set(bytes);
+  }
+
+  /** A view of the runtime's own words, whatever their protection, which spares each access its check. */
   integers(address: number, count: number): Int32Array {
-    return new Int32Array(this.viewOf(address, 4 * count).buffer, this.offsetOf(address), count);
-  }
-
-  /** Where a typed array lies, if it is over this memory. */
-  addressOf({ buffer, byteOffset }: ArrayBufferView): number | undefined {
-    const index = this.windows.findIndex((window) => window?.buffer === buffer);
-    return index < 0 ? undefined : this.base + index * WINDOW_SIZE + byteOffset;
+    const { view, base } = this.partOf(address, 4 * count);
+    return new Int32Array(view.buffer, address - base, count);
   }
 
   uint32(address: number): number {
-    return this.viewOf(address, 4).getUint32(this.offsetOf(address), true);
+    return this.viewOf(address, 4).getUint32(address - this.recent.base, true);
   }
 
   setUint32(address: number, value: number): void {
-    this.viewOf(address, 4).setUint32(this.offsetOf(address), value, true);
+    this.viewOf(address, 4, Access.WRITE).setUint32(address - this.recent.base, value, true);
   }
 
   /** A machine word that holds an address or a size. */
   word(address: number): number {
     const view = this.viewOf(address, this.wordSize);
-    const offset = this.offsetOf(address);
+    const offset = address - this.recent.base;
     const low = view.getUint32(offset, true);
     return this.wordSize === 4 ? low : low + view.getUint32(offset + 4, true) * 2 ** 32;
   }
 
   setWord(address: number, value: number): void {
-    const view = this.viewOf(address, this.wordSize);
-    const offset = this.offsetOf(address);
+    const view = this.viewOf(address, this.wordSize, Access.WRITE);
+    const offset = address - this.recent.base;
     view.setUint32(offset, value >>> 0, true);
     if (this.wordSize === 8) view.setUint32(offset + 4, Math.floor(value / 2 ** 32), true);
   }
 
-  /** For a search that ends before `limit` bytes do, which may reach past all memory. A huge `size_t` is negative. */
-  bytesUpTo(address: number, limit: number): Uint8Array {
-    if (limit === 0) return new Uint8Array();
-    const available = this.viewOf(address, 1).byteLength - this.offsetOf(address);
-    return this.bytes(address, limit < 0 ? available : Math.min(available, limit));
+  /** How many bytes come before the first `byte`, or else `limit`. No later page is touched. A huge `size_t` is negative. */
+  search(address: number, byte: number, limit: number): number {
+    const most = limit < 0 ? Number.POSITIVE_INFINITY : limit;
+    for (let passed = 0; passed < most; ) {
+      const count = Math.min(PAGE_SIZE - ((address + passed) % PAGE_SIZE), most - passed);
+      const index = this.bytes(address + passed, count).indexOf(byte);
+      if (index >= 0) return passed + index;
+      passed += count;
+    }
+    return most;
   }
 
   /** The bytes of a C string, without its terminator and at most `limit` of them. */
   cString(address: number, limit: number = Number.POSITIVE_INFINITY): Uint8Array {
-    const rest = this.bytesUpTo(address, limit);
-    const length = rest.indexOf(0);
-    return length < 0 ? rest : rest.subarray(0, length);
+    return this.bytes(address, this.search(address, 0, limit));
   }
+
+  /** It becomes `recent`. */
+  private partOf(address: number, size: number): Part {
+    if (holds(this.recent, address, size)) return this.recent;
+    for (const part of this.parts) {
+      if (!holds(part, address, size)) continue;
+      this.recent = part;
+      return part;
+    }
+    throw accessFault(address);
+  }
+
+  /** Doubles what has been added so far, so that extents stay few; or as near to that as there is room for. */
+  private grow(least: number): Part | undefined {
+    const room = Math.min(
+      MAX_EXTENT_BYTES,
+      this.backing.mostBytes - this.backing.first.size - this.grownBytes,
+    );
+    if (least > room) return undefined;
+    for (let wish = Math.min(room, Math.max(this.grownBytes, MIN_GROWTH_BYTES)); ; wish /= 2) {
+      const extent = this.backing.extend(Math.max(least, alignUp(Math.floor(wish), PAGE_SIZE)));
+      this.grownBytes += extent?.size ?? 0;
+      if (extent || wish <= least) return extent && this.addPart(extent);
+    }
+  }
+
+  private addPart({ base, size, view }: Extent): Part {
+    const part = { base, size, view, freePages: new RangeAllocator(base, size), forbidden: new Uint8Array() };
+    this.parts.push(part);
+    return part;
+  }
+}
+
+export function holds(extent: Pick<Extent, 'base' | 'size'>, address: number, size: number): boolean {
+  return address >= extent.base && size >= 0 && address + size <= extent.base + extent.size;
 }

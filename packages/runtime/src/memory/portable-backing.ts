@@ -1,21 +1,22 @@
 import { type Backing, PAGE_SIZE } from './guest-memory.js';
+import { heapBytesFor } from './memory-plan.js';
 
 /** Nothing lies below this address, so that a field or element of null is out of reach. */
 export const PORTABLE_BASE: number = 2 ** 24;
 export const PORTABLE_SIZE: number = 3 * 2 ** 30;
 
 /**
- * Guest memory in an ordinary buffer, at addresses that fit a 32-bit target and are the same in every
- * run. The system commits its pages only as they are touched.
+ * Guest memory in one of JavaScript's buffers, at addresses that fit a 32-bit target and are the same in every run. The
+ * system commits its pages only as they are touched. Only a shared buffer can have several objects over its bytes.
  */
-export function portableBacking(): Backing {
-  const buffer = new ArrayBuffer(PORTABLE_SIZE);
-  const view = new DataView(buffer);
+export function portableBacking(heap: number | undefined): Backing {
+  const buffer = new SharedArrayBuffer(PORTABLE_SIZE);
   return {
-    base: PORTABLE_BASE,
-    size: PORTABLE_SIZE,
-    window: () => view,
-    protect: () => {},
+    first: { base: PORTABLE_BASE, size: PORTABLE_SIZE, view: new DataView(buffer) },
+    mostBytes: PORTABLE_SIZE,
+    heapBytes: heapBytesFor(heap, PORTABLE_SIZE, Number.POSITIVE_INFINITY),
+    extend: () => undefined,
+    newBuffer: () => ({ buffer: structuredClone(buffer), base: PORTABLE_BASE }),
     discard: (address, size) => zeroTouchedPages(new Int32Array(buffer, address - PORTABLE_BASE, size / 4)),
   };
 }

@@ -7,7 +7,7 @@ import {
   type Type,
   type TypeTable,
 } from '@muster/core-ir';
-import type { GuestMemory } from './guest-memory.js';
+import { Access, type GuestMemory } from './guest-memory.js';
 
 /** An IR value: an integer, pointer or reference as an unsigned BigInt, a float as a number, or a list of parts. */
 export type GuestValue = bigint | number | readonly GuestValue[];
@@ -100,7 +100,7 @@ export class ValueMemory {
       return;
     }
     const size = layout.accessSize(type);
-    const view = memory.viewOf(address, size);
+    const view = memory.viewOf(address, size, Access.WRITE);
     const offset = memory.offsetOf(address);
     if (typeof value === 'bigint') writeInteger(view, offset, size, value);
     else if (size === 4) view.setFloat32(offset, value, true);

@@ -1,4 +1,5 @@
 import { Types } from '@muster/core-ir';
+import type { Tracer } from '../heap/tracer.js';
 import type { Thread } from './thread.js';
 
 /** What a futex wait gives. */
@@ -75,6 +76,11 @@ export class Scheduler {
     const waiters = this.queues.get(from) ?? [];
     this.queues.delete(from);
     for (const waiter of waiters) this.enqueue(Object.assign(waiter, { address: to }));
+  }
+
+  /** A word that is waited on stays alive, or a new object at its address would have its waiters. */
+  traceRoots(tracer: Tracer): void {
+    for (const address of this.queues.keys()) tracer.address(address);
   }
 
   /** Forgets a thread that has been ended from outside. */

@@ -1,4 +1,4 @@
-import { FIRST_TYPE_TAG, Flag, type ServiceName, Types } from '@muster/core-ir';
+import { FIRST_TYPE_TAG, Flag, type ServiceName, type Type, Types } from '@muster/core-ir';
 import type { Exit } from '../engines/engine.js';
 import type { GuestValue, TypedValues } from '../memory/values.js';
 import { GuestFault, standardFault } from './fault.js';
@@ -55,8 +55,16 @@ export const SERVICES: Readonly<Partial<Record<ServiceName, Service>>> = {
     if (object === undefined) vm.fail(thread, standardFault('out-of-memory'));
     else vm.resumeWith(thread, call.results, [BigInt(object)]);
   },
+  fits(vm, thread, { call, args }) {
+    const wanted = (Number(args[1]) - FIRST_TYPE_TAG) as Type;
+    vm.resumeWith(thread, call.results, [BigInt(vm.fits(Number(args[0]), wanted))]);
+  },
   throw: (vm, thread, { args }) => vm.raise(thread, Number(args[0])),
   stack_overflow: (vm, thread) => vm.fail(thread, standardFault('stack-overflow')),
+  guard_stack(vm, thread) {
+    vm.stacks.guard(thread.stack as Stack);
+    vm.resumeWith(thread, [], []);
+  },
   finish: (vm, thread, { args }) => endThread(vm, thread, args),
   yield(vm, thread, { call, args }) {
     vm.scheduler.yield();

@@ -1,20 +1,22 @@
 import {
   alignUp,
+  type Module,
   readyState,
   STACK_RECORD_TAG,
   StackField,
   StackState,
   type Type,
   type TypeTable,
+  UNGUARDED_BIT,
 } from '@muster/core-ir';
 import type { GuestStack, LoadedProgram, StackFunction } from '../engines/engine.js';
 import type { Heap } from '../heap/heap.js';
-import { PAGE_SIZE, WINDOW_SIZE } from '../memory/guest-memory.js';
+import { MAX_EXTENT_BYTES, PAGE_SIZE } from '../memory/guest-memory.js';
 import { GuestFault, standardFault } from './fault.js';
 
 /** Below the limit, for stubs and for frames that are too small to be checked exactly. */
 const SLACK_BYTES = 4096;
-/** C code checks no limit, so the stacks on which the host starts it have unmapped pages beneath. */
+/** C code checks no limit, so the stacks on which the host starts it have unmapped pages beneath. Others get theirs when they need them. */
 const GUARD_BYTES = 256 * 1024;
 const FOREIGN_GUARD_BYTES = 64 * 1024;
 /** Each guard takes two of a process's mappings, of which Linux allows about 65,000. */
@@ -51,18 +53,22 @@ export class Stacks {
   private readonly pools: Readonly<Record<'entry' | 'guest', Pool>>;
   /** By signature. */
   private readonly initialStates: number[] = [];
-  private guardCount = 0;
+  /** The program's own stacks that have guard pages, by their starts and oldest first. Undefined for a spare one. */
+  private readonly guarded = new Map<number, Stack | undefined>();
+  private readonly types: TypeTable;
   private nextCollection = MIN_STACKS_BETWEEN_COLLECTIONS;
 
   constructor(
     private readonly program: LoadedProgram,
-    private readonly types: TypeTable,
+    { types, scope }: Module,
     private readonly heap: Heap,
     size: number | undefined,
-    runsForeignCode: boolean,
   ) {
-    const own = program.memory.size > WINDOW_SIZE ? DEFAULT_BYTES.roomy : DEFAULT_BYTES.tight;
-    const usual = runsForeignCode ? DEFAULT_BYTES.foreign : own;
+    const { runsForeignCode } = program;
+    this.types = types;
+    const own =
+      program.memory.backing.mostBytes > MAX_EXTENT_BYTES ? DEFAULT_BYTES.roomy : DEFAULT_BYTES.tight;
+    const usual = runsForeignCode && scope.isOpen ? DEFAULT_BYTES.foreign : own;
     const pool = (bytes: number, guard: number): Pool => ({
       size: guard + SLACK_BYTES + alignUp(bytes, PAGE_SIZE),
       guard,
@@ -78,7 +84,7 @@ export class Stacks {
   create(bottom: StackFunction, kind: 'entry' | 'guest'): Stack | undefined {
     const pool = this.pools[kind];
     if (this.byRecord.size >= this.nextCollection) this.heap.collect();
-    const start = this.take(pool) ?? this.takeAfterCollection(pool);
+    const start = this.take(pool) ?? this.heap.withRoom(() => this.take(pool));
     if (start === undefined) return undefined;
     const record = this.heap.allocate(STACK_RECORD_TAG, 0);
     if (record === undefined) {
@@ -96,7 +102,9 @@ export class Stacks {
       convention,
     });
     const stack = { record, guest, start, limit, pool, changes: 0 };
-    this.setField(record, StackField.LIMIT, limit);
+    const isGuarded = this.guarded.has(start);
+    if (isGuarded) this.guarded.set(start, stack);
+    this.markLimit(stack, kind === 'guest' && pool.guard > 0 && !isGuarded);
     this.initialStates[signature] ??= readyState(this.types, this.types.info(signature).fields);
     this.setState(stack, this.initialStates[signature]);
     this.byRecord.set(record, stack);
@@ -144,8 +152,27 @@ export class Stacks {
     if (!this.byRecord.delete(stack.record)) return;
     this.setState(stack, StackState.DEAD);
     const { pool, start } = stack;
-    if (pool.guard > 0 || pool.spare.length < MAX_SPARE_STACKS) pool.spare.push(start);
-    else this.program.memory.release(start, pool.size);
+    if (this.guarded.has(start)) this.guarded.set(start, undefined);
+    if (pool === this.pools.entry || pool.spare.length < MAX_SPARE_STACKS) {
+      pool.spare.push(start);
+      return;
+    }
+    this.unguard(start);
+    this.program.memory.release(start, pool.size);
+  }
+
+  /** The limit as guest code sees it. */
+  markedLimit({ record }: Stack): number {
+    return this.program.memory.word(this.fieldAddress(record, StackField.LIMIT));
+  }
+
+  /** When guards run short, the stack that has had one longest gives it up. */
+  guard(stack: Stack): void {
+    const [oldest] = this.guarded.keys();
+    if (this.guarded.size === MAX_GUARDS) this.unguard(oldest);
+    this.program.memory.protect(stack.start, stack.pool.guard, 'none');
+    this.guarded.set(stack.start, stack);
+    this.markLimit(stack, false);
   }
 
   killUnreachable(survives: (address: number) => boolean): void {
@@ -153,18 +180,22 @@ export class Stacks {
     this.nextCollection = this.byRecord.size + Math.max(this.byRecord.size, MIN_STACKS_BETWEEN_COLLECTIONS);
   }
 
-  private take({ size, guard, spare }: Pool): number | undefined {
-    if (spare.length > 0) return spare.pop();
+  private take(pool: Pool): number | undefined {
+    if (pool.spare.length > 0) return pool.spare.pop();
     const { memory } = this.program;
-    const start = memory.reserve(size);
-    if (start !== undefined && guard > 0 && this.guardCount++ < MAX_GUARDS)
-      memory.backing.protect(start, guard, 'none');
+    const start = memory.reserve(pool.size);
+    if (start !== undefined && pool === this.pools.entry) memory.protect(start, pool.guard, 'none');
     return start;
   }
 
-  private takeAfterCollection(pool: Pool): number | undefined {
-    this.heap.collect();
-    return this.take(pool);
+  private unguard(start: number): void {
+    const stack = this.guarded.get(start);
+    if (this.guarded.delete(start)) this.program.memory.protect(start, this.pools.guest.guard, 'read-write');
+    if (stack) this.markLimit(stack, true);
+  }
+
+  private markLimit({ record, limit }: Stack, lacksGuard: boolean): void {
+    this.setField(record, StackField.LIMIT, limit + (lacksGuard ? UNGUARDED_BIT : 0));
   }
 
   private fieldAddress(record: number, field: number): number {

@@ -4,13 +4,16 @@ import {
   type FunctionSymbol,
   holdsReferences,
   type Module,
+  OBJECT_HEADER_BYTES,
   type ServiceName,
   StackState,
   type Type,
+  tagFits,
 } from '@muster/core-ir';
-import type { Exit, HostCall, LoadedProgram } from '../engines/engine.js';
+import { type Exit, type HostCall, type LoadedProgram, TICK_MILLISECONDS } from '../engines/engine.js';
 import { Heap, type HeapClient, type HeapOptions } from '../heap/heap.js';
 import type { Tracer } from '../heap/tracer.js';
+import { Loans } from '../memory/loans.js';
 import { type GuestValue, NO_VALUES, type TypedValues, ValueMemory } from '../memory/values.js';
 import { faultForReason, GuestFault, standardFault } from './fault.js';
 import { runHeapScript } from './heap-scripts.js';
@@ -51,6 +54,7 @@ export interface Host {
   /** What to throw on the host for an exception that no frame catches. */
   hostException(exception: number): unknown;
   traceRoots(tracer: Tracer): void;
+  dropStaleRoots(): boolean;
   forgetDead(survives: (address: number) => boolean): void;
   /** Called when no guest code is running and every reference is a root, so it may call in. */
   betweenTurns(): void;
@@ -59,6 +63,7 @@ export interface Host {
 /** Runs threads on an engine, and serves what they ask for. Nothing here depends on which engine it is. */
 export class Vm implements HeapClient {
   readonly values: ValueMemory;
+  readonly loans: Loans;
   readonly heap: Heap;
   readonly stacks: Stacks;
   readonly scheduler: Scheduler;
@@ -82,9 +87,9 @@ export class Vm implements HeapClient {
     private readonly options: VmOptions,
   ) {
     this.values = new ValueMemory(program.memory, module);
+    this.loans = new Loans(program.memory);
     this.heap = new Heap(module, program.memory, program.state, this, options);
-    const runsForeignCode = module.scope.isOpen && program.linkForeign !== undefined;
-    this.stacks = new Stacks(program, module.types, this.heap, options.stack, runsForeignCode);
+    this.stacks = new Stacks(program, module, this.heap, options.stack);
     this.scheduler = new Scheduler(options.seed ?? 0);
     this.quickCalls = new QuickCalls(this, options.timeout !== undefined);
   }
@@ -105,6 +110,19 @@ export class Vm implements HeapClient {
     const object = this.heap.allocate(FIRST_TYPE_TAG + type, length);
     if (object === undefined) throw standardFault('out-of-memory');
     return object;
+  }
+
+  /** Whether an object, or null, may be used as one of this type. */
+  fits(object: number, wanted: Type): boolean {
+    return (
+      object === 0 ||
+      tagFits(this.module.types, this.program.memory.uint32(object - OBJECT_HEADER_BYTES), wanted)
+    );
+  }
+
+  dispose(): void {
+    this.program.dispose?.();
+    this.loans.endAll();
   }
 
   get isRunning(): boolean {
@@ -228,7 +246,12 @@ export class Vm implements HeapClient {
     const { memory, state } = this.program;
     for (const word of this.isInTurn ? [state.stack, state.threadLocal] : [])
       tracer.address(memory.word(word));
+    this.scheduler.traceRoots(tracer);
     this.host.traceRoots(tracer);
+  }
+
+  dropStaleRoots(): boolean {
+    return this.host.dropStaleRoots();
   }
 
   traceStack(record: number, tracer: Tracer): void {
@@ -254,7 +277,7 @@ export class Vm implements HeapClient {
     const { memory, state } = this.program;
     this.quickCalls.unprepare();
     memory.setWord(state.stack, stack.record);
-    memory.setWord(state.stackLimit, stack.limit);
+    memory.setWord(state.stackLimit, this.stacks.markedLimit(stack));
     memory.setWord(state.threadLocal, threadLocal);
     memory.setWord(state.exception, exception);
     memory.setUint32(state.fuel, this.scheduler.fuel());
@@ -302,7 +325,7 @@ export class Vm implements HeapClient {
     const { timeout } = this.options;
     if (this.isInTurn)
       throw new GuestFault('abort', 'threads cannot run while guest code waits for foreign code');
-    if (this.depth++ === 0 && timeout !== undefined) this.deadline = performance.now() + 1000 * timeout;
+    if (this.depth++ === 0 && timeout !== undefined) this.startClock(timeout);
     try {
       while (!isDone()) {
         this.host.betweenTurns();
@@ -315,6 +338,17 @@ export class Vm implements HeapClient {
     }
   }
 
+  private startClock(seconds: number): void {
+    const { memory, state } = this.program;
+    this.deadline = performance.now() + 1000 * seconds;
+    for (const word of [state.overdue, state.patience]) memory.setUint32(word, 0);
+  }
+
+  private isOverdue(): boolean {
+    const { memory, state } = this.program;
+    return performance.now() > this.deadline + TICK_MILLISECONDS * memory.uint32(state.patience);
+  }
+
   private reportDeadlock(thread: Thread): void {
     this.guarded(thread, () => {
       throw standardFault('deadlock');
@@ -323,8 +357,7 @@ export class Vm implements HeapClient {
 
   private runTurn(thread: Thread): Exit {
     const stack = thread.stack as Stack;
-    if (this.deadline !== Number.POSITIVE_INFINITY && performance.now() > this.deadline)
-      throw standardFault('timeout');
+    if (this.deadline !== Number.POSITIVE_INFINITY && this.isOverdue()) throw standardFault('timeout');
     this.enterStack(stack, thread.local, thread.exception);
     return this.turn(thread, () => stack.guest.resume(thread.pending, this.deadline));
   }

@@ -34,6 +34,14 @@ export type MuTrapHandler = (
   watchpoint: number,
 ) => MuTrapResult;
 
+function checkedText(text: string | Uint8Array): string | Uint8Array {
+  if (typeof text === 'string' || text instanceof Uint8Array) return text;
+  throw new Misuse(
+    'bad-argument',
+    'it needs text, as a string or as bytes; a Program goes to jit() or openJit()',
+  );
+}
+
 /** Holds values for a client, and works on the VM's memory, code, stacks and threads. */
 export class MuCtx extends MemoryMethods {
   static {
@@ -76,11 +84,11 @@ export class MuCtx extends MemoryMethods {
 
   /** Takes the text form, or a boot image. */
   loadBundle(text: string | Uint8Array): void {
-    this.client.code.loadBundle(text);
+    this.client.code.loadBundle(checkedText(text));
   }
 
   loadHail(text: string | Uint8Array): void {
-    this.client.code.loadHail(text);
+    this.client.code.loadHail(checkedText(text));
   }
 
   newStack(func: MuFuncRefValue): MuStackRefValue {

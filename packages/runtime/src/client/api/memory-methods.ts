@@ -1,5 +1,6 @@
 import {
   type AtomicOperator,
+  keptNull,
   type MemoryOrder,
   NULL_PAGE_BYTES,
   type Type,
@@ -57,13 +58,13 @@ export abstract class MemoryMethods extends ValueMethods {
   shiftIref(place: MuIRefValue, distance: MuIntValue): MuIRefValue {
     const { type, address } = this.placeOf(place);
     const stride = BigInt(this.client.vm.module.layout.size(type));
-    return this.iref(type, BigInt(address) + stride * this.held.signed(distance));
+    return this.iref(type, BigInt(address), stride * this.held.signed(distance));
   }
 
   getVarPartIref(place: MuIRefValue): MuIRefValue {
     const { type, address } = this.placeOf(place, 'hybrid');
     const offset = this.client.vm.module.layout.variablePartOffset(type);
-    return this.iref(this.types.info(type).element, BigInt(address + offset));
+    return this.iref(this.types.info(type).element, BigInt(address), BigInt(offset));
   }
 
   load(order: MemoryOrder, place: MuIRefValue): MuValue {
@@ -130,13 +131,14 @@ export abstract class MemoryMethods extends ValueMethods {
     return this.held.holdAddress(this.types.pointer('ref', type), this.client.vm.allocate(type, length));
   }
 
-  private iref(referent: Type, address: bigint): MuIRefValue {
-    return this.held.hold(this.types.pointer('iref', referent), this.wrapAddress(address));
+  private iref(referent: Type, base: bigint, offset: bigint = 0n): MuIRefValue {
+    const address = keptNull(base, this.wrapAddress(base + offset));
+    return this.held.hold(this.types.pointer('iref', referent), address);
   }
 
   private part({ type, address }: Place, index: number): MuIRefValue {
     const offset = this.client.vm.module.layout.offset(type, index);
-    return this.iref(this.types.member(type, index), BigInt(address + offset));
+    return this.iref(this.types.member(type, index), BigInt(address), BigInt(offset));
   }
 
   /** If kinds are given, the location must be of one of them. */

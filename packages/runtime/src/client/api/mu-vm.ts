@@ -67,9 +67,7 @@ export class MuVM extends Endpoint {
 
   /** Guest memory, without a copy: such as what `pin` points at. */
   bytesAt(address: bigint | number, length: number): Uint8Array {
-    const { memory } = this.client.vm.program;
-    memory.isLent = true;
-    return memory.bytes(Number(address), length);
+    return this.client.vm.loans.array(Uint8Array, Number(address), length);
   }
 
   collect(): void {
@@ -84,7 +82,7 @@ export class MuVM extends Endpoint {
   dispose(): void {
     const { client } = this;
     if (client.vm.isRunning) throw new Error('a VM cannot be disposed of while it runs');
-    if (!client.isClosed) client.vm.program.dispose();
+    if (!client.isClosed) client.vm.dispose();
     client.isClosed = true;
   }
 }

@@ -4,13 +4,12 @@
  */
 import { Emitter, ENTRY, type Module, Op, StackField, type Type, Types } from '@muster/core-ir';
 import { Loader } from '../../engines/compiled/loader.js';
-import { mappedBacking } from '../../engines/compiled/mapped-backing.js';
+import { NativeBacking } from '../../engines/compiled/mapped-backing.js';
 import type { LoadedProgram } from '../../engines/engine.js';
 import { GuestMemory } from '../../memory/guest-memory.js';
 import type { Client } from '../client.js';
 
 const WORD = 8;
-const GATE_MEMORY_BYTES = 2 ** 20;
 /** For the red zone, and above the stack pointer for the arguments that go on the stack. */
 const CLEARANCE = 512;
 
@@ -32,16 +31,18 @@ function addGate(module: Module, name: string, callback: Callback, program: Load
   const signature = module.types.signature(callback.params.map(irType), [irType(callback.result)]);
   const body = module.define(module.addFunction(name, signature, 'c'));
   const emit = new Emitter(body);
-  const { base, size } = program.memory;
   const sp = emit.instruction(Op.STACKSAVE, Types.ptr);
-  const offset = emit.sub(emit.convert(Op.PTRCAST, Types.i64, sp), emit.word(base));
+  const inGuest = body.constant(Types.ptr, program.state.inGuest);
+  const wasInGuest = emit.load(Types.i64, inGuest);
   const hostCell = body.constant(Types.ptr, (program.stateAddress('host') as number) + StackField.SP * WORD);
   const onHostStack = emit.offset(emit.load(Types.ptr, hostCell), -CLEARANCE);
-  const chosen = emit.select(emit.compare(Op.ULT, offset, emit.word(size)), onHostStack, sp);
+  const chosen = emit.select(emit.compare(Op.NE, wasInGuest, emit.word(0)), onHostStack, sp);
   emit.instruction(Op.STACKRESTORE, Types.void, chosen);
-  emit.ret(
-    emit.callValue(Op.CCALL, signature, body.bigConstant(Types.ptr, callback.address), body.params(ENTRY)),
-  );
+  emit.store(inGuest, emit.word(0));
+  const callee = body.bigConstant(Types.ptr, callback.address);
+  const result = emit.callValue(Op.CCALL, signature, callee, body.params(ENTRY));
+  emit.store(inGuest, wasInGuest);
+  emit.ret(result);
 }
 
 /** Gives the address at which C is to call each. Only the native engine runs foreign code on guest stacks. */
@@ -50,7 +51,7 @@ export function gatesFor({ code, vm }: Client, callbacks: readonly Callback[]): 
   const { compiler, machine } = code.options;
   const module = compiler.createModule(machine);
   for (const [index, callback] of callbacks.entries()) addGate(module, `gate${index}`, callback, vm.program);
-  const memory = new GuestMemory(mappedBacking(GATE_MEMORY_BYTES), WORD);
+  const memory = new GuestMemory(new NativeBacking({ programBytes: 0, heap: 0 }), WORD);
   permanent.push(memory);
   const { symbols } = new Loader(machine, memory, false).load(
     compiler.compile(module, machine, { level: '0', passes: [] }),

@@ -55,7 +55,12 @@ export function compileForHost(
   const calls = new Map<string, HostCall>();
   const needsStub = ({ name, linkage }: FunctionSymbol): boolean =>
     !isLinked(name) && (linkage !== 'weak' || isBound(name));
-  const context = compiler.transform(module, machine, { ...options, destination: 'memory' }, diagnostics);
+  const settings = {
+    ...options,
+    destination: 'memory',
+    interruptible: options.timeout !== undefined,
+  } as const;
+  const context = compiler.transform(module, machine, settings, diagnostics);
   complete();
   addStubs(module, needsStub, calls);
   if (!isLinked(stateSymbolName('host'))) defineState(module);

@@ -12,6 +12,7 @@ import {
   type Type,
 } from '@muster/core-ir';
 import { GuestMemory } from '../../memory/guest-memory.js';
+import type { MemoryNeeds } from '../../memory/memory-plan.js';
 import { type GuestValue, type TypedValues, ValueMemory } from '../../memory/values.js';
 import { accessFault, type GuestFault, standardFault } from '../../vm/fault.js';
 import {
@@ -28,6 +29,7 @@ import {
 import { CompiledStack } from './compiled-stack.js';
 import { InstructionTrace } from './instruction-trace.js';
 import { compileFirst, Linker } from './linker.js';
+import { loaderBytes } from './loader.js';
 import type { Crash, Processor, Registers } from './processor.js';
 import { quickEntryOf } from './quick-entry.js';
 import { isStarter } from './thunks.js';
@@ -43,6 +45,7 @@ export class CompiledProgram implements LoadedProgram {
   readonly values: ValueMemory;
   readonly state: Readonly<Record<StateWord, number>>;
   readonly linker: Linker;
+  readonly runsForeignCode: boolean;
   readonly linkForeign: LoadedProgram['linkForeign'];
   /** The stack that crashed in the last run, whose record therefore does not say where it stopped. */
   lastFault: { readonly record: number; readonly registers: Registers } | undefined;
@@ -51,21 +54,24 @@ export class CompiledProgram implements LoadedProgram {
   readonly module: Module;
   readonly transfer: number;
   private readonly processor: Processor;
-  private readonly host: number;
   private readonly transferAddresses = new WeakMap<readonly Type[], number[]>();
 
-  constructor(request: LoadRequest, makeProcessor: (request: LoadRequest) => Processor) {
+  constructor(request: LoadRequest, makeProcessor: (needs: MemoryNeeds) => Processor) {
     const first = compileFirst(request);
     this.module = request.module;
     this.machine = request.machine;
-    this.processor = makeProcessor(request);
+    const { layout, scope } = this.module;
+    const programBytes = loaderBytes(first.code, layout.pointerBytes, scope.isOpen);
+    this.processor = makeProcessor({ programBytes, heap: request.options.heap });
     this.memory = new GuestMemory(this.processor.backing, this.module.layout.pointerBytes);
     this.values = new ValueMemory(this.memory, this.module);
     this.linker = new Linker(request, this.memory, first);
     const { findSymbol } = this.processor;
     this.linkForeign = findSymbol && ((name) => this.linker.bind(name, findSymbol(name)));
+    const hasPointerCalls = [...first.calls.values()].some(({ service }) => service === 'guard_stack');
+    this.runsForeignCode = findSymbol !== undefined && (scope.isOpen || hasPointerCalls);
     this.state = stateWords(this);
-    this.host = this.stateAddress('host') as number;
+    this.processor.attach({ ...this.state, host: this.stateAddress('host') as number }, this.memory);
     this.transfer = this.stateAddress('transfer') as number;
   }
 
@@ -116,20 +122,26 @@ export class CompiledProgram implements LoadedProgram {
   }
 
   dispose(): void {
-    this.processor.dispose(this.memory.isLent);
+    this.processor.dispose?.();
   }
 
   run(record: number, { types, values }: TypedValues, deadline: number): Exit {
     const addresses = this.addressesFor(types);
     for (let index = 0; index < values.length; index++)
       this.values.write(types[index], addresses[index], values[index]);
-    return this.exitAfter(this.enter(record, deadline));
+    if (deadline === Number.POSITIVE_INFINITY) return this.exitAfter(this.enter(record, deadline));
+    const { memory, state } = this;
+    const crash = this.enter(record, deadline);
+    // The timer may have cut a foreign function's wait short, so not even a result counts.
+    if (!crash && memory.uint32(state.overdue) > memory.uint32(state.patience))
+      throw standardFault('timeout');
+    return this.exitAfter(crash);
   }
 
   enter(record: number, deadline: number): Crash | undefined {
     this.lastFault = undefined;
     this.isRunning = true;
-    const crash = this.processor.run(this.host, record, deadline);
+    const crash = this.processor.run(record, deadline);
     this.isRunning = false;
     return crash;
   }
@@ -187,9 +199,9 @@ export class CompiledProgram implements LoadedProgram {
   }
 
   private faultFor({ cause, address, registers }: Crash): GuestFault {
-    if (cause === 'timeout') return standardFault('timeout');
     if (cause === 'division') return standardFault('division-by-zero');
-    if (cause === 'jump' || this.linker.codeMap.from(registers.pc).length === 0)
+    const isForeignAccess = cause === 'access' && this.linkForeign !== undefined && address !== registers.pc;
+    if (cause === 'jump' || (this.linker.codeMap.from(registers.pc).length === 0 && !isForeignAccess))
       return standardFault('bad-jump');
     if (cause === 'instruction') return standardFault('unreachable');
     const isGuard =

@@ -4,7 +4,7 @@ export type Koffi = typeof import('koffi');
 
 let koffi: Koffi | undefined;
 
-/** koffi is optional and slow to load, so only the engines that run machine code ask for it. */
+/** koffi is optional and slow to load, so it is asked for only when a program is loaded. */
 export function loadKoffi(): Koffi {
   koffi ??= createRequire(import.meta.url)('koffi') as Koffi;
   return koffi;

@@ -9,6 +9,10 @@ export const PROTECTION_BITS: Readonly<Record<Protection, number>> = {
   'read-execute': 5,
 };
 
+const MAP_PRIVATE_ANONYMOUS_NORESERVE = 0x4022;
+const MAP_FIXED = 0x10;
+const RTLD_DEFAULT = 0;
+
 const PROTOTYPES = {
   mmap: 'intptr_t mmap(intptr_t, size_t, int, int, int, long)',
   munmap: 'int munmap(intptr_t, size_t)',
@@ -16,6 +20,12 @@ const PROTOTYPES = {
   madvise: 'int madvise(intptr_t, size_t, int)',
   sigaction: 'int sigaction(int, void *, void *)',
   sigaltstack: 'int sigaltstack(void *, void *)',
+  dlopen: 'intptr_t dlopen(void *, int)',
+  getrlimit: 'int getrlimit(int, void *)',
+  calloc: 'intptr_t calloc(size_t, size_t)',
+  createKey: 'int pthread_key_create(void *, intptr_t)',
+  getSpecific: 'intptr_t pthread_getspecific(unsigned int)',
+  setSpecific: 'int pthread_setspecific(unsigned int, intptr_t)',
   dlsym: 'intptr_t dlsym(intptr_t, void *)',
   gettid: 'int gettid()',
   timerCreate: 'int timer_create(int, void *, void *)',
@@ -31,6 +41,21 @@ let bound: Libc | undefined;
 export function libc(): Libc {
   bound ??= bind();
   return bound;
+}
+
+/** Maps pages anywhere, or in place of those at an address. */
+export function mapZeros(size: number, address: number = 0): number {
+  const flags = MAP_PRIVATE_ANONYMOUS_NORESERVE | (address === 0 ? 0 : MAP_FIXED);
+  return libc().mmap(address, size, PROTECTION_BITS['read-write'], flags, -1, 0);
+}
+
+/** The address of a C symbol of the process, or of a library that `dlopen` has given. */
+export function processSymbol(name: string, library: number = RTLD_DEFAULT): number | undefined {
+  return libc().dlsym(library, Buffer.from(`${name}\0`)) || undefined;
+}
+
+export function wordsAt(address: number, count: number): BigUint64Array {
+  return new BigUint64Array(loadKoffi().view(BigInt(address), count * BigUint64Array.BYTES_PER_ELEMENT));
 }
 
 function bind(): Libc {

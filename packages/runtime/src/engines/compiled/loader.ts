@@ -11,8 +11,20 @@ const SEGMENTS: Readonly<Record<SegmentKind, { protection: Protection; room: num
   variables: { protection: 'read-write', room: 256 * MIB },
 };
 
+const SEGMENT_KINDS = Object.keys(SEGMENTS) as SegmentKind[];
+
 /** A direct call reaches at least this far on every 32-bit target. */
 const NARROW_CODE_ROOM = 16 * MIB;
+
+/** How much memory the loader of a program needs, given the code that comes first. */
+export function loaderBytes({ functions, data }: ObjectCode, wordSize: number, isOpen: boolean): number {
+  if (isOpen) return SEGMENT_KINDS.reduce((sum, kind) => sum + roomFor(kind, wordSize), 0);
+  return [...functions, ...data].reduce((sum, { size, align }) => sum + size + 2 * align, 0);
+}
+
+function roomFor(kind: SegmentKind, wordSize: number): number {
+  return kind === 'code' && wordSize === 4 ? NARROW_CODE_ROOM : SEGMENTS[kind].room;
+}
 
 /** Links code into guest memory. All that it loads lies close enough together for direct calls. */
 export class Loader {
@@ -34,9 +46,8 @@ export class Loader {
   }
 
   allocate(kind: SegmentKind, size: number, align: number): number {
-    const { protection, room } = SEGMENTS[kind];
-    const reach = kind === 'code' && this.memory.wordSize === 4 ? NARROW_CODE_ROOM : room;
-    this.arenas[kind] ??= new Arena(this.memory, kind, this.isOpen ? reach : size + align, protection);
+    const room = this.isOpen ? roomFor(kind, this.memory.wordSize) : size + align;
+    this.arenas[kind] ??= new Arena(this.memory, kind, room, SEGMENTS[kind].protection);
     return this.arenas[kind].allocate(size, align);
   }
 }

@@ -1,105 +1,115 @@
-import { type Backing, WINDOW_SIZE } from '../../memory/guest-memory.js';
+import { CompileError } from '@muster/core-ir';
+import {
+  type Backing,
+  type Extent,
+  type GuestBuffer,
+  holds,
+  type Protection,
+} from '../../memory/guest-memory.js';
+import { firstBytesFor, heapBytesFor, type MemoryNeeds } from '../../memory/memory-plan.js';
 import { PORTABLE_BASE, PORTABLE_SIZE } from '../../memory/portable-backing.js';
-import { loadKoffi } from './koffi.js';
 import { libc, PROTECTION_BITS } from './libc.js';
+import { freeAddressSpace, Mapping } from './mapping.js';
 
-const MAP_PRIVATE_ANONYMOUS_NORESERVE = 0x4022;
-const MAP_FIXED = 0x10;
 const MADV_DONTNEED = 4;
 const MADV_HUGEPAGE = 14;
 
-interface Mapping {
-  readonly base: number;
-  size: number;
+/** Mostly for stacks: at the default size, this has room for about a quarter of a million. */
+const MOST_NATIVE_BYTES = 2 ** 36;
+
+interface MappedExtent extends Extent {
+  readonly mapping: Mapping;
 }
 
-export type MappedBacking = Backing & Required<Pick<Backing, 'release'>>;
+/** Guest memory in mappings of the process, which are added as they are needed. */
+export class MappedBacking implements Backing {
+  readonly first: Extent;
+  readonly heapBytes: number;
+  readonly extents: MappedExtent[] = [];
 
-/** A mapping outlives every view of it, so that a typed array kept by a user can never dangle. */
-const unmapWhenUnreachable = new FinalizationRegistry<Mapping>(({ base, size }) => libc().munmap(base, size));
-const backingOfView = new WeakMap<ArrayBuffer, Backing>();
+  /** `origin` is the guest address of the first byte. Without it, guest addresses are the host's own. */
+  protected constructor(
+    needs: MemoryNeeds,
+    readonly mostBytes: number,
+    private readonly origin?: number,
+  ) {
+    const freeBytes = freeAddressSpace();
+    this.heapBytes = heapBytesFor(needs.heap, mostBytes, freeBytes);
+    // Few guest addresses are best used as one extent, which does not fall into pieces.
+    const isWhole = origin !== undefined && !Number.isFinite(freeBytes);
+    const size = isWhole ? mostBytes : Math.min(mostBytes, firstBytesFor(needs.programBytes, this.heapBytes));
+    const first = this.addExtent(size);
+    if (!first)
+      throw new CompileError(
+        'the process has no address space left for the program',
+        'choose a smaller heap',
+      );
+    this.first = first;
+  }
 
-/** V8 makes a full collection for each new view of this size, so a mapping is kept for the next program. By size. */
-const spares = new Map<number, MappedBacking>();
+  /** Memory that the guest sees at the addresses of portable memory. */
+  static relocated(needs: MemoryNeeds): MappedBacking {
+    return new MappedBacking(needs, PORTABLE_SIZE, PORTABLE_BASE);
+  }
 
-let mappingCount = 0;
+  extend(size: number): Extent | undefined {
+    return this.addExtent(size);
+  }
 
-function mapZeros(address: number, size: number, flags: number): number {
-  return libc().mmap(
-    address,
-    size,
-    PROTECTION_BITS['read-write'],
-    MAP_PRIVATE_ANONYMOUS_NORESERVE | flags,
-    -1,
-    0,
-  );
+  hostAddressOf(address: number): number {
+    const { base, mapping } = this.extentOf(address, 1);
+    return mapping.address + address - base;
+  }
+
+  newBuffer(address: number, size: number): GuestBuffer {
+    const { base, mapping } = this.extentOf(address, size);
+    return { buffer: mapping.newBuffer(address - base, size), base: address };
+  }
+
+  discard(address: number, size: number): void {
+    libc().madvise(this.hostAddressOf(address), size, MADV_DONTNEED);
+  }
+
+  release(): void {
+    const [first, ...later] = this.extents.splice(0);
+    for (const { mapping } of later) mapping.free();
+    first?.mapping.keepAsSpare();
+  }
+
+  private addExtent(size: number): Extent | undefined {
+    const { origin, extents } = this;
+    const mapping = Mapping.take(size);
+    if (!mapping) return undefined;
+    const base =
+      origin === undefined ? mapping.address : extents.reduce((end, each) => end + each.size, origin);
+    extents.push({ base, size, view: mapping.view, mapping });
+    return extents.at(-1);
+  }
+
+  private extentOf(address: number, size: number): MappedExtent {
+    return this.extents.find((extent) => holds(extent, address, size)) as MappedExtent;
+  }
 }
 
-/** Whether a program has been given a mapping, which shows that this host can make them. */
-export function hasMapped(): boolean {
-  return mappingCount > 0;
-}
+/** Memory that this process's own processor runs in, so its protections bind the host too. */
+export class NativeBacking extends MappedBacking {
+  constructor(needs: MemoryNeeds) {
+    super(needs, MOST_NATIVE_BYTES);
+  }
 
-/** Guest memory whose addresses are the host's own. Pages are committed only as they are touched. */
-export function mappedBacking(size: number): MappedBacking {
-  const spare = spares.get(size);
-  spares.delete(size);
-  return spare ?? newBacking(size);
-}
+  protect(address: number, size: number, protection: Protection): void {
+    libc().mprotect(address, size, PROTECTION_BITS[protection]);
+  }
 
-function newBacking(size: number): MappedBacking {
-  const { mprotect, madvise, munmap } = libc();
-  const base = mapZeros(0, size, 0);
-  const mapping = { base, size };
-  mappingCount++;
-  const windows: DataView[] = [];
-  const view = (offset: number): DataView => {
-    const buffer = loadKoffi().view(BigInt(base + offset), Math.min(WINDOW_SIZE, size - offset));
-    backingOfView.set(buffer, backing);
-    return new DataView(buffer);
-  };
-  const backing: MappedBacking = {
-    base,
-    size,
-    window(index) {
-      windows[index] ??= view(index * WINDOW_SIZE);
-      return windows[index];
-    },
-    protect: (address, length, protection) => mprotect(address, length, PROTECTION_BITS[protection]),
-    unprotect: (address, length) => backing.protect(address, length, 'read-write'),
-    discard: (address, length) => madvise(address, length, MADV_DONTNEED),
-    preferLargePages(address, length) {
-      try {
-        madvise(address, length, MADV_HUGEPAGE);
-      } catch {
-        // A kernel without transparent huge pages refuses the hint.
-      }
-    },
-    release(isLent) {
-      mapZeros(base, size, MAP_FIXED);
-      if (!isLent && !spares.has(size)) {
-        spares.set(size, backing);
-        return;
-      }
-      mapping.size = Math.min(size, Math.max(1, windows.length) * WINDOW_SIZE);
-      if (mapping.size < size) munmap(base + mapping.size, size - mapping.size);
-    },
-  };
-  unmapWhenUnreachable.register(backing, mapping);
-  return backing;
-}
+  unprotect(address: number, size: number): void {
+    this.protect(address, size, 'read-write');
+  }
 
-/** A mapping that the guest sees at the addresses of portable memory. It protects nothing. */
-export function relocatedBacking(): MappedBacking & { hostAddressOf(address: number): number } {
-  const mapped = mappedBacking(PORTABLE_SIZE);
-  const hostAddressOf = (address: number): number => mapped.base + address - PORTABLE_BASE;
-  return {
-    base: PORTABLE_BASE,
-    size: PORTABLE_SIZE,
-    window: mapped.window,
-    protect: () => {},
-    discard: (address, size) => mapped.discard(hostAddressOf(address), size),
-    release: mapped.release,
-    hostAddressOf,
-  };
+  preferLargePages(address: number, size: number): void {
+    try {
+      libc().madvise(address, size, MADV_HUGEPAGE);
+    } catch {
+      // A kernel without transparent huge pages refuses the hint.
+    }
+  }
 }

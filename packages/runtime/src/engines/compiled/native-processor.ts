@@ -1,62 +1,67 @@
 import type { Compiler, Machine } from '@muster/core-ir';
-import { libc } from './libc.js';
-import { type MappedBacking, mappedBacking } from './mapped-backing.js';
-import type { Crash, Processor } from './processor.js';
-import { SignalGate, TIMER_SIGNAL } from './signal-gate.js';
-
-/** Mostly for stacks: at the default size, this has room for about a quarter of a million. */
-const ADDRESS_SPACE_BYTES = 2 ** 36;
-
-const RTLD_DEFAULT = 0;
-const CLOCK_MONOTONIC = 1;
-const SIGEV_THREAD_ID = 4;
-
-/** A signal that comes while the host runs is lost, so the timer repeats. */
-const TIMER_REPEAT_NANOSECONDS = 10_000_000n;
-
-/** Signal handlers belong to the process and cannot be unchained, so one gate serves for good. */
-let sharedGate: SignalGate | undefined;
-
-function createTimer(): number {
-  const event = new Int32Array(16);
-  event.set([TIMER_SIGNAL, SIGEV_THREAD_ID, libc().gettid()], 2);
-  const timer = new BigInt64Array(1);
-  libc().timerCreate(CLOCK_MONOTONIC, event, timer);
-  return Number(timer[0]);
-}
+import type { MemoryNeeds } from '../../memory/memory-plan.js';
+import { TICK_MILLISECONDS } from '../engine.js';
+import { HostThread } from './host-thread.js';
+import { loadKoffi } from './koffi.js';
+import { processSymbol } from './libc.js';
+import { NativeBacking } from './mapped-backing.js';
+import type { Crash, Processor, ProcessorState } from './processor.js';
+import { CAUSES, ContextField, TIMER_SIGNAL, WORD } from './signal-gate.js';
 
 /** Runs guest code in this process. It survives faults, but it is no sandbox. */
 export class NativeProcessor implements Processor {
-  readonly backing: MappedBacking = mappedBacking(ADDRESS_SPACE_BYTES);
-  private readonly gate: SignalGate;
+  readonly backing: NativeBacking;
+  private readonly thread: HostThread;
+  private readonly context = new BigUint64Array(new ArrayBuffer(ContextField.COUNT * WORD));
+  private readonly contextAddress = Number(loadKoffi().address(this.context.buffer));
+  private readonly signal = new Int32Array(this.context.buffer, ContextField.SIGNAL * WORD, 1);
 
-  constructor(compiler: Compiler, machine: Machine) {
-    sharedGate ??= new SignalGate(compiler, machine);
-    this.gate = sharedGate;
+  constructor(compiler: Compiler, machine: Machine, needs: MemoryNeeds) {
+    this.thread = HostThread.prepare(compiler, machine);
+    this.backing = new NativeBacking(needs);
   }
 
-  run(host: number, target: number, deadline: number): Crash | undefined {
-    if (deadline === Number.POSITIVE_INFINITY) return this.gate.run(this.backing, host, target);
-    setTimer(Math.max(1, Math.ceil(1e6 * (deadline - performance.now()))));
-    const crash = this.gate.run(this.backing, host, target);
-    setTimer(0);
+  attach({ host, inGuest, overdue }: ProcessorState): void {
+    const { base, size } = this.backing.first;
+    this.context.set(
+      [this.thread.record, host, inGuest, overdue, base, size].map(BigInt),
+      ContextField.THREAD,
+    );
+  }
+
+  run(target: number, deadline: number): Crash | undefined {
+    if (deadline === Number.POSITIVE_INFINITY) return this.enter(target);
+    const left = deadline - performance.now();
+    this.thread.setDeadline(Math.ceil(1e6 * (left > 0 ? left : TICK_MILLISECONDS)));
+    const crash = this.enter(target);
+    this.thread.setDeadline(0);
     return crash;
   }
 
   findSymbol(name: string): number | undefined {
-    return libc().dlsym(RTLD_DEFAULT, Buffer.from(`${name}\0`)) || undefined;
+    return processSymbol(name);
   }
 
-  dispose(isLent: boolean): void {
-    this.backing.release(isLent);
+  private enter(target: number): Crash | undefined {
+    const { signal } = this;
+    this.thread.enter(this.contextAddress, target);
+    while (signal[0] === TIMER_SIGNAL) this.endPause();
+    return signal[0] === 0 ? undefined : this.takeCrash();
   }
-}
 
-let sharedTimer: number | undefined;
+  /** V8 ends a worker that is being terminated when it enters a function, such as this one. */
+  private endPause(): void {
+    this.signal[0] = 0;
+    this.thread.enter(this.contextAddress, this.contextAddress + ContextField.PAUSED * WORD);
+  }
 
-/** Zero stops the timer. */
-function setTimer(nanoseconds: number): void {
-  sharedTimer ??= createTimer();
-  const first = [BigInt(Math.floor(nanoseconds / 1e9)), BigInt(nanoseconds % 1e9)];
-  libc().timerSet(sharedTimer, 0, BigInt64Array.of(0n, TIMER_REPEAT_NANOSECONDS, ...first), null);
+  private takeCrash(): Crash {
+    const [signal, address, pc, sp, fp] = Array.from(this.context, Number);
+    this.signal[0] = 0;
+    return {
+      cause: CAUSES.get(signal) as Crash['cause'],
+      address,
+      registers: { pc, sp, fp, link: undefined },
+    };
+  }
 }

@@ -1,4 +1,4 @@
-import type { Backing } from '../../memory/guest-memory.js';
+import type { Backing, GuestMemory } from '../../memory/guest-memory.js';
 
 export interface Registers {
   readonly pc: number;
@@ -10,24 +10,28 @@ export interface Registers {
 
 /** Why machine code stopped without switching to the host. */
 export interface Crash {
-  readonly cause: 'access' | 'jump' | 'division' | 'instruction' | 'timeout';
+  readonly cause: 'access' | 'jump' | 'division' | 'instruction';
   /** For an access. */
   readonly address: number;
   readonly registers: Registers;
 }
 
+/** The addresses of the pieces of a program's state that its processor uses. */
+export type ProcessorState = Readonly<Record<'host' | 'inGuest' | 'overdue', number>>;
+
 /** What executes machine code: this process's own processor, or an emulated one. */
 export interface Processor {
   readonly backing: Backing;
+  /** Called once, when the program has been linked. */
+  attach(state: ProcessorState, memory: GuestMemory): void;
   /**
-   * Switches from the `{sp, pc}` cell `host` to the one at `target`, and returns when guest code switches
-   * back. `deadline` is by `performance.now()`, and may be infinite.
+   * Switches from the host's `{sp, pc}` cell to the one at `target`, and returns when guest code switches back. Past the
+   * deadline, which is by `performance.now()` and may be infinite, it raises the state `overdue`.
    */
-  run(host: number, target: number, deadline: number): Crash | undefined;
+  run(target: number, deadline: number): Crash | undefined;
   /** The address of one of the process's own C symbols, on a processor that can use it. */
   findSymbol?(name: string): number | undefined;
   /** Calls `watcher` before each instruction. It can be asked for once, before the first run. */
   watchInstructions?(watcher: (address: number, size: number) => void): void;
-  /** `isLent` says that a user may still have a view of the memory. */
-  dispose(isLent: boolean): void;
+  dispose?(): void;
 }

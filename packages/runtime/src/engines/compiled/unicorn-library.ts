@@ -1,4 +1,9 @@
 import { loadKoffi } from './koffi.js';
+import { libc, processSymbol } from './libc.js';
+import type { Resource } from './resources.js';
+
+const FILE_NAME = 'libunicorn.so.2';
+const RTLD_LAZY = 1;
 
 /** The values that matter here of `uc_err`, from `unicorn.h`. */
 export enum UnicornStatus {
@@ -49,11 +54,20 @@ export interface UnicornLibrary extends Readonly<Record<keyof typeof PROTOTYPES,
 
 let bound: UnicornLibrary | undefined;
 
+/** An emulator holds a large buffer for translated code. Opening the library again keeps it loaded past a worker's end. */
+export function emulatorResource(handle: number): Resource {
+  const library = (): number => libc().dlopen(Buffer.from(`${FILE_NAME}\0`), RTLD_LAZY);
+  return {
+    release: () => unicornLibrary().close(handle),
+    inC: () => [processSymbol('uc_close', library()) as number, handle, 0],
+  };
+}
+
 /** Throws if libunicorn is not installed. */
 export function unicornLibrary(): UnicornLibrary {
   if (bound) return bound;
   const koffi = loadKoffi();
-  const library = koffi.load('libunicorn.so.2');
+  const library = koffi.load(FILE_NAME);
   const calls = Object.fromEntries(
     Object.entries(PROTOTYPES).map(([name, prototype]) => [name, library.func(prototype)]),
   );

@@ -1,10 +1,22 @@
+import { isMainThread } from 'node:worker_threads';
 import { alignUp, type Machine, StackField } from '@muster/core-ir';
-import { type Backing, GuestMemory, PAGE_SIZE, type Protection } from '../../memory/guest-memory.js';
+import {
+  type Extent,
+  type GuestMemory,
+  holds,
+  PAGE_SIZE,
+  type Protection,
+} from '../../memory/guest-memory.js';
+import type { MemoryNeeds } from '../../memory/memory-plan.js';
+import { PORTABLE_BASE, PORTABLE_SIZE } from '../../memory/portable-backing.js';
+import { TICK_MILLISECONDS } from '../engine.js';
 import { loadKoffi } from './koffi.js';
 import { PROTECTION_BITS } from './libc.js';
-import { relocatedBacking } from './mapped-backing.js';
-import type { Crash, Processor } from './processor.js';
+import { MappedBacking } from './mapped-backing.js';
+import type { Crash, Processor, ProcessorState } from './processor.js';
+import { holdResource } from './resources.js';
 import {
+  emulatorResource,
   HOOK_BAD_ACCESS,
   HOOK_INSTRUCTION,
   SET_CPU_MODEL,
@@ -13,7 +25,6 @@ import {
 } from './unicorn-library.js';
 
 const CAUSES: Partial<Record<UnicornStatus, Crash['cause']>> = {
-  [UnicornStatus.Ok]: 'timeout',
   [UnicornStatus.ReadUnmapped]: 'access',
   [UnicornStatus.WriteUnmapped]: 'access',
   [UnicornStatus.ReadProtected]: 'access',
@@ -26,78 +37,142 @@ const CAUSES: Partial<Record<UnicornStatus, Crash['cause']>> = {
 /** Protecting part of a region takes time in proportion to the whole of it. */
 const REGION_BYTES = 64 * 2 ** 20;
 
-/** An emulator holds a large buffer for translated code, so one that is dropped must still be closed. */
-const closeWhenUnreachable = new FinalizationRegistry<number>((handle) => unicornLibrary().close(handle));
+/**
+ * The host looks at the clock, and a worker can be terminated, after this many instructions. Unicorn's own timer may stop
+ * within an instruction, from where the code cannot go on.
+ */
+const SLICE_INSTRUCTIONS = 2 ** 16;
+
+/** Holds the stop instruction, where the host's stack appears to wait. */
+const STOP_ADDRESS = PORTABLE_BASE - PAGE_SIZE;
 
 function check(status: UnicornStatus, what: string): void {
   if (status !== UnicornStatus.Ok) throw new Error(`Unicorn could not ${what} (error ${status})`);
 }
 
+type Range = [address: number, size: number, Protection];
+
+/** Guest memory that an emulator sees too. */
+class EmulatedBacking extends MappedBacking {
+  /** Changing a mapping is slow, so protections are gathered until the first run. */
+  private planned: Range[] | undefined = [];
+
+  constructor(
+    needs: MemoryNeeds,
+    private readonly handle: number,
+  ) {
+    super(needs, PORTABLE_SIZE, PORTABLE_BASE);
+  }
+
+  override extend(size: number): Extent | undefined {
+    const extent = super.extend(size);
+    if (extent && !this.planned) this.mapExtent(extent, []);
+    return extent;
+  }
+
+  protect(address: number, size: number, protection: Protection): void {
+    if (this.planned) this.planned.push([address, size, protection]);
+    else
+      check(
+        unicornLibrary().protect(this.handle, address, size, PROTECTION_BITS[protection]),
+        'protect memory',
+      );
+  }
+
+  /** Shows the memory to the emulator, unless that has been done. */
+  map(): void {
+    if (!this.planned) return;
+    const ranges = this.planned.sort((a, b) => a[0] - b[0]);
+    for (const extent of this.extents)
+      this.mapExtent(
+        extent,
+        ranges.filter(([address]) => holds(extent, address, 1)),
+      );
+    this.planned = undefined;
+  }
+
+  private mapExtent({ base, size }: Extent, ranges: readonly Range[]): void {
+    let mapped = base;
+    for (const [address, length, protection] of ranges) {
+      this.mapRange(mapped, address, 'read-write');
+      mapped = alignUp(address + length, PAGE_SIZE);
+      if (protection !== 'none') this.mapRange(address, mapped, protection);
+    }
+    for (; mapped < base + size; mapped += REGION_BYTES)
+      this.mapRange(mapped, Math.min(mapped + REGION_BYTES, base + size), 'read-write');
+  }
+
+  private mapRange(start: number, end: number, protection: Protection): void {
+    if (end > start)
+      mapInto(this.handle, [start, end - start, protection], BigInt(this.hostAddressOf(start)));
+  }
+}
+
+function mapInto(handle: number, [address, size, protection]: Range, host: bigint): void {
+  check(unicornLibrary().map(handle, address, size, PROTECTION_BITS[protection], host), 'map memory');
+}
+
 /** Any target's processor, emulated by Unicorn over memory that JavaScript shares. */
 export class UnicornProcessor implements Processor {
-  readonly backing: Backing;
+  readonly backing: EmulatedBacking;
+  readonly dispose: () => void;
   private readonly unicorn = unicornLibrary();
   private readonly handle: number;
-  private readonly hostBytes = relocatedBacking();
-  private readonly memory: GuestMemory;
-  /** The page that holds the stop instruction, where the host's stack appears to wait. */
-  private readonly stopPage: Uint8Array;
-  private readonly stopAddress: number;
+  private readonly stopPage = new Uint8Array(PAGE_SIZE);
   private readonly scratch = new Uint32Array(2);
-  /** Changing a mapping is slow, so protections are gathered until the first run. */
-  private plannedProtections: [address: number, size: number, Protection][] | undefined = [];
-
+  /** 0 for no end. Counting slows the emulator. */
+  private readonly slice: number;
+  private state!: ProcessorState;
+  private memory!: GuestMemory;
   private watcher: ((address: number, size: number) => void) | undefined;
 
-  constructor(private readonly machine: Machine) {
-    const { unicorn, scratch } = this;
+  constructor(
+    private readonly machine: Machine,
+    needs: MemoryNeeds,
+    hasDeadlines: boolean,
+  ) {
+    const { unicorn, scratch, stopPage } = this;
     const { arch, mode, cpuModel, setup } = machine.runtime.unicorn;
     check(unicorn.open(arch, mode, scratch), 'start');
     this.handle = this.scratchValue();
-    closeWhenUnreachable.register(this, this.handle, this);
+    this.dispose = holdResource(this, emulatorResource(this.handle));
     check(unicorn.control(this.handle, SET_CPU_MODEL, 'int', cpuModel), 'choose the CPU');
     for (const { register, value } of setup) this.write(register, value);
     check(
       unicorn.addHook(this.handle, scratch, HOOK_BAD_ACCESS, unicorn.badAccessHook, null, 1, 0),
       'add a hook',
     );
-    this.backing = {
-      ...this.hostBytes,
-      protect: (address, size, protection) => this.protect(address, size, protection),
-    };
-    this.memory = new GuestMemory(this.backing, machine.layout.pointerBytes);
-    this.stopPage = new Uint8Array(PAGE_SIZE);
-    this.stopPage.set(machine.runtime.stopInstruction);
-    this.stopAddress = this.backing.base - PAGE_SIZE;
+    stopPage.set(machine.runtime.stopInstruction);
+    mapInto(this.handle, [STOP_ADDRESS, PAGE_SIZE, 'read-execute'], loadKoffi().address(stopPage.buffer));
+    this.backing = new EmulatedBacking(needs, this.handle);
+    this.slice = hasDeadlines || !isMainThread ? SLICE_INSTRUCTIONS : 0;
   }
 
-  run(host: number, target: number, deadline: number): Crash | undefined {
-    const { memory, stopAddress, unicorn } = this;
-    const { runtime, object } = this.machine;
-    if (this.plannedProtections) this.mapMemory(this.plannedProtections);
-    memory.setWord(host + StackField.PC * memory.wordSize, stopAddress + object.codeAddressBias);
-    this.write(runtime.stackPointer.unicorn, memory.word(target + StackField.SP * memory.wordSize));
-    const microseconds = Number.isFinite(deadline)
-      ? Math.max(1, Math.ceil(1000 * (deadline - performance.now())))
-      : 0;
-    unicorn.onInstruction = this.watcher;
-    const status = unicorn.start(
-      this.handle,
-      memory.word(target + StackField.PC * memory.wordSize),
-      0,
-      microseconds,
-      0,
+  attach(state: ProcessorState, memory: GuestMemory): void {
+    this.state = state;
+    this.memory = memory;
+    memory.setWord(
+      state.host + StackField.PC * memory.wordSize,
+      STOP_ADDRESS + this.machine.object.codeAddressBias,
     );
-    const pc = this.read(runtime.programCounter.unicorn);
-    if (status === UnicornStatus.Ok && pc === stopAddress + runtime.stopInstruction.length) return undefined;
-    const link = runtime.linkRegister && this.read(runtime.linkRegister.unicorn);
-    const registers = {
-      pc,
-      sp: this.read(runtime.stackPointer.unicorn),
-      fp: this.read(runtime.framePointer.unicorn),
-      link,
-    };
-    return { cause: this.causeOf(status, pc), address: unicorn.badAddress, registers };
+  }
+
+  run(target: number, deadline: number): Crash | undefined {
+    const { memory, unicorn } = this;
+    const { runtime, object } = this.machine;
+    this.backing.map();
+    this.write(runtime.stackPointer.unicorn, memory.word(target + StackField.SP * memory.wordSize));
+    unicorn.onInstruction = this.watcher;
+    for (let start = memory.word(target + StackField.PC * memory.wordSize); ; ) {
+      const status = unicorn.start(this.handle, start, 0, 0, this.slice);
+      const pc = this.read(runtime.programCounter.unicorn);
+      if (status === UnicornStatus.Ok && pc === STOP_ADDRESS + runtime.stopInstruction.length)
+        return undefined;
+      if (status !== UnicornStatus.Ok || pc === 0 || this.slice === 0) return this.crashAt(status, pc);
+      const late = performance.now() - deadline;
+      if (late > 0) memory.setUint32(this.state.overdue, Math.ceil(late / TICK_MILLISECONDS));
+      start = pc + object.codeAddressBias;
+    }
   }
 
   watchInstructions(watcher: (address: number, size: number) => void): void {
@@ -109,9 +184,11 @@ export class UnicornProcessor implements Processor {
     this.watcher = watcher;
   }
 
-  dispose(isLent: boolean): void {
-    if (closeWhenUnreachable.unregister(this)) this.unicorn.close(this.handle);
-    this.hostBytes.release(isLent);
+  private crashAt(status: UnicornStatus, pc: number): Crash {
+    const { stackPointer, framePointer, linkRegister } = this.machine.runtime;
+    const [sp, fp] = [this.read(stackPointer.unicorn), this.read(framePointer.unicorn)];
+    const registers = { pc, sp, fp, link: linkRegister && this.read(linkRegister.unicorn) };
+    return { cause: this.causeOf(status, pc), address: this.unicorn.badAddress, registers };
   }
 
   /** Unicorn stops at address 0 of its own accord. Only processors without a link register trap on division. */
@@ -119,38 +196,6 @@ export class UnicornProcessor implements Processor {
     if (pc === 0) return 'jump';
     const mayBeDivision = status === UnicornStatus.Exception && !this.machine.runtime.linkRegister;
     return CAUSES[status] ?? (mayBeDivision ? 'division' : 'instruction');
-  }
-
-  private protect(address: number, size: number, protection: Protection): void {
-    if (this.plannedProtections) this.plannedProtections.push([address, size, protection]);
-    else
-      check(this.unicorn.protect(this.handle, address, size, PROTECTION_BITS[protection]), 'protect memory');
-  }
-
-  private mapMemory(protections: [number, number, Protection][]): void {
-    const { base, size } = this.backing;
-    const map = (
-      start: number,
-      end: number,
-      protection: Protection,
-      host: bigint = BigInt(this.hostBytes.hostAddressOf(start)),
-    ): void => {
-      if (end > start)
-        check(
-          this.unicorn.map(this.handle, start, end - start, PROTECTION_BITS[protection], host),
-          'map memory',
-        );
-    };
-    map(this.stopAddress, base, 'read-execute', loadKoffi().address(this.stopPage.buffer));
-    let mapped = base;
-    for (const [address, length, protection] of protections.sort((a, b) => a[0] - b[0])) {
-      map(mapped, address, 'read-write');
-      mapped = alignUp(address + length, PAGE_SIZE);
-      if (protection !== 'none') map(address, mapped, protection);
-    }
-    for (; mapped < base + size; mapped += REGION_BYTES)
-      map(mapped, Math.min(mapped + REGION_BYTES, base + size), 'read-write');
-    this.plannedProtections = undefined;
   }
 
   private scratchValue(): number {

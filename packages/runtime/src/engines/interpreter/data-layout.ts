@@ -19,9 +19,15 @@ export interface DataLayout {
   readonly align: number;
 }
 
-/** Lays out a module's variables as one area. The members of a named section lie as a linker would put them. */
-export function layOutData(module: Module): DataLayout {
-  const defined = [...module.liveSymbols()].filter(isDefined);
+function isReadOnly(symbol: ModuleSymbol): boolean {
+  return symbol.kind === 'data' && symbol.readOnly;
+}
+
+/** Lays out a module's constants, or else its variables, as one area. The members of a named section lie as a linker would put them. */
+export function layOutData(module: Module, readOnly: boolean): DataLayout {
+  const defined = [...module.liveSymbols()].filter(
+    (each) => isDefined(each) && isReadOnly(each) === readOnly,
+  );
   const offsets = new Map<ModuleSymbol, number>();
   let [size, align] = [0, MIN_DATA_ALIGN];
   const place = (symbol: ModuleSymbol, ownSize: number, ownAlign: number): void => {
@@ -36,6 +42,7 @@ export function layOutData(module: Module): DataLayout {
       place(symbol, Math.max(1, symbol.size), ownAlign);
   }
   for (const [section, members] of namedSections(sectionMembers(module))) {
+    if (members.every(isReadOnly) !== readOnly) continue;
     const data = members.filter((member) => member.kind === 'data');
     for (const member of data) place(member, member.size, dataAlign(member));
     for (const [side, name] of boundNames(section).entries()) {

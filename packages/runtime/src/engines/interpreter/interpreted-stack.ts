@@ -190,7 +190,7 @@ export class InterpretedStack implements GuestStack {
 
   private copy(destination: number, source: GuestValue, size: number): number {
     const { memory } = this.interpreter;
-    memory.bytes(destination, size).set(memory.bytes(Number(source), size));
+    memory.write(destination, memory.bytes(Number(source), size));
     return destination;
   }
 }

@@ -18,7 +18,7 @@ import {
   Types,
 } from '@muster/core-ir';
 import { Arena } from '../../memory/arena.js';
-import { type Backing, GuestMemory } from '../../memory/guest-memory.js';
+import { type Backing, GuestMemory, PAGE_SIZE } from '../../memory/guest-memory.js';
 import { ValueMemory } from '../../memory/values.js';
 import { standardFault } from '../../vm/fault.js';
 import {
@@ -32,7 +32,7 @@ import {
   type StackPlan,
   stateWords,
 } from '../engine.js';
-import { layOutData } from './data-layout.js';
+import { type DataLayout, layOutData } from './data-layout.js';
 import { InterpretedStack } from './interpreted-stack.js';
 import { PreparedBody } from './prepared-body.js';
 
@@ -77,9 +77,11 @@ export class Interpreter implements LoadedProgram {
 
   add(module: Module): void {
     const symbols = [...module.liveSymbols()];
-    this.placeData(module);
+    this.placeData(layOutData(module, false));
+    const constants = this.placeData(layOutData(module, true));
     for (const symbol of symbols) if (!isInternal(symbol)) this.linked.set(symbol.name, symbol);
     for (const symbol of symbols) if (symbol.kind === 'data' && symbol.contents) this.initialise(symbol);
+    if (constants) this.memory.protect(constants.area, constants.size, 'read');
   }
 
   stateAddress(name: StateName): number {
@@ -98,10 +100,6 @@ export class Interpreter implements LoadedProgram {
 
   createStack(plan: StackPlan): GuestStack {
     return new InterpretedStack(this, plan);
-  }
-
-  dispose(): void {
-    this.memory.backing.release?.(this.memory.isLent);
   }
 
   /** The function that a call to an address runs. */
@@ -139,12 +137,13 @@ export class Interpreter implements LoadedProgram {
     return address;
   }
 
-  private placeData(module: Module): void {
-    const { offsets, size, align } = layOutData(module);
-    if (offsets.size === 0) return;
+  /** Gives the pages that it takes, if any. */
+  private placeData({ offsets, size, align }: DataLayout): { area: number; size: number } | undefined {
+    if (offsets.size === 0) return undefined;
     const area = this.memory.reserve(size + align);
     if (area === undefined) throw new CompileError("the program's variables do not fit in guest memory");
     for (const [symbol, offset] of offsets) this.dataAddresses.set(symbol, alignUp(area, align) + offset);
+    return { area, size: alignUp(size + align, PAGE_SIZE) };
   }
 
   private initialise(symbol: DataSymbol): void {

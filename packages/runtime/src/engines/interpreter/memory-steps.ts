@@ -5,6 +5,7 @@ import {
   FIRST_TYPE_TAG,
   Flag,
   type Form,
+  keptNull,
   NULL_PAGE_BYTES,
   ORDERED_FLAGS,
   type Type,
@@ -48,7 +49,9 @@ function addressStep(distance: (frame: Activation, type: Type) => bigint | numbe
   return (frame) => {
     const { body } = frame;
     const address = frame.integer(0) + BigInt(distance(frame, body.typeArgument(frame.inst)));
-    return frame.give(BigInt.asUintN(8 * body.module.layout.pointerBytes, address));
+    const wrapped = BigInt.asUintN(8 * body.module.layout.pointerBytes, address);
+    const isReference = body.types.kind(body.type(frame.inst)) === 'iref';
+    return frame.give(isReference ? keptNull(frame.integer(0), wrapped) : wrapped);
   };
 }
 

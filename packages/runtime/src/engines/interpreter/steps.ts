@@ -1,4 +1,13 @@
-import { type Form, OPCODES, Op, type ServiceName, type StateWord, Types } from '@muster/core-ir';
+import {
+  type Form,
+  OBJECT_HEADER_BYTES,
+  OPCODES,
+  Op,
+  type ServiceName,
+  type StateWord,
+  Types,
+  tagFits,
+} from '@muster/core-ir';
 import { GuestFault, standardFault } from '../../vm/fault.js';
 import type { Activation } from './activation.js';
 import { FIXED_STEPS, MEMORY_STEPS } from './memory-steps.js';
@@ -22,6 +31,14 @@ const COMMON_STEPS: Readonly<Record<string, Step>> = {
     const { values, state } = frame.stack.interpreter;
     values.write(Types.ref, state.threadLocal, frame.operand(0));
     return frame.advance();
+  },
+  'muster.fits'(frame) {
+    const { memory, module } = frame.stack.interpreter;
+    const object = Number(frame.operand(0));
+    const [wanted] = frame.body.intrinsic(frame.inst).types;
+    return frame.give(
+      BigInt(object === 0 || tagFits(module.types, memory.uint32(object - OBJECT_HEADER_BYTES), wanted)),
+    );
   },
   'muster.fault': (frame) => requestWithOperands(frame, `fault.${frame.body.intrinsic(frame.inst).flags[0]}`),
 };

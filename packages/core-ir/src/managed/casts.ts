@@ -1,0 +1,41 @@
+/** When an object may be used as one of another type. The builder, compiled code and handles all go by this. */
+import type { Type } from '../ir/ids.js';
+import type { IntrinsicDefinition } from '../ir/intrinsic.js';
+import { Effect } from '../ir/opcode-table.js';
+import { Types, type TypeTable } from '../types/type-table.js';
+import { FIRST_TYPE_TAG, LITERAL_TAG } from './contract.js';
+
+/** Whether a reference is null, or its object may be used as one of the type argument. */
+export const FITS: IntrinsicDefinition = {
+  name: 'muster.fits',
+  effects: Effect.NONE,
+  typing: ({ types }) =>
+    types.length === 1 ? { params: [Types.ref], results: [Types.i1] } : 'needs one type: that of the object',
+};
+
+/** What a `string` refers to. */
+export function bytesType(types: TypeTable): Type {
+  return types.intern({ kind: 'hybrid', fields: [Types.i64], element: Types.i8 });
+}
+
+/** Whether the type is `wanted`, or is a struct that starts with that or with all its fields. */
+function startsWith(types: TypeTable, type: Type, wanted: Type): boolean {
+  if (wanted === Types.void || types.equivalent(type, wanted)) return true;
+  const [own, theirs] = [types.info(type), types.info(wanted)];
+  if (own.kind !== 'struct') return false;
+  const isShared = (field: Type, index: number): boolean =>
+    index < own.fields.length && types.equivalent(own.fields[index], field);
+  if (theirs.kind === 'struct' && theirs.fields.every(isShared)) return true;
+  return own.fields.length > 0 && startsWith(types, own.fields[0], wanted);
+}
+
+export function tagFits(types: TypeTable, tag: number, wanted: Type): boolean {
+  const type = tag === LITERAL_TAG ? bytesType(types) : ((tag - FIRST_TYPE_TAG) as Type);
+  return type >= 0 && type < types.count && startsWith(types, type, wanted);
+}
+
+/** Whether only the object can tell that a reference of one type may become one of the other. */
+export function isCheckedCast(types: TypeTable, from: Type, to: Type): boolean {
+  if (from === to || types.kind(to) !== 'ref') return false;
+  return !startsWith(types, types.info(from).element, types.info(to).element);
+}

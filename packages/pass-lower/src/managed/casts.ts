@@ -1,0 +1,62 @@
+import {
+  type Block,
+  bytesType,
+  FIRST_TYPE_TAG,
+  type Instruction,
+  LITERAL_TAG,
+  OBJECT_HEADER_BYTES,
+  Op,
+  Types,
+  type Value,
+} from '@muster/core-ir';
+import type { Lowering } from './lowering.js';
+
+const CACHED_TAGS = 64;
+const TAG_BYTES = 4;
+
+/** Where a table of the tags that are known to fit the wanted one would have this tag. */
+function cacheEntry({ body, emit, word }: Lowering, wantedTag: number, tag: Value): Value {
+  const { module } = body;
+  const name = `.fitting.${wantedTag}`;
+  const contents = { bytes: new Uint8Array(), addresses: [] };
+  const table =
+    module.find(name) ??
+    module.addData(name, CACHED_TAGS * TAG_BYTES, contents, { linkage: 'private', align: TAG_BYTES });
+  const index = emit.resize(emit.withConstant(Op.AND, tag, CACHED_TAGS - 1), word);
+  return emit.ptrAdd(body.address(table), emit.withConstant(Op.MUL, index, TAG_BYTES));
+}
+
+function acceptIf({ body, emit }: Lowering, condition: Value, done: Block): void {
+  const rest = body.addBlock();
+  emit.branchRarely(emit.not(condition), rest, [done, body.constant(Types.i1, 1)]);
+  emit.atEnd(rest);
+}
+
+/** Only the runtime knows every type, as later programs may add some. It is asked once for each tag that fits. */
+function askRuntime(lowering: Lowering, object: Value, tag: Value, wantedTag: number, done: Block): Value {
+  const { emit } = lowering;
+  const entry = cacheEntry(lowering, wantedTag, tag);
+  acceptIf(lowering, emit.compare(Op.EQ, emit.load(Types.i32, entry), tag), done);
+  const fits = lowering.callService('fits', [object, emit.like(tag, wantedTag)], [Types.i1]);
+  emit.store(entry, emit.select(fits, tag, emit.like(tag, 0)));
+  return fits;
+}
+
+export function lowerFits(lowering: Lowering, inst: Instruction): void {
+  const { body, emit } = lowering;
+  lowering.detachFailure(inst);
+  const object = body.arg(inst, 0);
+  const [wanted] = body.intrinsic(inst).types;
+  const wantedTag = FIRST_TYPE_TAG + wanted;
+  const [done, present] = [emit.split(), body.addBlock()];
+  const fits = body.addParam(done, Types.i1);
+  emit.branch(emit.compare(Op.EQ, object, emit.like(object, 0)), [done, body.constant(Types.i1, 1)], present);
+  const tag = emit.atEnd(present).load(Types.i32, emit.ptrAdd(object, emit.word(-OBJECT_HEADER_BYTES)));
+  for (const known of wanted === bytesType(body.types) ? [wantedTag, LITERAL_TAG] : [wantedTag])
+    acceptIf(lowering, emit.compare(Op.EQ, tag, emit.like(tag, known)), done);
+  const otherwise = lowering.isHosted
+    ? askRuntime(lowering, object, tag, wantedTag, done)
+    : emit.like(fits, 0);
+  emit.jump(done, otherwise);
+  body.replace(inst, [fits]);
+}

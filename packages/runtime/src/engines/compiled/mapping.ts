@@ -1,0 +1,83 @@
+import { readFileSync } from 'node:fs';
+import { PAGE_SIZE } from '../../memory/guest-memory.js';
+import { loadKoffi } from './koffi.js';
+import { libc, mapZeros, processSymbol } from './libc.js';
+import { holdResource, type Resource, releaseDropped } from './resources.js';
+
+const RLIMIT_AS = 9;
+const UNLIMITED = -1n;
+const MAX_SPARES = 3;
+
+const mappingOfBuffer = new WeakMap<ArrayBuffer, Mapping>();
+
+/** V8 makes a full collection for each large new buffer, so a few mappings are kept for the next programs. */
+const spares: Mapping[] = [];
+
+/** How much more address space the process may take; infinite unless it has a limit. */
+export function freeAddressSpace(): number {
+  const limits = new BigInt64Array(2);
+  libc().getrlimit(RLIMIT_AS, limits);
+  if (limits[0] === UNLIMITED) return Number.POSITIVE_INFINITY;
+  return Number(limits[0]) - PAGE_SIZE * Number.parseInt(readFileSync('/proc/self/statm', 'latin1'), 10);
+}
+
+/** V8 ends the process if it cannot map memory, so it is left this much. */
+const NODE_RESERVE_BYTES = 256 * 2 ** 20;
+
+function tryMapping(size: number): number | undefined {
+  try {
+    return size + NODE_RESERVE_BYTES <= freeAddressSpace() ? mapZeros(size) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Pages of the process, committed as they are touched. They stay mapped while any buffer over them can be reached. */
+export class Mapping {
+  readonly view: DataView;
+  private readonly unmap: () => void;
+
+  private constructor(
+    readonly address: number,
+    readonly size: number,
+  ) {
+    this.unmap = holdResource(this, unmapping(address, size));
+    this.view = new DataView(this.newBuffer(0, size));
+  }
+
+  /** Zeros, or undefined if the process has no room for them. */
+  static take(size: number): Mapping | undefined {
+    const spare = spares.findIndex((each) => each.size === size);
+    if (spare >= 0) return spares.splice(spare, 1)[0];
+    let address = tryMapping(size);
+    if (address === undefined && releaseDropped()) address = tryMapping(size);
+    return address === undefined ? undefined : new Mapping(address, size);
+  }
+
+  newBuffer(offset: number, size: number): ArrayBuffer {
+    const buffer = loadKoffi().view(BigInt(this.address + offset), size);
+    mappingOfBuffer.set(buffer, this);
+    return buffer;
+  }
+
+  free(): void {
+    this.unmap();
+  }
+
+  /** Frees the pages but keeps their addresses, unless those are scarce. */
+  keepAsSpare(): void {
+    if (Number.isFinite(freeAddressSpace())) {
+      this.free();
+      return;
+    }
+    mapZeros(this.size, this.address);
+    if (spares.push(this) > MAX_SPARES) spares.shift()?.free();
+  }
+}
+
+function unmapping(address: number, size: number): Resource {
+  return {
+    release: () => libc().munmap(address, size),
+    inC: () => [processSymbol('munmap') as number, address, size],
+  };
+}

@@ -1,0 +1,43 @@
+import { FIRST_TYPE_TAG, Types } from '@muster/core-ir';
+import type { Heap } from '../heap/heap.js';
+
+const ERRORS_BETWEEN_READINGS = 16;
+const MIN_GROWTH_BYTES = 48 * 2 ** 20;
+
+function javaScriptBytes(): number {
+  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  return heapUsed + arrayBuffers;
+}
+
+/**
+ * What JavaScript has thrown, by the empty object that stands for it in guest code. That object hardly fills the guest's
+ * heap, however much the error holds, so the growth of JavaScript's heap starts collections too.
+ */
+export class HostErrors {
+  readonly byObject = new Map<number, unknown>();
+  private count = 0;
+  /** The least that JavaScript's heap has held since the last collection. */
+  private leastBytes = Number.POSITIVE_INFINITY;
+
+  constructor(private readonly heap: Heap) {}
+
+  /** Undefined if the heap is full. */
+  objectFor(thrown: unknown): number | undefined {
+    if (++this.count % ERRORS_BETWEEN_READINGS === 0 && this.hasGrown()) this.heap.collect();
+    const object = this.heap.allocate(FIRST_TYPE_TAG + Types.void, 0);
+    if (object !== undefined) this.byObject.set(object, thrown);
+    return object;
+  }
+
+  forgetDead(survives: (address: number) => boolean): void {
+    for (const object of this.byObject.keys()) if (!survives(object)) this.byObject.delete(object);
+    this.leastBytes = Number.POSITIVE_INFINITY;
+  }
+
+  /** By enough to be worth marking what is alive. */
+  private hasGrown(): boolean {
+    const bytes = javaScriptBytes();
+    this.leastBytes = Math.min(this.leastBytes, bytes);
+    return bytes - this.leastBytes > Math.max(MIN_GROWTH_BYTES, this.heap.statistics.liveBytes / 4);
+  }
+}
