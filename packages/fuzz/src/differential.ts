@@ -1,6 +1,7 @@
 import { CompileError, type Compiler } from '@muster/core-ir';
+import { anyConditions, describeConditions } from './conditions.js';
 import { generateProgram } from './generate/program.js';
-import { interpreted, outcomeOf, type Trial } from './outcome.js';
+import { generatedTrial, interpreted, outcomeOf, type Trial } from './outcome.js';
 import { Random } from './random.js';
 import { describeVariant, platformsOf, type VariantFilter, variantsFor } from './variants.js';
 
@@ -17,9 +18,6 @@ export interface FuzzOptions extends VariantFilter {
   readonly thorough?: boolean | undefined;
 }
 
-/** The arguments with which a generated program is run. */
-export const GENERATED_CALLS: Trial['calls'] = [['0'], ['-1'], ['0x123456789abcdef1']];
-
 /** Gives a function that generates the program of a seed, and compares its compiled forms with the interpreter. */
 export function differentialFuzzer(
   compiler: Compiler,
@@ -29,12 +27,13 @@ export function differentialFuzzer(
   if (platforms.length === 0) throw new CompileError('no engine here runs the chosen target and CPU');
   return (seed) => {
     const name = `seed-${seed}.uir`;
+    const random = new Random(~seed);
     const texts: string[] = [];
     const trialFor = (pointerBytes: number): Trial => {
       texts[pointerBytes] ??= generateProgram(seed, pointerBytes);
-      return { sources: [{ name, contents: texts[pointerBytes] }], entry: 'main', calls: GENERATED_CALLS };
+      return generatedTrial(name, `${describeConditions(anyConditions(random))}\n${texts[pointerBytes]}`);
     };
-    const variants = variantsFor(compiler, platforms, new Random(~seed), options.thorough ?? false);
+    const variants = variantsFor(compiler, platforms, random, options.thorough ?? false);
     const oracle = interpreted(compiler, variants[0]);
     const expected = outcomeOf(compiler, trialFor(oracle.machine.layout.pointerBytes), oracle);
     const isSound = /^[-\d; ]+$/.test(expected);

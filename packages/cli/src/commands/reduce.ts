@@ -13,7 +13,7 @@ import {
 } from '@muster/core-ir';
 import {
   bisect,
-  GENERATED_CALLS,
+  generatedTrial,
   interpreted,
   outcomeOf,
   reduce as shrink,
@@ -75,11 +75,10 @@ function whileValid({ compiler, machine, sources: [source] }: Job, test: Test): 
 
 function trialOf(name: string, contents: string, { entry, arg }: ReduceOptions): Trial {
   const isGenerated = arg === undefined && /^seed-\d+/.test(basename(name));
-  return {
-    sources: [{ name, contents }],
-    entry: entry.replace(/^@/, ''),
-    calls: isGenerated ? GENERATED_CALLS : [arg ?? []],
-  };
+  const trial = isGenerated
+    ? generatedTrial(name, contents)
+    : { sources: [{ name, contents }], calls: [arg ?? []] };
+  return { ...trial, entry: entry.replace(/^@/, '') };
 }
 
 /** The interpreter must still run it without a fault, and the compiled program go wrong in the same way. */

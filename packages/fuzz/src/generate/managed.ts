@@ -1,12 +1,12 @@
-/** Statements on the collected heap, and those that leave the frame: calls, exceptions, traps, stacks and threads. */
+/** Statements on the collected heap, and those that leave the frame: exceptions, traps, stacks and threads. */
 import { condition } from './arithmetic.js';
-import { BYTE_ARRAYS } from './memory.js';
-import { I1, I32, I64, int, MACHINE_INTS, PTR, signatureText } from './types.js';
-import type { Callee, Writer } from './writer.js';
+import { I1, I32, I64, int, MACHINE_INTS } from './types.js';
+import type { Writer } from './writer.js';
 
 /** Values of these types that are in scope are never null. */
 const NODE = 'ref<@node>';
 const PLACE = `iref<${I64}>`;
+const SIGNAL = `iref<${I32}>`;
 const LIST = 'ref<@list>';
 
 const CHURN = 'CALL <() -> ()> @churn ()';
@@ -15,7 +15,16 @@ const CHURN = 'CALL <() -> ()> @churn ()';
 export const MANAGED_DEFINITIONS = `.typedef @node = struct<${I64} ${NODE} double array<${I64} 3> weakref<@node> tagref64>
 .typedef @list = hybrid<${int(8)} ${NODE}>
 .global @root <${NODE}>
-.global @signal <${I32}>
+.global @litter <${I32}>
+.funcdef @setLitter <(${I32}) -> ()> {
+  %entry(<${I32}> %count):
+    STORE <${I32}> @litter %count
+    RET ()
+}
+.funcdef @raise <(${NODE}) -> ()> INTERNAL NORETURN COLD {
+  %entry(<${NODE}> %exception):
+    THROW %exception
+}
 .funcdef @squares <(stackref ${NODE}) -> ()> INTERNAL {
   %entry(<stackref> %from <${NODE}> %node):
     %whole = GETIREF <@node> %node
@@ -34,17 +43,32 @@ export const MANAGED_DEFINITIONS = `.typedef @node = struct<${I64} ${NODE} doubl
 // Allocates where no optimiser can see that nothing comes of it.
 .funcdef @churn <() -> ()> INTERNAL NOINLINE {
   %entry():
+    %count = LOAD <${I32}> @litter
+    BRANCH %next(%count)
+  %next(<${I32}> %left):
     %garbage = NEW <@node>
     STORE VOLATILE <${NODE}> @root %garbage
+    %isLast = EQ <${I32}> %left 0
+    BRANCH2 %isLast %done() %soil()
+  %soil():
+    %whole = GETIREF <@node> %garbage
+    %place = GETFIELDIREF <@node 0> %whole
+    STORE VOLATILE <${I64}> %place -99
+    %fewer = SUB <${I32}> %left 1
+    BRANCH %next(%fewer)
+  %done():
     RET ()
 }
-.funcdef @worker <(${PLACE}) -> ()> INTERNAL {
-  %entry(<${PLACE}> %place):
+.funcdef @worker <(${PLACE} ${SIGNAL}) -> ()> INTERNAL {
+  %entry(<${PLACE}> %place <${SIGNAL}> %signal):
     %old = ATOMICRMW SEQ_CST ADD <${I64}> %place 5
-    STORE SEQ_CST <${I32}> @signal 1
-    %woken = COMMINST @uvm.futex.wake <${I32}> (@signal 1)
+    STORE SEQ_CST <${I32}> %signal 1
+    %woken = COMMINST @uvm.futex.wake <${I32}> (%signal 1)
     COMMINST @uvm.thread_exit ()
 }`;
+
+/** Puts the traced variables back as they were at the start. */
+export const MANAGED_RESET = `STORE <${NODE}> @root NULL`;
 
 function field(f: Writer, object: string, index: number): string {
   return f.temporary(`GETFIELDIREF <@node ${index}> ${f.temporary(`GETIREF <@node> ${object}`)}`);
@@ -166,7 +190,12 @@ export function pinned(f: Writer): void {
 }
 
 /** Ends the block with an instruction that has an `EXC` clause. After a failure, its results are literals. */
-function catching(f: Writer, text: string, types: readonly string[], readsException: boolean = false): void {
+export function catching(
+  f: Writer,
+  text: string,
+  types: readonly string[],
+  readsException: boolean = false,
+): void {
   const [join, handler, exception] = [f.name('b'), f.name('b'), f.name()];
   const results = types.map(() => f.name()).join(' ');
   f.do(`(${results}) = ${text} EXC(${join}(${results}) ${handler}())`);
@@ -193,29 +222,9 @@ export function mayThrow(f: Writer): void {
   const [exception, isRare] = [newNode(f), f.emit(I1, `EQ <${I32}> ${belowFour(f)} 1`)];
   f.do(`BRANCH2 ${f.emit(I1, `OR <${I1}> ${isRare} ${condition(f)}`)} ${thrown}() ${rest}()`);
   f.block(thrown);
-  f.do(`THROW ${exception}`);
+  if (f.random.oneIn(2)) f.do(`THROW ${exception}`);
+  else for (const line of [`CALL <(${NODE}) -> ()> @raise (${exception})`, 'UNREACHABLE']) f.do(line);
   f.block(rest);
-}
-
-export function callText(f: Writer, { name, params, results, isC }: Callee, op: string = 'CALL'): string {
-  const signature = signatureText([PTR, ...params], results);
-  const type = `${isC ? 'ufuncptr' : 'funcref'}<${signature}>`;
-  const args = [f.random.pick(BYTE_ARRAYS), ...params.map((each) => f.operand(each))].join(' ');
-  let target = name;
-  if (f.random.oneIn(4)) {
-    f.do(`STORE PTR VOLATILE <${type}> @callee ${name}`);
-    target = f.temporary(`LOAD PTR VOLATILE <${type}> @callee`);
-  }
-  return `${isC ? `CCALL #DEFAULT <${type} ${signature}>` : `${op} <${signature}>`} ${target} (${args})`;
-}
-
-export function call(f: Writer): void {
-  const { callees } = f.surroundings;
-  if (callees.length === 0 || f.counters.length > 1) return;
-  const callee = f.random.pick(callees);
-  const text = callText(f, callee);
-  if (callee.mayThrow && (!f.own.mayThrow || f.random.oneIn(2))) catching(f, text, callee.results, true);
-  else f.do(`(${callee.results.map((type) => f.offer(f.name(), type)).join(' ')}) = ${text}`);
 }
 
 /** The handler gives a hash of the keep-alives. */
@@ -242,14 +251,15 @@ export function coroutine(f: Writer): void {
 /** It waits for the thread's work, so the order in which they run cannot show. */
 export function thread(f: Writer): void {
   const [place, wait, done] = [newPlace(f), f.name('b'), f.name('b')];
-  const stack = f.temporary(`COMMINST @uvm.new_stack <[(${PLACE}) -> ()]> (@worker)`);
-  f.do(`STORE SEQ_CST <${I32}> @signal 0`);
-  f.temporary(`NEWTHREAD ${stack} PASS_VALUES <${PLACE}> (${place})`);
+  const stack = f.temporary(`COMMINST @uvm.new_stack <[(${PLACE} ${SIGNAL}) -> ()]> (@worker)`);
+  // Each has its own, since a timeout may leave a thread to run during a later call.
+  const signal = f.temporary(`GETIREF <${I32}> ${f.temporary(`NEW <${I32}>`)}`);
+  f.temporary(`NEWTHREAD ${stack} PASS_VALUES <${PLACE} ${SIGNAL}> (${place} ${signal})`);
   f.do(`BRANCH ${wait}()`);
   f.block(wait);
-  f.temporary(`COMMINST @uvm.futex.wait <${I32}> (@signal 0)`);
-  const signal = f.temporary(`LOAD SEQ_CST <${I32}> @signal`);
-  f.do(`BRANCH2 ${f.temporary(`EQ <${I32}> ${signal} 0`)} ${wait}() ${done}()`);
+  f.temporary(`COMMINST @uvm.futex.wait <${I32}> (${signal} 0)`);
+  const seen = f.temporary(`LOAD SEQ_CST <${I32}> ${signal}`);
+  f.do(`BRANCH2 ${f.temporary(`EQ <${I32}> ${seen} 0`)} ${wait}() ${done}()`);
   f.block(done);
   f.emit(I64, `LOAD <${I64}> ${place}`);
 }

@@ -18,7 +18,7 @@ export function arrayFor(f: Writer, lane: string): string {
   return isFloat(lane) ? `@${lane}s` : f.random.pick(BYTE_ARRAYS);
 }
 
-function smallIndex(f: Writer): string {
+export function smallIndex(f: Writer): string {
   const usesCounter = f.counters.length > 0 && !f.random.oneIn(4);
   return usesCounter ? f.random.pick(f.counters) : f.emit(I32, `AND <${I32}> ${f.value(I32)} 63`);
 }
@@ -49,6 +49,13 @@ export function access(f: Writer): void {
   const size = 2 ** Math.ceil(Math.log2(bitsOf(type) / 8));
   const modifiers = f.random.pick(['ALIGN(1)', size <= 8 ? '' : 'ALIGN(8)', 'VOLATILE ALIGN(1)']);
   loadOrStore(f, modifiers, type, address(f, type, size));
+}
+
+/** Half of them read the word that callers like to change between two calls. */
+export function reading(f: Writer): void {
+  const type = f.random.pick(MACHINE_INTS);
+  const place = f.random.oneIn(2) ? arrayFor(f, type) : address(f, type, bitsOf(type) / 8);
+  f.observe({ name: f.emit(type, `LOAD PTR <${type}> ${place}`), type });
 }
 
 export function vectorAccess(f: Writer): void {

@@ -1,14 +1,19 @@
 import { Random } from '../random.js';
 import * as arithmetic from './arithmetic.js';
+import * as calls from './calls.js';
 import * as control from './control.js';
+import { type Definition, inFiles } from './files.js';
+import { interruptionDefinitions } from './interruption.js';
 import * as managed from './managed.js';
 import * as memory from './memory.js';
-import { FLOATS, I32, I64, int, PTR, SCALARS, signatureText, vector } from './types.js';
-import { type Callee, type Statement, type Surroundings, Writer } from './writer.js';
+import { anyHints, chooseFunctions, type Group } from './signatures.js';
+import * as tags from './tags.js';
+import { tailCallRing } from './tail-calls.js';
+import { FLOATS, I32, I64, int, isScalar, PTR, signatureText } from './types.js';
+import { allows, type Callee, type Memory, type Statement, type Surroundings, Writer } from './writer.js';
 
-/** A program has each group or not, so that some are small and dense in what they do have. */
-type Group = 'scalar' | 'vector' | 'managed';
-type Row = readonly [Group, weight: number, Statement];
+/** The last is the most that it does to memory, unless that is anything. */
+type Row = readonly [Group, weight: number, Statement, Memory?];
 
 const { binary, conversion, division, intrinsic, select, unary } = arithmetic;
 const onScalars =
@@ -62,34 +67,40 @@ const growing: Statement = (f) => {
 };
 
 const SIMPLE: readonly Row[] = [
-  ['scalar', 14, onScalars(binary)],
-  ['scalar', 3, onScalars(division)],
-  ['scalar', 4, onScalars(select)],
-  ['scalar', 3, onScalars(intrinsic)],
-  ['scalar', 1, onScalars(unary)],
-  ['scalar', 2, arithmetic.promised],
-  ['scalar', 1, arithmetic.overflow],
-  ['scalar', 1, arithmetic.aggregate],
+  ['scalar', 14, onScalars(binary), 'none'],
+  ['scalar', 3, onScalars(division), 'none'],
+  ['scalar', 4, onScalars(select), 'none'],
+  ['scalar', 3, onScalars(intrinsic), 'none'],
+  ['scalar', 1, onScalars(unary), 'none'],
+  ['scalar', 2, arithmetic.promised, 'none'],
+  ['scalar', 1, arithmetic.overflow, 'none'],
+  ['scalar', 1, arithmetic.aggregate, 'none'],
   ['scalar', 8, memory.access],
   ['scalar', 3, memory.burst],
   ['scalar', 2, memory.race],
   ['scalar', 3, memory.overwrite],
-  ['scalar', 5, memory.slot],
-  ['scalar', 2, memory.union],
+  ['scalar', 5, memory.slot, 'none'],
+  ['scalar', 2, memory.union, 'none'],
   ['scalar', 1, memory.atomic],
   ['scalar', 1, memory.block],
   ['scalar', 1, memory.pointers],
-  ['scalar', 4, managed.call],
+  ['scalar', 6, calls.call, 'none'],
+  ['scalar', 3, memory.reading, 'read'],
+  ['scalar', 1, calls.assertion],
+  ['aggregate', 2, calls.byValue],
+  ['tagged', 4, tags.typed],
+  ['tagged', 3, tags.retyped],
+  ['tagged', 2, tags.convertedInPlace],
   ['scalar', 1, growing],
-  ['vector', 8, onVectors(binary)],
-  ['vector', 1, onVectors(division)],
-  ['vector', 3, onVectors(select)],
-  ['vector', 3, onVectors(intrinsic)],
-  ['vector', 3, onVectors(conversion)],
-  ['vector', 1, onVectors(unary)],
-  ['vector', 2, arithmetic.bitCast],
-  ['vector', 2, arithmetic.lanes],
-  ['vector', 3, arithmetic.shuffle],
+  ['vector', 8, onVectors(binary), 'none'],
+  ['vector', 1, onVectors(division), 'none'],
+  ['vector', 3, onVectors(select), 'none'],
+  ['vector', 3, onVectors(intrinsic), 'none'],
+  ['vector', 3, onVectors(conversion), 'none'],
+  ['vector', 1, onVectors(unary), 'none'],
+  ['vector', 2, arithmetic.bitCast, 'none'],
+  ['vector', 2, arithmetic.lanes, 'none'],
+  ['vector', 3, arithmetic.shuffle, 'none'],
   ['vector', 5, memory.vectorAccess],
   ['managed', 3, managed.survivor],
   ['managed', 2, managed.handedOn],
@@ -107,12 +118,12 @@ const SIMPLE: readonly Row[] = [
 ];
 
 const NESTING: readonly Row[] = [
-  ['scalar', 4, control.branch],
-  ['scalar', 5, control.loop],
-  ['scalar', 1, control.carousel],
+  ['scalar', 4, control.branch, 'none'],
+  ['scalar', 5, control.loop, 'none'],
+  ['scalar', 1, control.carousel, 'none'],
   ['scalar', 3, control.elementwise],
-  ['scalar', 2, control.choice],
-  ['scalar', 1, control.irreducible],
+  ['scalar', 2, control.choice, 'none'],
+  ['scalar', 1, control.irreducible, 'none'],
   ['scalar', 1, control.pressure],
   ['managed', 1, control.watchedBranch],
   ['managed', 1, managed.stackCell],
@@ -124,7 +135,7 @@ const FILLED_BYTES = 768;
 const FLOAT_COUNT = 512;
 
 /** Gives a hash of the top function's result and of all the arrays. */
-const MAIN = `.funcdef @main <(${I64}) -> (${I64})> {
+const mainFunction = (hasRing: boolean): string => `.funcdef @main <(${I64}) -> (${I64})> {
   %entry(<${I64}> %seed):
     BRANCH %fill(0)
   %fill(<${I32}> %i):
@@ -140,7 +151,8 @@ ${FLOATS.map(
   %run():
     %result = CALL <(${PTR} ${I64}) -> (${I64})> @top (@first %seed)
     %absorbed = LOAD PTR <${I64}> @absorbed
-    %first.total = ADD <${I64}> %result %absorbed
+    %mixed = ADD <${I64}> %result %absorbed
+    %first.total = ${hasRing ? `CALL <(${I64} ${I64}) -> (${I64})> @ring (%seed %mixed)` : `FREEZE <${I64}> %mixed`}
     BRANCH %sum(0 %first.total)
   %sum(<${I32}> %at <${I64}> %total):
 ${['first', 'second'].map((name) => `    %at.${name} = SHIFTIREF PTR <${I64} ${I32}> @${name} %at\n    %${name} = LOAD PTR <${I64}> %at.${name}`).join('\n')}
@@ -174,62 +186,102 @@ function declareSlots(f: Writer): void {
   }
 }
 
-/** What a function has observed also goes to memory, since its results may be narrow. */
+/** Whether a function can end by calling another, which in C takes the same signature. */
+function canHandOver(own: Callee, next: Callee): boolean {
+  const isCallable = own.isC === next.isC && (!own.isC || `${own.params}` === `${next.params}`);
+  return (
+    isCallable &&
+    `${own.results}` === `${next.results}` &&
+    own.mayThrow === next.mayThrow &&
+    allows(own.memory, next.memory)
+  );
+}
+
+/** What a function has observed also goes to memory if it may, since its results may be narrow. */
 function leave(f: Writer): void {
   const { own, surroundings } = f;
   for (const { name, type } of f.slots)
     f.observe({ name: f.temporary(`LOAD PTR ALIGN(8) <${type}> ${name}`), type });
   const hash = f.emit(I64, `LOAD PTR <${I64}> %hash`);
-  f.do(`STORE PTR <${I64}> %given ${hash}`);
-  const isAlike = (callee: Callee): boolean =>
-    !own.isC && !callee.isC && `${callee.results}` === `${own.results}` && callee.mayThrow === own.mayThrow;
-  const next = surroundings.callees.find(isAlike);
-  if (next && f.random.oneIn(2)) f.do(managed.callText(f, next, 'TAILCALL'));
+  if (own.memory === 'any') f.do(`STORE PTR <${I64}> %given ${hash}`);
+  // The results are then all that is made of the hash.
+  else f.values.splice(0, f.values.length - 1);
+  const next = surroundings.callees.find((callee) => canHandOver(own, callee));
+  if (next && f.random.oneIn(2)) f.do(calls.callText(f, next, true));
   else f.do(`RET (${own.results.map((type) => (type === I64 ? hash : f.value(type))).join(' ')})`);
 }
 
-function functionText(own: Callee, surroundings: Surroundings): string {
+const MEMORY_ATTRIBUTES: Readonly<Record<Memory, readonly string[]>> = {
+  none: ['READNONE'],
+  read: ['READONLY'],
+  any: [],
+};
+
+function definitionOf(own: Callee, surroundings: Surroundings): Definition {
   const f = new Writer(own, surroundings);
   const params = own.params.map((type) => `<${type}> ${f.offer(f.name('p'), type)}`);
   declareSlots(f);
-  f.scoped(() => f.statements(own.name === '@top' ? 12 : 5));
+  for (const param of f.values.slice()) if (!isScalar(param.type) || f.random.oneIn(3)) f.observe(param);
+  f.scoped(() => {
+    if (own.memory === 'read') memory.reading(f);
+    if (own.name === '@top') calls.call(f);
+    f.statements(own.name === '@top' ? 10 : 4);
+  });
   leave(f);
-  const attributes = `${own.isC ? '#C ' : ''}INTERNAL ${f.random.pick(['', 'NOINLINE '])}`;
-  const head = `.funcdef ${own.name} <${signatureText([PTR, ...own.params], own.results)}> ${attributes}{`;
-  return [head, `  %entry(<${PTR}> %given ${params.join(' ')}):`, ...f.lines, '}'].join('\n');
+  return {
+    name: own.name,
+    head: `<${signatureText([PTR, ...own.params], own.results)}>${own.isC ? ' #C' : ''}`,
+    attributes: [...anyHints(f.random), ...MEMORY_ATTRIBUTES[own.memory]],
+    lines: [`  %entry(<${PTR}> %given ${params.join(' ')}):`, ...f.lines],
+  };
 }
 
-function chooseFunctions(random: Random, groups: readonly Group[]): Callee[] {
-  const vectors = groups.includes('vector')
-    ? [vector(I32, 4), vector('double', 2), vector(int(16), 16), vector('float', 3)]
-    : [];
-  const types = (most: number): string[] =>
-    random.several(1, most, () => random.pick([...SCALARS, ...vectors]));
-  const sharedResults = types(6);
-  const others = random.several(0, 3, (index) => {
-    const isC = random.oneIn(3);
-    const params = [random.pick(SCALARS), ...types(11)];
-    return {
-      name: `@f${index}`,
-      isC,
-      params,
-      results: isC ? types(1) : sharedResults,
-      mayThrow: !isC && groups.includes('managed'),
-    };
-  });
-  return [...others, { name: '@top', isC: false, params: [I64], results: [I64], mayThrow: false }];
-}
+const FILLED_ARRAYS = ['@first', '@second'];
+const ZEROED_ARRAYS = [
+  '@floats',
+  '@doubles',
+  '@callee',
+  '@observed',
+  '@absorbed',
+  '@zero',
+  ...tags.TAGGED_ARRAYS,
+];
 
 function dataText(random: Random): string[] {
   const byte = (): string => `\\${random.below(256).toString(16).padStart(2, '0')}`;
   const bytes = (): string => Array.from({ length: FILLED_BYTES }, byte).join('');
   const array = (name: string, contents: string): string =>
-    `.data @${name} ${memory.ARRAY_BYTES} INTERNAL ALIGN(32) = "${contents}"`;
+    `.data ${name} ${memory.ARRAY_BYTES} INTERNAL ALIGN(32) = "${contents}"`;
   return [
-    array('first', bytes()),
-    array('second', bytes()),
-    ...['floats', 'doubles', 'callee', 'observed', 'absorbed'].map((name) => array(name, '')),
+    ...FILLED_ARRAYS.map((name) => array(name, bytes())),
+    ...ZEROED_ARRAYS.map((name) => array(name, '')),
   ];
+}
+
+function surroundingsFor(
+  random: Random,
+  word: string,
+  groups: readonly Group[],
+  own: Memory,
+): Omit<Surroundings, 'callees'> {
+  const weighted = (rows: readonly Row[]): Statement[] =>
+    rows.flatMap(([group, weight, statement, touched = 'any']) =>
+      new Array<Statement>(groups.includes(group) && allows(own, touched) ? weight : 0).fill(statement),
+    );
+  return { random, word, simple: weighted(SIMPLE), nesting: weighted(NESTING) };
+}
+
+/** The fixed functions that statements call, each only where one does. */
+function helpersFor(definitions: readonly Definition[], word: string): string[] {
+  const helpers = {
+    '@absorb': ABSORB,
+    '@growing': growingFunction(word),
+    '@byValue': calls.BY_VALUE_FUNCTION,
+    '@fail': calls.FAILING_FUNCTION,
+  };
+  const isCalled = (name: string): boolean =>
+    definitions.some(({ lines }) => lines.some((line) => line.includes(name)));
+  return Object.entries(helpers).flatMap(([name, text]) => (isCalled(name) ? [text] : []));
 }
 
 /**
@@ -238,24 +290,34 @@ function dataText(random: Random): string[] {
  */
 export function generateProgram(seed: number, pointerBytes: number): string {
   const random = new Random(seed);
-  const groups = (['scalar', 'vector', 'managed'] as const).filter(
+  const groups = (['scalar', 'vector', 'managed', 'aggregate', 'tagged'] as const).filter(
     (group) => group === 'scalar' || random.oneIn(2),
   );
-  const weighted = (rows: readonly Row[]): Statement[] =>
-    rows.flatMap(([group, weight, statement]) =>
-      new Array<Statement>(groups.includes(group) ? weight : 0).fill(statement),
-    );
+  const [isManaged, hasRing, isInterruptible] = [
+    groups.includes('managed'),
+    random.oneIn(3),
+    random.oneIn(3),
+  ];
   const word = int(8 * pointerBytes);
-  const shared = { random, word, simple: weighted(SIMPLE), nesting: weighted(NESTING) };
   const functions = chooseFunctions(random, groups);
-  const bodies = functions.map((each, index) =>
-    functionText(each, { ...shared, callees: functions.slice(Math.max(0, index - 2), index) }),
+  const definitions = functions.map((each, index) => {
+    const callees = functions.slice(Math.max(0, index - 2), index);
+    return definitionOf(each, { ...surroundingsFor(random, word, groups, each.memory), callees });
+  });
+  if (hasRing)
+    definitions.push(...tailCallRing({ random, word, callees: [], simple: [], nesting: [] }, groups));
+  const first = [
+    ...dataText(random),
+    ...(isManaged ? [managed.MANAGED_DEFINITIONS] : []),
+    ...helpersFor(definitions, word),
+  ];
+  const interruption = interruptionDefinitions(
+    [...FILLED_ARRAYS, ...ZEROED_ARRAYS],
+    isManaged ? [managed.MANAGED_RESET] : [],
   );
-  const isCalled = (name: string): boolean => bodies.some((body) => body.includes(name));
-  const definitions = [
-    groups.includes('managed') ? managed.MANAGED_DEFINITIONS : '',
-    isCalled('@absorb') ? ABSORB : '',
-    isCalled('@growing') ? growingFunction(word) : '',
-  ].filter(Boolean);
-  return `${[...dataText(random), ...definitions, ...bodies, MAIN].join('\n')}\n`;
+  return inFiles(random, random.pick([1, 1, 2, 3]), definitions, {
+    each: groups.includes('tagged') ? tags.TAG_DEFINITIONS : [],
+    first,
+    last: [...(isInterruptible ? interruption : []), mainFunction(hasRing)],
+  });
 }

@@ -40,3 +40,17 @@ export function shapedLike(like: string, lane: string): string {
 
 export const signatureText = (params: readonly string[], results: readonly string[]): string =>
   `(${params.join(' ')}) -> (${results.join(' ')})`;
+
+/** Each member of a struct or an array; none for any other type. */
+export function membersOf(type: string): string[] {
+  const [, kind, inside] = /^(struct|array)<(.*)>$/.exec(type) ?? [];
+  if (kind === undefined) return [];
+  const parts = [''];
+  let depth = 0;
+  for (const character of inside) {
+    depth += Number(character === '<') - Number(character === '>');
+    if (character === ' ' && depth === 0) parts.push('');
+    else parts[parts.length - 1] += character;
+  }
+  return kind === 'struct' ? parts : new Array<string>(Number(parts[1])).fill(parts[0]);
+}

@@ -1,9 +1,28 @@
 import type { Random } from '../random.js';
-import { bitsOf, I1, I32, I64, int, isFloat, isScalar, lanesOf, SCALARS, shapedLike } from './types.js';
+import {
+  bitsOf,
+  I1,
+  I32,
+  I64,
+  int,
+  isFloat,
+  isScalar,
+  lanesOf,
+  membersOf,
+  SCALARS,
+  shapedLike,
+} from './types.js';
 
 export interface Variable {
   readonly name: string;
   readonly type: string;
+}
+
+/** What a function or a statement may do to memory that is not the function's own. */
+export type Memory = 'none' | 'read' | 'any';
+
+export function allows(outer: Memory, inner: Memory): boolean {
+  return outer === 'any' || inner === 'none' || outer === inner;
 }
 
 export interface Callee {
@@ -12,6 +31,7 @@ export interface Callee {
   readonly params: readonly string[];
   readonly results: readonly string[];
   readonly isC: boolean;
+  readonly memory: Memory;
   readonly mayThrow: boolean;
 }
 
@@ -99,6 +119,8 @@ export class Writer {
 
   literal(type: string): string {
     const { random } = this;
+    const members = membersOf(type);
+    if (members.length > 0) return `{${members.map((member) => this.literal(member)).join(' ')}}`;
     const { lane, length } = lanesOf(type);
     if (lane !== type) {
       const splat = random.oneIn(2) ? this.literal(lane) : undefined;
@@ -144,14 +166,19 @@ export class Writer {
       : this.random.pick(this.random.oneIn(2) ? alike.slice(-3) : alike).name;
   }
 
-  /** A scalar or a vector that is no literal. */
+  /** A value that is no literal. */
   value(type: string): string {
     const known = this.random.oneIn(6) ? undefined : this.find(type);
     if (known) return known;
     if (isScalar(type))
       return this.convert(this.random.pick(this.values.filter((each) => isScalar(each.type))), type);
-    const { lane, length } = lanesOf(type);
     const whole = this.find(type) ?? this.literal(type);
+    const members = membersOf(type);
+    if (members.length > 0) {
+      const index = this.random.below(members.length);
+      return this.emit(type, `INSERTVALUE <${type} ${index}> ${whole} ${this.value(members[index])}`);
+    }
+    const { lane, length } = lanesOf(type);
     return this.emit(
       type,
       `INSERTELEMENT <${type} ${I64}> ${whole} ${this.random.below(length)} ${this.value(lane)}`,
@@ -166,11 +193,13 @@ export class Writer {
     return this.random.pick(SCALARS);
   }
 
-  /** Makes the function's result depend on a scalar, or on each lane of a vector. */
+  /** Makes the function's result depend on every part of a value. */
   observe({ name, type }: Variable): void {
+    for (const [index, member] of membersOf(type).entries())
+      this.observe({ name: this.temporary(`EXTRACTVALUE <${type} ${index}> ${name}`), type: member });
     const { lane, length } = lanesOf(type);
     if (!isScalar(lane)) return;
-    if (length > MOST_EXTRACTED_LANES) {
+    if (length > MOST_EXTRACTED_LANES && this.own.memory === 'any') {
       this.observeInMemory({ name, type });
       return;
     }
