@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { differentialFuzzer, generateProgram, mutationFuzzer } from '@muster/fuzz';
+import { differentialFuzzer, generatedTrial, generateProgram, mutationFuzzer, outcomeOf } from '@muster/fuzz';
 import { Compiler, defaultPlugins, MuVM } from '@muster/preset';
+import { chooseEngine } from '@muster/runtime';
 import { describe, expect, test } from 'vitest';
 import { ROOT, workspace } from '../cli/muster.js';
 
@@ -112,5 +113,32 @@ describe('a faulty pass', () => {
     const [command] = readFileSync(join(saved, 'report.txt'), 'utf8').split('\n');
     expect([status, command]).toEqual([70, expect.stringContaining(saved)]);
     expect(muster(...command.split(' ').slice(1)).stderr).toContain('the pass careless failed on @main');
+  });
+});
+
+describe('the generator', () => {
+  const programs = seeds(100).map((seed) => generateProgram(seed, 4));
+
+  test.each([
+    /READNONE/,
+    /READONLY/,
+    / INLINE /,
+    /\(struct<.*\)> #C/,
+    /BYVAL/,
+    /TAG\(/,
+    /^\/\/file$/m,
+    /WEAK \{/,
+  ])('writes %s', (pattern) => expect(programs.some((text) => pattern.test(text))).toBe(true));
+
+  test('makes tail calls that would overflow the stack as ordinary ones', () => {
+    const isManagedRing = (text) => /funcdef @link0 /.test(text) && !/funcdef @link0 .*#C/.test(text);
+    const weakened = programs
+      .find(isManagedRing)
+      .replace(/TAILCALL (<\(int<32>.*)/g, '%kept = CALL $1\n    RET %kept');
+    const machine = compiler.machine('thumb2');
+    const variant = { machine, engine: chooseEngine(compiler, machine), level: '0' };
+    expect(outcomeOf(compiler, generatedTrial('seed-0.uir', weakened), variant)).toMatch(
+      /^fault stack-overflow;/,
+    );
   });
 });
