@@ -18,6 +18,17 @@ export const BY_VALUE_FUNCTION = `.funcdef @byValue <${BY_VALUE}> #C INTERNAL {
     RET %result
 }`;
 
+const INTO_MEMORY = signatureText([`${PTR} SRET`, `${PTR} BYVAL(${BY_VALUE_BYTES} 8)`, I64], []);
+
+/** It touches only what its convention passes in memory. */
+export const INTO_MEMORY_FUNCTION = `.funcdef @intoMemory <${INTO_MEMORY}> #C INTERNAL NOINLINE READNONE {
+  %entry(<${PTR}> %result <${PTR}> %copy <${I64}> %number):
+    %first = LOAD PTR <${I64}> %copy
+    %sum = ADD <${I64}> %first %number
+    STORE PTR <${I64}> %result %sum
+    RET ()
+}`;
+
 export const FAILING_FUNCTION = `.funcdef @fail <(${I64}) -> ()> #C INTERNAL NORETURN COLD NOINLINE {
   %entry(<${I64}> %number):
     STORE PTR VOLATILE <${I64}> @absorbed %number
@@ -59,6 +70,14 @@ export function call(f: Writer): void {
 export function byValue(f: Writer): void {
   const index = f.emit(I32, `UREM <${I32}> ${f.value(I32)} ${BY_VALUE_BYTES / 8}`);
   f.emit(I64, `${callOfC(BY_VALUE)} @byValue (${index} ${f.random.pick(BYTE_ARRAYS)} ${f.operand(I64)})`);
+}
+
+export function intoMemory(f: Writer): void {
+  const array = f.random.pick(BYTE_ARRAYS);
+  f.do(`STORE PTR <${I64}> ${array} ${f.operand(I64)}`);
+  f.do(`${callOfC(INTO_MEMORY)} @intoMemory (%union ${array} ${f.operand(I64)})`);
+  f.do(`STORE PTR <${I64}> ${array} ${f.operand(I64)}`);
+  f.emit(I64, `LOAD PTR <${I64}> %union`);
 }
 
 /** A check that holds, though no optimiser can know it. */

@@ -88,6 +88,7 @@ const SIMPLE: readonly Row[] = [
   ['scalar', 3, memory.reading, 'read'],
   ['scalar', 1, calls.assertion],
   ['aggregate', 2, calls.byValue],
+  ['aggregate', 1, calls.intoMemory],
   ['tagged', 4, tags.typed],
   ['tagged', 3, tags.retyped],
   ['tagged', 2, tags.convertedInPlace],
@@ -277,6 +278,7 @@ function helpersFor(definitions: readonly Definition[], word: string): string[] 
     '@absorb': ABSORB,
     '@growing': growingFunction(word),
     '@byValue': calls.BY_VALUE_FUNCTION,
+    '@intoMemory': calls.INTO_MEMORY_FUNCTION,
     '@fail': calls.FAILING_FUNCTION,
   };
   const isCalled = (name: string): boolean =>
