@@ -158,6 +158,9 @@ describe('what would do nothing', () => {
     [{ base: 0 }, 'the option base does nothing in the output format obj'],
     [{ emit: 'bin', debug: true }, 'the option debug does nothing'],
     [{ emit: 'bin', base: '0x100' }, 'must be a whole number'],
+    [{ emit: 'bin', target: 'thumb2', positionIndependent: true }, 'but thumb2 has none'],
+    [{ target: 'i386', positionIndependent: true }, 'but i386 has none'],
+    [{ functionSection: true }, 'did you mean functionSections?'],
     [{ pic: false }, 'there is no build() option "pic"'],
   ])('is refused: build() with %j', (options, message) => {
     expect(() => build(PROGRAM, options)).toThrow(message);

@@ -160,6 +160,14 @@ describe.skipIf(!hasTools(...TOOLS, 'readelf'))('named sections', () => {
 });
 
 test.each([
+  [0x400123, 'must be a multiple of 4096'],
+  [2 ** 32, 'does not fit in memory'],
+])('an executable cannot start at %d', (base, message) => {
+  const main = [{ name: 'a.ll', contents: 'define i32 @main() { ret i32 0 }' }];
+  expect(() => buildBytes(main, { target: 'i386', emit: 'exe', base })).toThrow(message);
+});
+
+test.each([
   ['obj', '@a = global i32 1, section ".bss.a"', 'a is not all zeroes, but its section .bss.a'],
   ['bin', '@a = global i32 1, section ".noinit"', 'a has an initial value'],
   [

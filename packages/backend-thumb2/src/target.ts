@@ -104,6 +104,8 @@ function configure(options: TargetOptions): Machine {
     passes: isa.passes,
     nativeLowering: (intrinsic) => nativeLoweringOf(isa, intrinsic),
     compile(module, context) {
+      if (context.options.positionIndependent)
+        throw new CompileError('position-independent code was asked for, but thumb2 has none');
       const { destination = 'object', positionIndependent = module.positionIndependent } = context.options;
       if (positionIndependent && destination === 'object') {
         context.diagnostics.warning(0, 'thumb2 code is not position-independent: link it at a fixed address');

@@ -1,14 +1,15 @@
 import { compileModule, type InstructionSet, nativeLoweringOf } from '@muster/codegen';
-import type {
-  DataLayout,
-  Machine,
-  Module,
-  ObjectCode,
-  ObjectDescriptor,
-  PassContext,
-  RuntimeDescriptor,
-  Services,
-  TargetCosts,
+import {
+  CompileError,
+  type DataLayout,
+  type Machine,
+  type Module,
+  type ObjectCode,
+  type ObjectDescriptor,
+  type PassContext,
+  type RuntimeDescriptor,
+  type Services,
+  type TargetCosts,
 } from '@muster/core-ir';
 import { linuxSupport } from './abi/linux.js';
 import { relocationsOf } from './encoding/relocations.js';
@@ -119,6 +120,8 @@ export class X86Machine implements Machine {
   }
 
   compile(module: Module, context: PassContext): ObjectCode {
+    if (!this.mode.is64 && context.options.positionIndependent)
+      throw new CompileError('position-independent code was asked for, but i386 has none');
     const { destination = 'object', positionIndependent = module.positionIndependent } = context.options;
     if (!this.mode.is64 && positionIndependent && destination === 'object') {
       context.diagnostics.warning(0, 'i386 code is not position-independent', {

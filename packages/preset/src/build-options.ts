@@ -1,4 +1,4 @@
-import { unknownName } from '@muster/core-ir';
+import { CompileError, didYouMean } from '@muster/core-ir';
 import type { BuildOptions } from './compile.js';
 
 /** The output format decides the two that are left out. */
@@ -26,9 +26,26 @@ const HEEDED: Readonly<Record<Exclude<keyof BuildOptions, 'destination' | 'listi
   share: true,
 };
 
-/** Refuses the options that `build()` would ignore, whatever it writes. */
+const IN_A_COMPILER = 'give it to createCompiler(), and that as `compiler`';
+
+/** What the command line or a configuration has, with what to write here. */
+const ELSEWHERE: ReadonlyMap<string, string> = new Map([
+  ...['O', 'opt', 'optLevel', 'optimise', 'optimize'].map((key) => [key, 'use `level`'] as const),
+  ...['plugins', 'pipeline', 'passOptions', 'register'].map((key) => [key, IN_A_COMPILER] as const),
+  ['config', 'give what loadConfig() reads to createCompiler(), and that as `compiler`'],
+  ['g', 'use `debug`'],
+  ['pic', 'use `positionIndependent`'],
+  ['format', 'use `emit`'],
+  ['output', 'build() gives the bytes, and writes no file'],
+  ['jobs', 'only the command shares a build among threads'],
+]);
+
+/** Refuses what was surely meant as an option. Other keys pass, since callers spread records of their own into these. */
 export function checkBuildOptions(options: BuildOptions): void {
-  for (const [key, value] of Object.entries(options))
-    if (value !== undefined && !Object.hasOwn(HEEDED, key))
-      throw unknownName('build() option', key, Object.keys(HEEDED));
+  for (const [key, value] of Object.entries(options)) {
+    if (value === undefined || Object.hasOwn(HEEDED, key)) continue;
+    const suggestion = didYouMean(key, Object.keys(HEEDED));
+    if (suggestion || ELSEWHERE.has(key))
+      throw new CompileError(`there is no build() option "${key}"${suggestion}`, ELSEWHERE.get(key));
+  }
 }

@@ -22,7 +22,7 @@ import {
 } from '@muster/fuzz';
 import { chooseEngine } from '@muster/runtime';
 import { checkPassNames } from '../compile-options.js';
-import { asUsage, UsageError } from '../errors.js';
+import { asUsage, refuseIdle, UsageError } from '../errors.js';
 import { type Job, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
 import { refuseToOverwrite, writeOutput } from '../output.js';
@@ -165,6 +165,19 @@ export async function reduce(file: string, options: ReduceOptions): Promise<numb
   const onlyBisects = options.bisect && options.test === undefined;
   if (onlyBisects && options.output !== undefined)
     throw new UsageError('--bisect writes no file unless --test is given too, so -o would do nothing');
+  if (options.test !== undefined && !options.bisect) {
+    const { engine, arg, passes, disablePass, verifyEach } = options;
+    refuseIdle(
+      {
+        '--engine': engine,
+        '--arg': arg,
+        '--passes': passes,
+        '--disable-pass': disablePass,
+        '--verify-each': verifyEach,
+      },
+      'does nothing beside --test: put it in that command',
+    );
+  }
   const original = Buffer.from(sourceBytes(compiler, job.sources[0])).toString();
   const text = onlyBisects ? original : await reduceFile(job, original, variant, options);
   if (!options.bisect) return 0;

@@ -39,10 +39,13 @@ const SEGMENTS: Readonly<Record<SegmentKind, { name: string; flags: number; acce
 export function writeExecutable(compiled: ObjectCode, machine: Machine, options: OutputOptions): Uint8Array {
   const code = withoutUnusedDefaults(withEntryPoint(compiled, machine));
   let next = options.base ?? DEFAULT_BASE;
+  if (next % PAGE_SIZE !== 0) throw new CompileError(`the base address must be a multiple of ${PAGE_SIZE}`);
   const image = link(code, machine, {
     allocate(_kind, size, align) {
       const address = alignUp(next, Math.max(align, PAGE_SIZE));
       next = address + size;
+      if (next > 2 ** (8 * machine.layout.pointerBytes))
+        throw new CompileError('the executable does not fit in memory');
       return address;
     },
   });
