@@ -117,6 +117,7 @@ export function build(
     verify: true,
     ...options,
     destination: format.destination,
+    isBareMetal: format.isBareMetal,
     listing: format.needsListing,
   };
   return file(

@@ -26,6 +26,38 @@ export interface Cpu {
 
 const [V7, V7E_M] = [10, 13];
 
+const FPV5_D16: FloatUnit = {
+  name: 'fpv5-d16',
+  architectureTag: 8,
+  hasDouble: true,
+  hasFusedMultiply: true,
+  hasRounding: true,
+};
+const FPV5_SP_D16: FloatUnit = { ...FPV5_D16, name: 'fpv5-sp-d16', hasDouble: false };
+const FPV4_SP_D16: FloatUnit = {
+  ...FPV5_SP_D16,
+  name: 'fpv4-sp-d16',
+  architectureTag: 6,
+  hasRounding: false,
+};
+const VFPV3_D16: FloatUnit = {
+  name: 'vfpv3-d16',
+  architectureTag: 4,
+  hasDouble: true,
+  hasFusedMultiply: false,
+  hasRounding: false,
+};
+
+/** For each profile, its units from the least up, each with the LLVM features of which any one implies it. */
+export const FLOAT_UNITS: Readonly<Record<Cpu['profile'], readonly (readonly [FloatUnit, RegExp])[]>> = {
+  M: [
+    [FPV4_SP_D16, /^(vfp4|fp-armv8)/],
+    [FPV5_SP_D16, /^fp-armv8/],
+    [FPV5_D16, /^fp-armv8(d16)?$/],
+  ],
+  A: [[VFPV3_D16, /^((vfp[34]|fp-armv8)(d16)?|neon)$/]],
+};
+
 /** The first is the default. */
 export const CPUS: readonly Cpu[] = [
   {
@@ -34,13 +66,7 @@ export const CPUS: readonly Cpu[] = [
     profile: 'M',
     hasDivide: true,
     hasDsp: true,
-    floatUnit: {
-      name: 'fpv5-d16',
-      architectureTag: 8,
-      hasDouble: true,
-      hasFusedMultiply: true,
-      hasRounding: true,
-    },
+    floatUnit: FPV5_D16,
     model: CORTEX_M7_MODEL,
     unicornModel: 10,
   },
@@ -50,13 +76,7 @@ export const CPUS: readonly Cpu[] = [
     profile: 'M',
     hasDivide: true,
     hasDsp: true,
-    floatUnit: {
-      name: 'fpv4-sp-d16',
-      architectureTag: 6,
-      hasDouble: false,
-      hasFusedMultiply: true,
-      hasRounding: false,
-    },
+    floatUnit: FPV4_SP_D16,
     model: CORTEX_M4_MODEL,
     unicornModel: 9,
   },
@@ -76,13 +96,7 @@ export const CPUS: readonly Cpu[] = [
     profile: 'A',
     hasDivide: false,
     hasDsp: true,
-    floatUnit: {
-      name: 'vfpv3-d16',
-      architectureTag: 4,
-      hasDouble: true,
-      hasFusedMultiply: false,
-      hasRounding: false,
-    },
+    floatUnit: VFPV3_D16,
     model: CORTEX_A8_MODEL,
     unicornModel: 15,
   },

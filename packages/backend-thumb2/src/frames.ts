@@ -1,7 +1,8 @@
 /**
  * Frames. From the top: argument registers that must lie beside the stack arguments, pushed core
  * registers with `lr` first, pushed `d` registers, then what the kit lays out. A frame with run-time
- * allocations keeps the stack pointer from just after the prologue in `r11`.
+ * allocations keeps the stack pointer from just after the prologue in `r11`. In the chain of frames, `r7`
+ * points at its own saved value with `lr` just above, as in clang's Thumb code; so `r8` to `r11` are pushed apart.
  */
 import {
   defineRow,
@@ -33,6 +34,7 @@ export const SLOT_ADDRESS = defineRow({
 });
 
 const ENTRY_STATE: UnwindState = { baseRegister: numberOf(SP), baseOffset: 0, saved: [] };
+const CHAIN = R[7];
 const MAX_PLAIN_IMMEDIATE = 0xfff;
 /** Free in every managed function between its last instruction and its tail call. */
 const TAIL_CALL_SCRATCH = R[8];
@@ -53,6 +55,13 @@ function savedCore({ savedRegisters }: Frame): Reg[] {
   return savedRegisters.filter(isCore).sort((a, b) => a - b);
 }
 
+/** The saved core registers, as they are pushed: one group, or two if the frame is in the chain. */
+function pushes(frame: Frame): Reg[][] {
+  const core = savedCore(frame);
+  const isHigh = (reg: Reg): boolean => frame.keepsChain && reg > CHAIN && reg !== LR;
+  return [core.filter((reg) => !isHigh(reg)), core.filter(isHigh)];
+}
+
 /** `vpush` takes a range, so every register from `d8` to the highest that is used. */
 function savedDoubles({ savedRegisters }: Frame): readonly Reg[] {
   return D.slice(8, D.findLastIndex((reg) => savedRegisters.includes(reg)) + 1);
@@ -61,6 +70,9 @@ function savedDoubles({ savedRegisters }: Frame): readonly Reg[] {
 function headerBytes({ frame, body }: MachineCode): number {
   const saved = frame.savedRegisters;
   const isC = body.owner.convention === 'c';
+  // A leaf that saves nothing leaves `r7` and `lr` as they came, which tells as much as a link would.
+  frame.keepsChain &&= frame.makesCalls || saved.some(isCore);
+  if (frame.keepsChain && !saved.includes(CHAIN)) saved.push(CHAIN);
   // With `lr` among them, popping the registers also returns.
   if (isC && saved.some(isCore) && !saved.includes(LR)) saved.push(LR);
   // One more register costs nothing, and keeps the stack aligned without an instruction.
@@ -73,7 +85,7 @@ function headerBytes({ frame, body }: MachineCode): number {
 function stateAt(frame: Frame, depth: number, base: Reg = SP): UnwindState {
   const saved: SavedRegister[] = [];
   let offset = -frame.argumentSaveBytes;
-  for (const reg of [...savedDoubles(frame), ...savedCore(frame)].reverse()) {
+  for (const reg of [...pushes(frame), savedDoubles(frame)].flatMap((group) => group.toReversed())) {
     offset -= isCore(reg) ? 4 : 8;
     if (offset >= -depth) saved.push({ register: REGISTERS.get(reg).dwarf, offset });
   }
@@ -102,7 +114,7 @@ function checkStack(emit: MachineEmitter, frame: Frame): void {
 
 function prologue(emit: MachineEmitter, frame: Frame): void {
   checkStack(emit, frame);
-  const [core, doubles] = [savedCore(frame), savedDoubles(frame)];
+  const [[core, high], doubles] = [pushes(frame), savedDoubles(frame)];
   let depth = 0;
   const descend = (bytes: number, step: () => unknown): void => {
     if (bytes === 0) return;
@@ -112,6 +124,8 @@ function prologue(emit: MachineEmitter, frame: Frame): void {
   };
   descend(frame.argumentSaveBytes, () => addConstant(emit, SP, SP, -frame.argumentSaveBytes));
   descend(4 * core.length, () => push(emit, core));
+  if (frame.keepsChain) addConstant(emit, CHAIN, SP, 4 * core.indexOf(CHAIN));
+  descend(4 * high.length, () => push(emit, high));
   descend(8 * doubles.length, () => emit.emit(VPUSH, doubles.length));
   descend(frame.size - frame.headerBytes, () => addConstant(emit, SP, SP, frame.headerBytes - frame.size));
   if (!frame.usesFramePointer) return;
@@ -126,7 +140,7 @@ function epilogue(emit: MachineEmitter, frame: Frame, exit: Inst): void {
     leaveWithArguments(emit, frame, stackBytes);
     return;
   }
-  const [core, doubles] = [savedCore(frame), savedDoubles(frame)];
+  const [[core, high], doubles] = [pushes(frame), savedDoubles(frame)];
   let depth = frame.size;
   const ascend = (bytes: number, step: () => unknown): void => {
     if (bytes === 0) return;
@@ -140,6 +154,7 @@ function epilogue(emit: MachineEmitter, frame: Frame, exit: Inst): void {
   }
   ascend(frame.size - frame.headerBytes, () => addConstant(emit, SP, SP, frame.size - frame.headerBytes));
   ascend(8 * doubles.length, () => emit.emit(VPOP, doubles.length));
+  ascend(4 * high.length, () => pop(emit, high));
   const above = frame.argumentSaveBytes + frame.poppedBytes;
   if (code.row(exit).control === 'return' && core.includes(LR) && above === 0) {
     code.rewrite(exit, POP_RETURN, [maskOf(core.with(-1, PC)), ...code.operands(exit)]);
@@ -199,6 +214,7 @@ function reachFar(emit: MachineEmitter, inst: Inst, base: Reg, offset: number): 
 export const FRAMES: FrameHooks = {
   stackPointer: SP,
   framePointer: FP,
+  chainRegister: CHAIN,
   stackAlign: 8,
   entryState: ENTRY_STATE,
   headerBytes,

@@ -1,7 +1,6 @@
 import { type InstructionSet, MERGE_TAILS, type RegisterClass, RuleSet } from '@muster/codegen';
 import { type Type, Types } from '@muster/core-ir';
 import { cConvention, managedConvention } from './conventions.js';
-import type { Cpu } from './cpus.js';
 import { NOP } from './encoding/branches.js';
 import { ALWAYS } from './encoding/conditions.js';
 import { encodingOf } from './encoding/instruction.js';
@@ -16,15 +15,29 @@ import { PREDICATE } from './passes/predicate.js';
 import { REUSE_FLAGS } from './passes/reuse-flags.js';
 import { SHORTEN } from './passes/shorten.js';
 import { SINK_INCREMENTS } from './passes/sink-increments.js';
-import { CORE, DOUBLE, REGISTERS, SINGLE } from './registers.js';
+import { CORE, DOUBLE, R, REGISTERS, SINGLE } from './registers.js';
 import { conditionRules } from './select/conditions.js';
-import { CONTROL, CONTROL_RULES } from './select/control.js';
+import { CONTROL, CONTROL_RULES, LONG_CONTROL } from './select/control.js';
 import { floatRules } from './select/floats.js';
 import { integerRules } from './select/integers.js';
 import { MEMORY_RULES } from './select/memory.js';
 import { PAIR_RULES, UPPER_PRODUCT_RULES } from './select/pairs.js';
+import { systemRules } from './select/system.js';
+import type { Variant } from './variants.js';
 
-export function instructionSetFor(cpu: Cpu, isHardFloat: boolean): InstructionSet {
+/** Gives each variant its instruction set. Equal ones share a set, whose rules take a while to make. */
+export function instructionSets(): (variant: Variant) => InstructionSet {
+  const known = new Map<string, InstructionSet>();
+  return (variant) => {
+    const key = JSON.stringify({ ...variant, cpu: { ...variant.cpu, model: undefined } });
+    const isa = known.get(key) ?? instructionSetFor(variant);
+    known.set(key, isa);
+    return isa;
+  };
+}
+
+function instructionSetFor(variant: Variant): InstructionSet {
+  const { cpu } = variant;
   const { floatUnit } = cpu;
   const legalTypes = new Map<Type, RegisterClass>([[Types.i32, CORE]]);
   if (floatUnit) legalTypes.set(Types.f32, SINGLE);
@@ -34,7 +47,7 @@ export function instructionSetFor(cpu: Cpu, isHardFloat: boolean): InstructionSe
     classes: [...legalTypes.values()],
     legalTypes,
     conventions: {
-      c: cConvention(isHardFloat, floatUnit !== undefined),
+      c: cConvention(variant),
       managed: managedConvention(floatUnit !== undefined),
     },
     rules: new RuleSet([
@@ -45,6 +58,7 @@ export function instructionSetFor(cpu: Cpu, isHardFloat: boolean): InstructionSe
       ...PAIR_RULES,
       ...(floatUnit ? floatRules(floatUnit) : []),
       ...CONTROL_RULES,
+      ...systemRules(cpu),
     ]),
     passes: [
       SINK_INCREMENTS,
@@ -59,7 +73,9 @@ export function instructionSetFor(cpu: Cpu, isHardFloat: boolean): InstructionSe
       FINISH,
     ],
     moves: MOVES,
-    control: CONTROL,
+    control: variant.makesLongCalls ? LONG_CONTROL : CONTROL,
+    reserved: variant.reservesR9 ? [R[9]] : [],
+    needsAlignment: variant.needsAlignment,
     frames: FRAMES,
     assembly: {
       functionAlign: 2,

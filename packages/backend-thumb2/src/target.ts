@@ -1,4 +1,4 @@
-import { compileModule, nativeLoweringOf } from '@muster/codegen';
+import { compileModule, nativeLoweringOf, Processors } from '@muster/codegen';
 import {
   CompileError,
   type Machine,
@@ -7,11 +7,12 @@ import {
   type Target,
   type TargetOptions,
 } from '@muster/core-ir';
-import { attributeSection, buildAttributes } from './attributes.js';
+import { attributeSection, buildAttributes, type TypeSizes } from './attributes.js';
 import { CPUS, type Cpu } from './cpus.js';
-import { instructionSetFor } from './instruction-set.js';
+import { instructionSets } from './instruction-set.js';
 import { FP, LR, numberOf, SP } from './registers.js';
 import { ABS32, REL32 } from './relocations.js';
+import { commonVariant, coveringVariant, plainVariant, type Variant, variantOf } from './variants.js';
 
 const EM_ARM = 40;
 const EABI_VERSION_5 = 0x05000000;
@@ -28,8 +29,9 @@ const ENABLE_FLOAT_UNIT = [
   { register: Unicorn.fpexc, value: 1 << 30 },
 ];
 
-function objectDescriptor(cpu: Cpu, isHardFloat: boolean): ObjectDescriptor {
-  const attributes = buildAttributes(cpu, isHardFloat).map(
+function objectDescriptor(variant: Variant, sizes: TypeSizes): ObjectDescriptor {
+  const { cpu } = variant;
+  const attributes = buildAttributes(variant, sizes).map(
     ([tag, value]) => `.eabi_attribute ${tag}, ${value}`,
   );
   return {
@@ -42,7 +44,7 @@ function objectDescriptor(cpu: Cpu, isHardFloat: boolean): ObjectDescriptor {
     relativeRelocation: REL32,
     mappingSymbols: { code: '$t', data: '$d' },
     attributeSections: [
-      { name: '.ARM.attributes', elfType: SHT_ARM_ATTRIBUTES, bytes: attributeSection(cpu, isHardFloat) },
+      { name: '.ARM.attributes', elfType: SHT_ARM_ATTRIBUTES, bytes: attributeSection(variant, sizes) },
     ],
     unwindSection: '.debug_frame',
     dwarf: { stackPointer: numberOf(SP), returnAddress: numberOf(LR) },
@@ -87,7 +89,10 @@ function configure(options: TargetOptions): Machine {
       'use the soft-float convention',
     );
   }
-  const isa = instructionSetFor(cpu, isHardFloat);
+  const usual = plainVariant(cpu, isHardFloat);
+  const isChosen = options.defaultCpu === undefined;
+  const setOf = instructionSets();
+  const isa = setOf(usual);
   return {
     target: THUMB2.name,
     cpu: cpu.name,
@@ -99,8 +104,9 @@ function configure(options: TargetOptions): Machine {
       postIncrement: true,
       inOrder: true,
     },
-    object: objectDescriptor(cpu, isHardFloat),
-    runtime: runtimeDescriptor(cpu),
+    object: objectDescriptor(usual, new Map()),
+    // Functions may name more than the default has, and the first CPU runs the code of all of its profile.
+    runtime: runtimeDescriptor(isChosen || cpu.profile !== CPUS[0].profile ? cpu : CPUS[0]),
     passes: isa.passes,
     nativeLowering: (intrinsic) => nativeLoweringOf(isa, intrinsic),
     compile(module, context) {
@@ -110,15 +116,33 @@ function configure(options: TargetOptions): Machine {
       if (positionIndependent && destination === 'object') {
         context.diagnostics.warning(0, 'thumb2 code is not position-independent: link it at a fixed address');
       }
-      return compileModule(module, isa, context);
+      const processors = new Processors<Variant>(module, context);
+      const named = processors.resolve((processor) => variantOf(processor, usual, isChosen));
+      context.diagnostics.throwIfErrors();
+      // Managed code that is loaded later must find the same convention, whatever this module's C asks for.
+      const common = named.length === 0 || destination === 'memory' ? usual : commonVariant(named);
+      const sets = new Map([common, ...named].map((variant) => [variant, setOf(variant)]));
+      const code = compileModule(module, (owner) => sets.get(processors.of(owner) ?? common) ?? isa, context);
+      return { ...code, descriptor: objectDescriptor(coveringVariant([common, ...named]), module.typeSizes) };
     },
   };
 }
+
+/** The least CPU of each architecture that a triple can name. */
+const LEAST_CPUS: readonly (readonly [RegExp, string])[] = [
+  [/^\w+v7m-/, 'cortex-m3'],
+  [/^\w+v7em-/, 'cortex-m4'],
+  [/^\w+v7a?-/, 'cortex-a8'],
+];
 
 export const THUMB2: Target = {
   name: 'thumb2',
   cpus: CPUS.map(({ name }) => name),
   triple: /^(thumb|arm)v7(a|m|em)?-/,
   cpuFor: () => CPUS[0].name,
+  optionsOf: (triple) => ({
+    defaultCpu: LEAST_CPUS.find(([architecture]) => architecture.test(triple))?.[1],
+    floatAbi: triple.endsWith('eabihf') ? 'hard' : triple.endsWith('eabi') ? 'soft' : undefined,
+  }),
   configure,
 };

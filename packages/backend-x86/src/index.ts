@@ -10,9 +10,9 @@ function target(name: string, wordBits: 32 | 64, triple: RegExp): Target {
     triple,
     cpus: [...Object.keys(CPU_FEATURES), 'native'],
     cpuFor: (engine) => (engine === 'native' ? 'native' : 'x86-64-v2'),
-    configure: ({ cpu = 'x86-64' }) => {
+    configure: ({ cpu = 'x86-64', defaultCpu }) => {
       const chosen = cpu === 'native' ? hostCpu() : { name: cpu, features: CPU_FEATURES[cpu] };
-      return new X86Machine(name, modeOf(wordBits, chosen.features), chosen.name);
+      return new X86Machine(name, modeOf(wordBits, chosen.features), chosen.name, defaultCpu === undefined);
     },
   };
 }

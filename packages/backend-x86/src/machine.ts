@@ -1,7 +1,9 @@
-import { compileModule, type InstructionSet, nativeLoweringOf } from '@muster/codegen';
+import { compileModule, type InstructionSet, nativeLoweringOf, Processors } from '@muster/codegen';
 import {
   CompileError,
   type DataLayout,
+  type FunctionSymbol,
+  featuresOf,
   type Machine,
   type Module,
   type ObjectCode,
@@ -21,12 +23,15 @@ import { type Mode, modeOf } from './mode.js';
 import { CLEAR_UPPER_HALVES } from './passes/clear-upper-halves.js';
 import { FINISH } from './passes/finish.js';
 import { PEEPHOLES } from './passes/peepholes.js';
+import { checkProcessor, passedVectorBits, usableFeatures } from './processors.js';
 import { RBP, RSP, registersOf } from './registers.js';
 import { isAvailable } from './rules/intrinsics.js';
 import { vectorCosts } from './vectors/costs.js';
 
 const EM_386 = 3;
 const EM_X86_64 = 62;
+/** C aligns a vector to its size, and none is larger. */
+const MAX_VECTOR_ALIGN = 2 ** 19;
 const INT3 = 0xcc;
 const HLT = 0xf4;
 
@@ -91,15 +96,22 @@ export class X86Machine implements Machine {
   readonly object: ObjectDescriptor;
   readonly runtime: RuntimeDescriptor;
   readonly passes = [PEEPHOLES, CLEAR_UPPER_HALVES, FINISH];
-  private readonly instructionSets = new Map<number, InstructionSet>();
-  private fullTable: Table | undefined;
+  private readonly instructionSets = new Map<string, InstructionSet>();
+  /** With every row that the machine's objects have needed so far. */
+  readonly tables: Table[] = [];
 
   constructor(
     readonly target: string,
     private readonly mode: Mode,
     readonly cpu: string,
+    /** By the user, so that it takes the place of what the source names. */
+    private readonly isChosen: boolean,
   ) {
-    this.layout = { pointerBytes: mode.wordBytes, maxScalarAlign: mode.is64 ? 16 : 4, maxVectorAlign: 16 };
+    this.layout = {
+      pointerBytes: mode.wordBytes,
+      maxScalarAlign: mode.is64 ? 16 : 4,
+      maxVectorAlign: MAX_VECTOR_ALIGN,
+    };
     const integerRegisters = registersOf(mode).integer.registers.length;
     this.costs = {
       integerRegisters,
@@ -109,14 +121,8 @@ export class X86Machine implements Machine {
       inOrder: false,
       vectors: vectorCosts(mode),
     };
-    this.object = objectDescriptor(mode, () => this.table);
+    this.object = objectDescriptor(mode, () => tableOf(mode));
     this.runtime = runtimeDescriptor(mode, cpu);
-  }
-
-  /** With every row that the machine's objects have needed so far. */
-  get table(): Table {
-    this.fullTable ??= tableOf(this.mode);
-    return this.fullTable;
   }
 
   compile(module: Module, context: PassContext): ObjectCode {
@@ -128,10 +134,33 @@ export class X86Machine implements Machine {
         hint: 'link it with -no-pie',
       });
     }
-    // Unicorn 2.0 refuses `popcnt`, and this code may be run there.
-    const mayBeEmulated = destination === 'memory' && this.runtime.notEmulated === undefined;
-    const features = [...this.mode.features].filter((feature) => feature !== 'popcnt' || !mayBeEmulated);
-    return compileModule(module, this.instructionSet(features, context.services), context);
+    const { services } = context;
+    const processors = new Processors<InstructionSet>(module, context);
+    for (const processor of processors.named)
+      checkProcessor(processor, this.mode.is64, this.isChosen || destination === 'memory');
+    context.diagnostics.throwIfErrors();
+    if (destination === 'memory')
+      return compileModule(module, this.instructionSet(this.engineMode(), services), context);
+    // The chosen CPU stands for what all the functions have in common.
+    const lists = processors.named.map(usableFeatures);
+    const isReplaced = (feature: Feature): boolean =>
+      this.isChosen && lists.every((list) => list.includes(feature));
+    processors.resolve((processor) => {
+      const own = usableFeatures(processor);
+      return this.instructionSet(
+        this.outputMode(own.every(isReplaced) ? [] : own, passedVectorBits(processor)),
+        services,
+      );
+    });
+    const usual = this.instructionSet(this.outputMode([], 0), services);
+    return compileModule(module, (owner) => processors.of(owner) ?? usual, context);
+  }
+
+  costsOf({ attributes }: FunctionSymbol): TargetCosts {
+    if (this.isChosen || this.mode.features.size > 0 || (attributes.cpu ?? attributes.features) === undefined)
+      return this.costs;
+    const features = usableFeatures({ cpu: attributes.cpu, features: featuresOf(attributes) });
+    return { ...this.costs, vectors: vectorCosts(modeOf(this.mode.wordBits, features)) };
   }
 
   nativeLowering(intrinsic: string, services: Services): string | undefined {
@@ -140,18 +169,31 @@ export class X86Machine implements Machine {
       .flat()
       .find(({ name }) => name === intrinsic);
     if (row) return isAvailable(this.mode, row) ? `as ${row.mnemonic}` : undefined;
-    return nativeLoweringOf(this.instructionSet([...this.mode.features], services), intrinsic);
+    return nativeLoweringOf(this.instructionSet(this.mode, services), intrinsic);
   }
 
-  private instructionSet(features: readonly Feature[], services: Services): InstructionSet {
-    const table = (): Table =>
-      features.length === this.mode.features.size
-        ? this.table
-        : tableOf(modeOf(this.mode.wordBits, features));
-    const known =
-      this.instructionSets.get(features.length) ??
-      instructionSetOf(table(), services.all(X86_INTRINSICS).flat());
-    this.instructionSets.set(features.length, known);
-    return known;
+  /** An engine's processor runs every function. Unicorn 2.0 refuses `popcnt`, and the code may be run there. */
+  private engineMode(): Mode {
+    const mayBeEmulated = this.runtime.notEmulated === undefined;
+    return modeOf(
+      this.mode.wordBits,
+      [...this.mode.features].filter((feature) => feature !== 'popcnt' || !mayBeEmulated),
+    );
+  }
+
+  /** Nothing can stand in for protection keys, so a program that is shipped has their instructions on any CPU. */
+  private outputMode(more: readonly Feature[], passedBits: number): Mode {
+    return modeOf(this.mode.wordBits, [...this.mode.features, ...more, 'pku'], passedBits);
+  }
+
+  private instructionSet(mode: Mode, services: Services): InstructionSet {
+    const key = `${[...mode.features].sort()} ${mode.passedVectorBits}`;
+    const known = this.instructionSets.get(key);
+    if (known) return known;
+    const table = tableOf(mode);
+    const isa = instructionSetOf(table, services.all(X86_INTRINSICS).flat());
+    this.tables.push(table);
+    this.instructionSets.set(key, isa);
+    return isa;
   }
 }

@@ -9,6 +9,8 @@ export interface Mode {
   readonly word: Type;
   readonly features: ReadonlySet<Feature>;
   readonly vectorBits: number;
+  /** How wide a vector other compilers pass in one register. With AVX but not AVX2, that is wider than ours. */
+  readonly passedVectorBits: number;
   /** The types of its vector registers, narrowest first. */
   readonly vectorTypes: readonly Type[];
 }
@@ -27,11 +29,12 @@ export const CPU_FEATURES: Readonly<Record<string, readonly Feature[]>> = {
   knl: [...V3, 'avx512f', 'avx512er'],
 };
 
-export function modeOf(wordBits: 32 | 64, features: readonly Feature[]): Mode {
+export function modeOf(wordBits: 32 | 64, features: readonly Feature[], passedVectorBits = 0): Mode {
   const is64 = wordBits === 64;
   const vectorBits = features.includes('avx512vl') ? 512 : features.includes('avx2') ? 256 : 128;
   return {
     vectorBits,
+    passedVectorBits: Math.max(passedVectorBits, features.includes('avx512f') ? 512 : vectorBits),
     vectorTypes: [Types.v128, Types.v256, Types.v512].filter((_, index) => 128 << index <= vectorBits),
     is64,
     wordBits,

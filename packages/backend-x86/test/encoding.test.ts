@@ -58,6 +58,7 @@ function anyOperands(table, row) {
 function customOperands(table, row) {
   if (row === table.movabs) return [pick(range(RAX, 16)), any(), any()];
   if (row === table.branchTwice) return [1, pick([Cc.equalAndOrdered, Cc.unequalOrUnordered])];
+  if (row === table.probeLoop || row === table.loadGuard) return [pick(range(RAX, table.mode.is64 ? 16 : 8))];
   if (row.name.endsWith('symbol')) return [1];
   return row.operands.map(({ name }) => (name === 'condition' ? pick(range(0, 16)) : Number(row.size > 2)));
 }

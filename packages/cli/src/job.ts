@@ -4,9 +4,11 @@ import {
   Compiler,
   fileError,
   type Machine,
+  optionsOfSources,
   type Source,
   TARGET,
   type Target,
+  tripleOf,
 } from '@muster/core-ir';
 import { configuredPlugins } from '@muster/preset/config';
 import { loadDefaultPlugins } from '@muster/preset/lazy';
@@ -61,23 +63,12 @@ export async function startJob(
     );
 
   let compiler = await compilerFor(options.target ?? DEFAULT_TARGET);
-  const triple = sources
-    .map(({ name, contents }) => compiler.frontendFor(name, contents).tripleOf?.(contents))
-    .find(Boolean);
-  const ownTarget = (): Target | undefined =>
-    options.target === undefined && triple !== undefined
-      ? compiler.services.all(TARGET).findLast((each) => each.triple.test(triple))
-      : undefined;
-  if (options.target === undefined && triple !== undefined && !ownTarget())
+  const triple = options.target === undefined ? tripleOf(compiler, sources) : undefined;
+  if (triple !== undefined && !compiler.services.all(TARGET).some((each) => each.triple.test(triple)))
     compiler = await compilerFor(triple);
-  const target = ownTarget() ?? asUsage(() => compiler.target(options.target ?? DEFAULT_TARGET));
-  const floatAbi = options.floatAbi ?? floatAbiOf(triple);
+  const chosen = optionsOfSources(compiler, sources, options);
+  const target = asUsage(() => compiler.target(chosen.target ?? DEFAULT_TARGET));
   const machine = (defaultCpu?: string): Machine =>
-    asUsage(() => compiler.machine(target.name, { cpu: options.cpu ?? defaultCpu, floatAbi }));
+    asUsage(() => compiler.machine(target.name, { ...chosen, defaultCpu: chosen.defaultCpu ?? defaultCpu }));
   return { compiler, sources, target, machine };
-}
-
-function floatAbiOf(triple: string | undefined): CommonOptions['floatAbi'] {
-  if (triple?.endsWith('eabihf')) return 'hard';
-  return triple?.endsWith('eabi') ? 'soft' : undefined;
 }

@@ -2,6 +2,7 @@ import {
   type Body,
   checkStages,
   type FunctionChunk,
+  type FunctionSymbol,
   type Module,
   NONE,
   type ObjectCode,
@@ -134,13 +135,25 @@ export function nativeLoweringOf({ rules, vectors }: InstructionSet, name: strin
   return rules.coversIntrinsic(name, Types.void) ? 'always' : undefined;
 }
 
-/** What a back end's `Machine.compile` calls. */
-export function compileModule(module: Module, isa: InstructionSet, context: PassContext): ObjectCode {
+/** What a back end's `Machine.compile` calls. One that honours each function's own processor gives a set for each. */
+export function compileModule(
+  module: Module,
+  sets: InstructionSet | ((owner: FunctionSymbol) => InstructionSet),
+  context: PassContext,
+): ObjectCode {
   const chooser = context.services.all(MACHINE_MODEL).at(-1);
-  const modelled = chooser ? { ...isa, model: chooser.modelFor(context.machine, isa.model) } : isa;
-  const compiler = new FunctionCompiler(module, modelled, context);
+  const compilers = new Map<InstructionSet, FunctionCompiler>();
+  const compilerOf = ({ owner }: Body): FunctionCompiler => {
+    const isa = typeof sets === 'function' ? sets(owner) : sets;
+    const modelled = (): InstructionSet =>
+      chooser ? { ...isa, model: chooser.modelFor(context.machine, isa.model) } : isa;
+    const compiler = compilers.get(isa) ?? new FunctionCompiler(module, modelled(), context);
+    compilers.set(isa, compiler);
+    return compiler;
+  };
   // Legalising can add functions and rename symbols, so it ends before any code names one.
-  for (const body of module.bodies()) compiler.legalise(body);
-  const functions = compileAll(module, (body) => compiler.compile(body), context);
+  for (const body of module.bodies()) compilerOf(body).legalise(body);
+  context.diagnostics.throwIfErrors();
+  const functions = compileAll(module, (body) => compilerOf(body).compile(body), context);
   return { functions, ...emitData(module, context.machine.object, context.options) };
 }

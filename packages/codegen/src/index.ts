@@ -7,6 +7,7 @@ export { absoluteWord, relativeWord } from './fixed-width/word-relocations.js';
 export { type Step, type SymbolField, type WordEffects, WordRows } from './fixed-width/word-rows.js';
 export type { Frame, FrameSlot } from './frame/frame.js';
 export { type LoadStoreMachine, loadStoreFrames, loadStoreMoves } from './frame/load-store-frames.js';
+export { PAGE_BYTES } from './frame/probes.js';
 export { MERGE_TAILS } from './layout/merge-tails.js';
 export { handOvers } from './machine/hand-overs.js';
 export {
@@ -29,5 +30,6 @@ export type { Selector } from './select/selector.js';
 export type * from './target/convention.js';
 export * from './target/instruction-set.js';
 export type * from './target/machine-model.js';
+export { type NamedProcessor, Processors, refuseUnknownFeatures } from './target/processors.js';
 export * from './target/services.js';
 export type * from './target/vector-unit.js';

@@ -30,6 +30,21 @@ export const ATTRIBUTE_WORDS: ReadonlyMap<string, FunctionAttributes> = new Map(
   ['FREESTANDING', { freestanding: true }],
   ['REDEFINABLE', { redefinable: true }],
   ['USED', { used: true }],
+  ['PROTECT_BUFFERS', { stackProtector: 'buffers' }],
+  ['PROTECT_SLOTS', { stackProtector: 'slots' }],
+  ['PROTECT_ALWAYS', { stackProtector: 'always' }],
+  ['GLOBAL_GUARD', { globalGuard: true }],
+  ['PROBE_STACK', { probesStack: true }],
+  ['CHAIN_CALLS', { framePointer: 'calls' }],
+  ['CHAIN_ALWAYS', { framePointer: 'always' }],
+  ['NO_TAIL_CALLS', { noTailCalls: true }],
+  ['NO_JUMP_TABLES', { noJumpTables: true }],
+] as const);
+
+/** Attributes that take a string in parentheses. */
+export const STRING_ATTRIBUTES: ReadonlyMap<string, 'cpu' | 'features'> = new Map([
+  ['CPU', 'cpu'],
+  ['FEATURES', 'features'],
 ] as const);
 
 export const EXTENSION_WORDS = { sign: 'SEXT', zero: 'ZEXT' } as const;

@@ -28,7 +28,7 @@ const FORMATS: readonly OutputFormat[] = [
     prepare: addStartup,
     write: writeExecutable,
   },
-  { name: 'bin', options: ['base', 'ram'], destination: 'image', write: writeFlatImage },
+  { name: 'bin', options: ['base', 'ram'], destination: 'image', isBareMetal: true, write: writeFlatImage },
 ];
 
 /** The output formats `obj`, `asm`, `exe` and `bin`, for any target. */

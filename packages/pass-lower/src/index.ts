@@ -1,10 +1,11 @@
 import { API_VERSION, PASS, type Plugin, SUPPORT_LIBRARY } from '@muster/core-ir';
 import { LOWER_ARITHMETIC } from './arithmetic/exact-arithmetic.js';
+import { PROTECT_STACK } from './hardening/protect-stack.js';
 import { MANAGED_PASSES } from './managed/passes.js';
 import { SUPPLY_C_LIBRARY } from './support/c-library.js';
 import { SUPPORT_ROUTINES } from './support/support-library.js';
 
-const PASSES = [...MANAGED_PASSES, LOWER_ARITHMETIC, SUPPLY_C_LIBRARY];
+const PASSES = [PROTECT_STACK, ...MANAGED_PASSES, LOWER_ARITHMETIC, SUPPLY_C_LIBRARY];
 
 /** Leaves only what back ends compile, and gives them routines for the operations that they lack. */
 export function passLower(): Plugin {

@@ -24,6 +24,7 @@ import { reduceStrength } from './loops/strength-reduce.js';
 import { unrollFully, unrollPartly } from './loops/unroll.js';
 import { widenInductions } from './loops/widen.js';
 import { removeDeadStores } from './memory/dead-stores.js';
+import { answerObjectSizes } from './memory/object-sizes.js';
 import { promoteSlots } from './memory/promote-slots.js';
 import { splitObjects } from './memory/split-objects.js';
 import { numberValues } from './memory/value-numbering.js';
@@ -50,6 +51,7 @@ const TRANSFORMS = {
   'split-objects': { run: splitObjects, levels: ALL },
   simplify: { run: simplify, levels: ALL },
   'clean-flow': { run: cleanFlow, levels: ALL },
+  'object-sizes': { run: answerObjectSizes, levels: ALL },
   'dead-code': { run: sweepDeadCode, levels: ALL },
   gvn: { run: numberValues, levels: ALL },
   constants: { run: propagateConstants, levels: THOROUGH },
@@ -88,7 +90,14 @@ const AFTER_INLINING: readonly Name[] = [
 ];
 
 const BEFORE_INLINING: readonly Name[] = ['promote-slots', 'clean-flow', ...TO_SSA];
-const BEFORE_LOWERING: readonly Name[] = [...TO_SSA, 'constants', ...TIDY, 'selects', 'dead-code'];
+const BEFORE_LOWERING: readonly Name[] = [
+  ...TO_SSA,
+  'object-sizes',
+  'constants',
+  ...TIDY,
+  'selects',
+  'dead-code',
+];
 
 /** Loops are left until after lowering, when every address is plain arithmetic. */
 const AFTER_LOWERING: readonly Name[] = [

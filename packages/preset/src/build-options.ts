@@ -1,30 +1,32 @@
 import { CompileError, didYouMean } from '@muster/core-ir';
 import type { BuildOptions } from './compile.js';
 
-/** The output format decides the two that are left out. */
-const HEEDED: Readonly<Record<Exclude<keyof BuildOptions, 'destination' | 'listing'>, true>> = {
-  emit: true,
-  target: true,
-  cpu: true,
-  floatAbi: true,
-  compiler: true,
-  level: true,
-  passes: true,
-  disablePasses: true,
-  exploratory: true,
-  debug: true,
-  positionIndependent: true,
-  base: true,
-  ram: true,
-  functionSections: true,
-  verify: true,
-  printAfter: true,
-  print: true,
-  times: true,
-  progress: true,
-  observe: true,
-  share: true,
-};
+/** The output format decides the three that are left out. */
+const HEEDED: Readonly<Record<Exclude<keyof BuildOptions, 'destination' | 'isBareMetal' | 'listing'>, true>> =
+  {
+    emit: true,
+    target: true,
+    cpu: true,
+    defaultCpu: true,
+    floatAbi: true,
+    compiler: true,
+    level: true,
+    passes: true,
+    disablePasses: true,
+    exploratory: true,
+    debug: true,
+    positionIndependent: true,
+    base: true,
+    ram: true,
+    functionSections: true,
+    verify: true,
+    printAfter: true,
+    print: true,
+    times: true,
+    progress: true,
+    observe: true,
+    share: true,
+  };
 
 const IN_A_COMPILER = 'give it to createCompiler(), and that as `compiler`';
 

@@ -5,6 +5,7 @@ import {
   type Module,
   type ObjectCode,
   type OutputOptions,
+  optionsOfSources,
   type ProgramScope,
   readSources,
   type Source,
@@ -18,7 +19,7 @@ import { defaultPlugins } from './plugins.js';
 export type Input = Program | string | readonly Source[];
 
 export interface MachineOptions extends TargetOptions {
-  /** `x86_64` by default. */
+  /** By default a `.ll` file's own, else `x86_64`. */
   readonly target?: string | undefined;
   /** For other plugins than the default ones. */
   readonly compiler?: Compiler | undefined;
@@ -40,8 +41,15 @@ export function compilerFor({ compiler }: MachineOptions): Compiler {
 export function machineFor(options: MachineOptions): Machine {
   return compilerFor(options).machine(options.target ?? 'x86_64', {
     cpu: options.cpu,
+    defaultCpu: options.defaultCpu,
     floatAbi: options.floatAbi,
   });
+}
+
+/** The options, with what the input says of its machine where they are silent. */
+export function optionsFor(input: Input, options: MachineOptions): MachineOptions {
+  if (!Array.isArray(input)) return options;
+  return { ...options, ...optionsOfSources(compilerFor(options), input, options) };
 }
 
 export function isProgram(input: Input): input is Program {
@@ -69,14 +77,14 @@ export function moduleOf(input: Input, compiler: Compiler, machine: Machine, sco
 
 /** Compiles to code and data that are not yet linked. */
 export function compile(input: Input, options: MachineOptions & CompileOptions = {}): ObjectCode {
-  const [compiler, machine] = [compilerFor(options), machineFor(options)];
+  const [compiler, machine] = [compilerFor(options), machineFor(optionsFor(input, options))];
   return compiler.compile(moduleOf(input, compiler, machine), machine, { destination: 'object', ...options });
 }
 
 /** Compiles to the contents of a file. */
 export function build(input: Input, options: BuildOptions = {}): Uint8Array {
   checkBuildOptions(options);
-  const [compiler, machine] = [compilerFor(options), machineFor(options)];
+  const [compiler, machine] = [compilerFor(options), machineFor(optionsFor(input, options))];
   return compiler.write(
     moduleOf(input, compiler, machine),
     machine,

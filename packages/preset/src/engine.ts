@@ -11,6 +11,6 @@ export function enginePartsFor(options: EngineOptions): Omit<InstanceParts, 'mod
   const compiler = compilerFor(options);
   const usual = machineFor(options);
   const engine = chooseEngine(compiler, usual, options.engine);
-  const cpu = options.cpu ?? compiler.target(usual.target).cpuFor(engine.cpuKind);
-  return { compiler, engine, machine: machineFor({ ...options, cpu }) };
+  const defaultCpu = options.defaultCpu ?? compiler.target(usual.target).cpuFor(engine.cpuKind);
+  return { compiler, engine, machine: machineFor({ ...options, defaultCpu }) };
 }

@@ -1,5 +1,5 @@
 import { type HostValue, type Import, Instance, type InstanceOptions } from '@muster/runtime';
-import { type Input, isProgram, moduleOf } from './compile.js';
+import { type Input, isProgram, moduleOf, optionsFor } from './compile.js';
 import { type EngineOptions, enginePartsFor } from './engine.js';
 
 export interface JitOptions extends EngineOptions, Omit<InstanceOptions, 'open' | 'lazy'> {}
@@ -51,7 +51,7 @@ function bindingImports(
 
 /** Compiles and loads a whole program, and gives its exported functions by name. */
 export function jit<Functions = Exports>(input: Input, options: JitOptions = {}): Functions & Jitted {
-  const parts = enginePartsFor(options);
+  const parts = enginePartsFor(optionsFor(input, options));
   const module = moduleOf(input, parts.compiler, parts.machine);
   const instance = new Instance({ ...parts, module }, { ...options, imports: importsOf(input, options) });
   const own: Jitted = { instance, dispose: () => instance.dispose() };

@@ -4,7 +4,7 @@
  * most mentioned ones take the low names.
  */
 import { type Inst, type MachineCode, type MachinePass, type Reg, Role } from '@muster/codegen';
-import { CORE, FP, IP, LR, R } from '../registers.js';
+import { CORE, IP, LR, R } from '../registers.js';
 import { forEachInstruction } from './effects.js';
 
 function forEachRegisterOperand(
@@ -27,7 +27,7 @@ function interchangeable(code: MachineCode): Reg[] {
   if (code.body.owner.convention !== 'c' || !isPlainC) return [];
   const isTaken = (reg: Reg): boolean =>
     reg <= R[3] ||
-    (reg === FP && code.frame.usesFramePointer) ||
+    code.reservedRegisters.includes(reg) ||
     ((reg === IP || reg === LR) && code.calls.size > 0);
   return CORE.registers.filter((reg) => !isTaken(reg));
 }

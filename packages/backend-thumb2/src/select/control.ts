@@ -54,6 +54,16 @@ export const CONTROL: ControlHooks = {
   invert: (code, branch) => code.setOperand(branch, 0, inverse(code.operand(branch, 0))),
 };
 
+/** Every call goes through a register, and so reaches any address. */
+export const LONG_CONTROL: ControlHooks = {
+  ...CONTROL,
+  call(s, callee, extra, tailRegister) {
+    if (!tailRegister) return s.emit(BLX, s.use(callee), ...extra);
+    if (s.body.op(callee) === Op.SYMBOL) s.copy(tailRegister, s.use(callee));
+    return s.emit(TAIL_CALL_IP, ...extra);
+  },
+};
+
 export const CONTROL_RULES: readonly Rule[] = [
   rule(Types.void, P.JUMP_TABLE(captures.x), (s, m) => s.emit(DISPATCH, s.use(m.x), s.jumpTable())),
 ];

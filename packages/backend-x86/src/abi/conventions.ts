@@ -19,6 +19,7 @@ import {
   ST0,
   XMM,
 } from '../registers.js';
+import { llvmRules } from './memberwise.js';
 
 function sequence(integer: readonly Reg[], floats: readonly Reg[], vector = floats): RegisterSequence {
   return { integer, float: floats, double: floats, vector };
@@ -31,7 +32,8 @@ function markEightbytes(module: Module, type: Type, offset: number, isFloat: boo
     for (let at = offset; at < offset + layout.size(type); at += 8) isFloat[at >> 3] &&= types.isFloat(type);
     return;
   }
-  // A vector is of class SSE whatever its elements are.
+  // A vector is of class SSE whatever its elements are, unless it is smaller than an eightbyte.
+  if (types.isVector(type) && layout.size(type) < 8) isFloat[offset >> 3] = false;
   for (let index = 0; index < types.memberCount(type) && !types.isVector(type); index++) {
     markEightbytes(module, types.member(type, index), offset + layout.offset(type, index), isFloat);
   }
@@ -125,5 +127,8 @@ function withVectors(
 
 export function conventionsOf(mode: Mode): Record<Convention, CallingConvention> {
   const [c, managed] = mode.is64 ? [SYSTEM_V_64, MANAGED_64] : [SYSTEM_V_32, MANAGED_32];
-  return { c: withVectors(c, mode, mode.is64), managed: withVectors(managed, mode, false) };
+  return {
+    c: { ...withVectors(c, mode, mode.is64), ...llvmRules(mode) },
+    managed: withVectors(managed, mode, false),
+  };
 }

@@ -1,4 +1,13 @@
-import type { Frame, FrameHooks, Inst, MachineCode, MachineEmitter, Reg, UnwindState } from '@muster/codegen';
+import {
+  type Frame,
+  type FrameHooks,
+  type Inst,
+  type MachineCode,
+  type MachineEmitter,
+  PAGE_BYTES,
+  type Reg,
+  type UnwindState,
+} from '@muster/codegen';
 import { CompileError, type SavedRegister } from '@muster/core-ir';
 import { at, atSymbol, Memory } from '../encoding/memory-operand.js';
 import type { Table } from '../instructions/table.js';
@@ -13,6 +22,8 @@ const MAX_FRAME_BYTES = 2 ** 31 - 2 ** 25;
 export class Frames implements FrameHooks {
   readonly stackPointer: Reg = RSP;
   readonly framePointer: Reg = RBP;
+  readonly chainRegister: Reg = RBP;
+  readonly probes = true;
   readonly stackAlign = 16;
   readonly entryState: UnwindState;
   private readonly wordBytes: number;
@@ -28,7 +39,7 @@ export class Frames implements FrameHooks {
   }
 
   headerBytes({ frame }: MachineCode): number {
-    if (frame.usesFramePointer)
+    if (frame.usesFramePointer || frame.keepsChain)
       frame.savedRegisters = [RBP, ...frame.savedRegisters.filter((reg) => reg !== RBP)];
     return (frame.savedRegisters.length + 1) * this.wordBytes;
   }
@@ -40,15 +51,18 @@ export class Frames implements FrameHooks {
     this.checkStack(emit, frame);
     for (const [index, reg] of frame.savedRegisters.entries()) {
       emit.emit(t.push, reg);
-      if (index === 0 && frame.usesFramePointer) {
+      if (index === 0 && (frame.usesFramePointer || frame.keepsChain)) {
         emit.unwind(this.state([RBP], RSP, 2 * this.wordBytes));
         emit.emit(t.load[wordBits].r, RBP, RSP);
       }
       emit.unwind(this.stateWith(frame, index + 1, 0));
     }
-    if (frame.size === frame.headerBytes) return;
-    emit.emit(t.sub.immediate[wordBits].r, RSP, frame.size - frame.headerBytes);
-    emit.unwind(this.stateWith(frame, frame.savedRegisters.length, frame.size - frame.headerBytes));
+    const below = frame.size - frame.headerBytes;
+    if (below === 0) return;
+    const probed = emit.code.body.owner.attributes.probesStack ? below - (below % PAGE_BYTES) : 0;
+    if (probed > 0) this.probe(emit, frame, probed);
+    if (below > probed) emit.emit(t.sub.immediate[wordBits].r, RSP, below - probed);
+    emit.unwind(this.stateWith(frame, frame.savedRegisters.length, below));
   }
 
   epilogue(emit: MachineEmitter, frame: Frame, exit: Inst): void {
@@ -87,6 +101,17 @@ export class Frames implements FrameHooks {
 
   regrow(emit: MachineEmitter, bytes: number): void {
     emit.emit(this.t.sub.immediate[this.wordBits].r, RSP, bytes);
+  }
+
+  /** Lowers the stack pointer by whole pages. Meanwhile the frame is found from the register that holds the goal. */
+  private probe(emit: MachineEmitter, frame: Frame, bytes: number): void {
+    const { t, wordBits } = this;
+    const goal = emit.code.isa.conventions[emit.code.body.owner.convention].tailCallRegister;
+    const state = this.stateWith(frame, frame.savedRegisters.length, bytes);
+    emit.emit(t.lea[wordBits].m, goal, ...at(RSP, -bytes));
+    if (!frame.usesFramePointer) emit.unwind({ ...state, baseRegister: this.registers.file.get(goal).dwarf });
+    emit.emit(t.probeLoop, goal);
+    emit.unwind(state);
   }
 
   private checkStack(emit: MachineEmitter, frame: Frame): void {

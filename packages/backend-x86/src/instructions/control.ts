@@ -4,6 +4,8 @@ import {
   type Inst,
   type MachineCode,
   type OperandSpec,
+  PAGE_BYTES,
+  type Reg,
   Role,
   type Row,
 } from '@muster/codegen';
@@ -11,6 +13,8 @@ import { Cc, CONDITION_NAMES } from '../encoding/conditions.js';
 import type { Form, RowMaker } from '../encoding/forms.js';
 import { isInt8, symbolText } from '../encoding/memory-operand.js';
 import { relocationsOf } from '../encoding/relocations.js';
+import type { Mode } from '../mode.js';
+import { encodingOf, RAX, RSP, registerName } from '../registers.js';
 
 type RowName =
   | 'jump'
@@ -29,6 +33,9 @@ type RowName =
   | 'relativeEntry'
   | 'absoluteEntry'
   | 'switchStack'
+  | 'probeLoop'
+  | 'loadGuard'
+  | 'breakpoint'
   | 'zeroFloat'
   | 'compilerFence';
 
@@ -187,6 +194,53 @@ function switchStack(make: RowMaker): Row {
   });
 }
 
+/** The REX prefix of a word-sized instruction with a register in ModRM's middle, and that field. */
+function wordPrefix({ is64 }: Mode, reg: Reg): { rex: number[]; field: number } {
+  return { rex: is64 ? [0x48 | ((encodingOf(reg) >> 3) << 2)] : [], field: (encodingOf(reg) & 7) << 3 };
+}
+
+/** Lowers the stack pointer a page at a time, touching each, until it equals the operand. */
+function probeLoop(make: RowMaker): Row {
+  const { mode } = make;
+  const [s, sp] = [mode.is64 ? 'q' : 'l', registerName(RSP, mode.wordBits)];
+  return make.custom({
+    name: 'probe loop',
+    operands: [{ name: 'goal', role: Role.USE }],
+    flags: 'writes',
+    barrier: true,
+    encode: (out, code, inst) => {
+      const start = out.length;
+      const { rex, field } = wordPrefix(mode, code.operand(inst, 0));
+      for (const byte of [...wordPrefix(mode, RAX).rex, 0x81, 0xec]) out.u8(byte);
+      out.u32(PAGE_BYTES);
+      for (const byte of [0x80, 0x0c, 0x24, 0x00, ...rex, 0x39, 0xc4 | field, 0x70 + Cc.ne]) out.u8(byte);
+      out.u8(start - out.length - 1);
+    },
+    print: (code, inst) =>
+      `1:\nsub${s} $${PAGE_BYTES}, %${sp}\norb $0, (%${sp})\ncmp${s} %${registerName(code.operand(inst, 0), mode.wordBits)}, %${sp}\njne 1b`,
+  });
+}
+
+/** Loads the stack protector's guard from where Linux's C libraries keep it, in the thread's control block. */
+function loadGuard(make: RowMaker): Row {
+  const { mode } = make;
+  const [segment, prefix, offset] = mode.is64 ? (['fs', 0x64, 0x28] as const) : (['gs', 0x65, 0x14] as const);
+  return make.custom({
+    name: 'load guard',
+    operands: [{ name: 'to', role: Role.DEF }],
+    memory: 'reads',
+    encode: (out, code, inst) => {
+      const { rex, field } = wordPrefix(mode, code.operand(inst, 0));
+      // Without a SIB byte, x86-64 would count the offset from `rip`.
+      const place = mode.is64 ? [0x8b, field | 4, 0x25] : field === 0 ? [0xa1] : [0x8b, field | 5];
+      for (const byte of [prefix, ...rex, ...place]) out.u8(byte);
+      out.u32(offset);
+    },
+    print: (code, inst) =>
+      `mov${mode.is64 ? 'q' : 'l'} %${segment}:${offset}, %${registerName(code.operand(inst, 0), mode.wordBits)}`,
+  });
+}
+
 export function controlInstructions(make: RowMaker): ControlInstructions {
   const { is64, wordBits } = make.mode;
   const suffix = is64 ? 'q' : 'l';
@@ -213,6 +267,9 @@ export function controlInstructions(make: RowMaker): ControlInstructions {
     pop: make.form(`pop${suffix}`, '58', '=ov', { barrier: true }, wordBits).r,
     ...tableEntries(make),
     switchStack: switchStack(make),
+    probeLoop: probeLoop(make),
+    loadGuard: loadGuard(make),
+    breakpoint: make.form('int3', 'CC', '', { barrier: true }).r,
     zeroFloat: defineRow({
       name: 'zero',
       operands: [{ name: 'to', role: Role.DEF }],

@@ -112,7 +112,7 @@ function dataLines(data: readonly Chunk[], labels: Labels): string[] {
 }
 
 function writeSubx(code: ObjectCode, machine: Machine): string {
-  const map = new OpcodeMap((machine as X86Machine).table);
+  const map = new OpcodeMap((machine as X86Machine).tables);
   const labels = new Labels(code);
   const functions = code.functions.flatMap((chunk) => {
     const writer = new ChunkWriter(chunk, labels);

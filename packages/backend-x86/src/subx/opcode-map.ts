@@ -99,10 +99,10 @@ function variantsOf(encoding: Encoding): [number, Shape][] {
 export class OpcodeMap {
   private readonly shapes = new Map<string, Shape[]>();
 
-  constructor(table: Table) {
+  constructor(tables: readonly Table[]) {
     for (const [opcode, shape] of LAYOUT_SHAPES) this.add(parseOpcode(opcode.toUpperCase()), shape);
-    table.make.defineAll();
-    for (const { encoding } of table.facts.values()) {
+    for (const table of tables) table.make.defineAll();
+    for (const { encoding } of tables.flatMap((table) => [...table.facts.values()])) {
       const { opcode } = encoding;
       for (const [last, shape] of variantsOf(encoding))
         this.add({ ...opcode, bytes: opcode.bytes.with(-1, last) }, shape);

@@ -12,44 +12,24 @@ import {
   type Value,
 } from '@muster/core-ir';
 import { inherit, reportSlot } from '../legalise/kept-sites.js';
+import { refuseDisputedCall, refuseDisputedEntry } from './disputes.js';
+import { callThroughThunk, canRealign } from './realignment.js';
+import { putTogether, reinterpret, takeApart } from './reinterpret.js';
 import type { Adaptation, Signatures } from './signatures.js';
 
 const EXTENDED_FLAGS = { sign: Flag.NSW, zero: Flag.NUW } as const;
 
-/** A value of another type with the same bytes in memory. An integer is extended or truncated instead. */
-function reinterpret(emit: Emitter, value: Value, type: Type, extend?: Passing['extend']): Value {
-  const { body } = emit;
-  const { types, layout } = body.module;
-  const from = body.type(value);
-  if (from === type || (types.isAddress(from) && types.isAddress(type))) return value;
-  if (types.isInt(from) && types.isInt(type))
-    return emit.resize(value, type, (extend ?? (types.bits(from) > 1 ? 'sign' : 'zero')) === 'sign');
-  const bitsOf = (each: Type): number =>
-    types.bits(types.lane(each)) * (types.isVector(each) ? types.memberCount(each) : 1);
-  if (bitsOf(from) > 0 && bitsOf(from) === bitsOf(type)) return emit.convert(Op.BITCAST, type, value);
-  if (isMemberForMember(body, from, type)) {
-    const members = types.info(type).fields.map((field, index) => {
-      const member = emit.instruction(Op.EXTRACTVALUE, types.member(from, index), value);
-      body.setImmediate(member, index);
-      return reinterpret(emit, member, field);
-    });
-    return emit.variadic(Op.BUILD, [type], members);
-  }
-  const slot = emit.slot(
-    Math.max(layout.size(from), layout.size(type)),
-    Math.max(layout.align(from), layout.align(type)),
-  );
-  emit.store(slot, value);
-  return emit.load(type, slot);
-}
-
-function isMemberForMember({ module }: Body, first: Type, second: Type): boolean {
-  const { types, layout } = module;
-  if (types.kind(first) !== 'struct' || types.kind(second) !== 'struct') return false;
-  const isAlike = (field: Type, index: number): boolean =>
-    layout.offset(first, index) === layout.offset(second, index) &&
-    layout.size(field) === layout.size(types.member(second, index));
-  return types.memberCount(first) === types.memberCount(second) && types.info(first).fields.every(isAlike);
+/** LLVM IR and the text form may call each other, and then the callee's idea of its aggregates holds. */
+function followCallee(body: Body, call: Instruction): void {
+  const { types } = body;
+  const callee = body.op(call) === Op.CCALL ? body.callee(call) : undefined;
+  if (!callee) return;
+  const [given, wanted] = [types.info(body.typeArgument(call)), types.info(callee.signature)];
+  if (
+    given.memberwise !== wanted.memberwise &&
+    `${given.fields} ${given.results}` === `${wanted.fields} ${wanted.results}`
+  )
+    body.setTypeArgument(call, types.intern({ ...given, memberwise: wanted.memberwise }));
 }
 
 /** Rewrites a function's parameters, returns and calls to the types that travel under their conventions. */
@@ -67,6 +47,7 @@ export class SignatureAdapter {
     this.body = emit.body;
     const { convention, signature } = this.body.owner;
     this.own = signatures.adaptation(convention, signature);
+    refuseDisputedEntry(this.body, this.own, signatures.legality);
     if (!this.own.isUnchanged) this.adaptParams();
   }
 
@@ -77,7 +58,43 @@ export class SignatureAdapter {
     if (this.adapted.has(inst)) return;
     emit.at(inst);
     if (op === Op.RET) this.adaptReturn(inst);
-    else this.adaptCall(inst, this.signatures.adaptation(body.conventionOf(inst), body.typeArgument(inst)));
+    else this.adaptCall(inst, this.prepareCall(inst));
+  }
+
+  private prepareCall(call: Instruction): Adaptation {
+    const { body, emit, signatures } = this;
+    if (body.conventionOf(call) === 'managed')
+      return signatures.adaptation('managed', body.typeArgument(call));
+    followCallee(body, call);
+    const adaptation = signatures.adaptation('c', body.typeArgument(call));
+    refuseDisputedCall(body, call, adaptation, signatures.legality);
+    const isOverAligned =
+      signatures.placement('c', adaptation.signature).stackAlign > signatures.legality.isa.frames.stackAlign;
+    if (!isOverAligned || body.op(call) === Op.TAILCALL || canRealign(body)) return adaptation;
+    callThroughThunk(emit, call);
+    return signatures.adaptation('c', body.typeArgument(call));
+  }
+
+  /** A value of a signature, as the type that travels. */
+  private outward(
+    signature: Type,
+    value: Value,
+    type: Type,
+    isResult: boolean,
+    extend: Passing['extend'],
+  ): Value {
+    const { body, emit } = this;
+    return this.signatures.isRegrouped(signature, body.type(value), isResult)
+      ? takeApart(emit, value, type)
+      : reinterpret(emit, value, type, extend);
+  }
+
+  private inward(signature: Type, arrived: Value, type: Type, isResult: boolean): Value {
+    return (this.signatures.isRegrouped(signature, type, isResult) ? putTogether : reinterpret)(
+      this.emit,
+      arrived,
+      type,
+    );
   }
 
   private adaptParams(): void {
@@ -95,7 +112,7 @@ export class SignatureAdapter {
       const isCopied = travelling.passing[index + skipped]?.byValue && !passing?.byValue;
       const value = isCopied
         ? emit.load(body.type(param), arrived)
-        : reinterpret(emit, arrived, body.type(param));
+        : this.inward(body.owner.signature, arrived, body.type(param), false);
       if (passing?.extend && body.op(value) === Op.TRUNC)
         body.setFlags(value, EXTENDED_FLAGS[passing.extend]);
       body.replaceUses(param, value);
@@ -109,7 +126,8 @@ export class SignatureAdapter {
     const { results, resultExtend } = body.types.info(own.signature);
     const values = body.args(ret);
     if (own.resultArea) emit.store(this.resultPointer, emit.variadic(Op.BUILD, [own.resultArea], values));
-    const travel = (type: Type, index: number): Value => reinterpret(emit, values[index], type, resultExtend);
+    const travel = (type: Type, index: number): Value =>
+      this.outward(body.owner.signature, values[index], type, true, resultExtend);
     body.setArgs(ret, own.returnedParam >= 0 ? [this.resultPointer] : results.map(travel));
   }
 
@@ -119,7 +137,13 @@ export class SignatureAdapter {
     return body.args(call, 1, body.operandCount(call)).map((value, index) => {
       const passing = travelling.passing[index + skipped];
       if (!passing?.byValue || original.passing[index]?.byValue) {
-        return reinterpret(emit, value, travelling.fields[index + skipped], passing?.extend);
+        return this.outward(
+          body.typeArgument(call),
+          value,
+          travelling.fields[index + skipped],
+          false,
+          passing?.extend,
+        );
       }
       const slot = emit.slot(passing.byValue.size, passing.byValue.align);
       emit.store(slot, value);
@@ -132,12 +156,15 @@ export class SignatureAdapter {
     const { body, emit } = this;
     const { layout } = body.module;
     const op = body.op(old);
+    // The frame table can name only a slot with a fixed place, and managed code asks no more of one.
+    const mostAlign =
+      op === Op.CALL ? this.signatures.legality.isa.frames.stackAlign : Number.POSITIVE_INFINITY;
     const args = this.travellingArguments(old, body.types.info(signature), resultArea ? 1 : 0);
     if (resultArea)
       args.unshift(
         op === Op.TAILCALL
           ? this.resultPointer
-          : emit.slot(layout.size(resultArea), layout.align(resultArea)),
+          : emit.slot(layout.size(resultArea), Math.min(layout.align(resultArea), mostAlign)),
       );
     const call = emit.callValue(op, signature, body.arg(old, 0), args);
     inherit(body, call, old);
@@ -153,7 +180,7 @@ export class SignatureAdapter {
     const results = body.results(old).map((result, index) => {
       if (resultArea)
         return emit.load(body.type(result), emit.offset(args[0], layout.offset(resultArea, index)));
-      const value = reinterpret(emit, body.result(call, index), body.type(result));
+      const value = this.inward(body.typeArgument(old), body.result(call, index), body.type(result), true);
       if (extension && body.op(value) === Op.TRUNC) body.setFlags(value, EXTENDED_FLAGS[extension]);
       return value;
     });

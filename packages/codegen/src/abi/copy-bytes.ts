@@ -1,43 +1,56 @@
-import { alignFlags, type Emitter, Flag, Op, Types, type Value } from '@muster/core-ir';
+import { alignFlags, type Emitter, Flag, type Instruction, Op, Types, type Value } from '@muster/core-ir';
+import type { Legality } from '../legalise/legality.js';
 
-const MAX_UNROLLED_WORDS = 16;
+const MAX_UNROLLED_UNITS = 16;
 
-function copyWordsInLoop(emit: Emitter, to: Value, from: Value, bytes: number, flags: number): void {
+/** Copies one word or one byte. */
+type Step = (to: Value, from: Value) => void;
+
+function copyByte(emit: Emitter, to: Value, from: Value): void {
+  const narrow = (access: Instruction): Instruction => {
+    emit.body.setTypeArgument(access, Types.i8);
+    emit.body.setFlags(access, Flag.PTR);
+    return access;
+  };
+  narrow(
+    emit.instruction(Op.STORE_TRUNC, Types.void, to, narrow(emit.instruction(Op.LOAD_ZEXT, Types.i32, from))),
+  );
+}
+
+function copyUnits(emit: Emitter, to: Value, from: Value, bytes: number, unit: number, step: Step): void {
   const { body } = emit;
-  const { word, pointerBytes } = body.module.layout;
+  if (bytes <= MAX_UNROLLED_UNITS * unit) {
+    for (let offset = 0; offset < bytes; offset += unit)
+      step(emit.offset(to, offset), emit.offset(from, offset));
+    return;
+  }
   const following = emit.before;
   const done = emit.split();
   const loop = body.addBlock();
-  const offset = body.addParam(loop, word);
+  const offset = body.addParam(loop, body.module.layout.word);
   emit.jump(loop, emit.word(0));
-  emit.atEnd(loop).store(emit.add(to, offset), emit.load(word, emit.add(from, offset), flags));
-  const next = emit.withConstant(Op.ADD, offset, pointerBytes);
+  step(emit.atEnd(loop).add(to, offset), emit.add(from, offset));
+  const next = emit.withConstant(Op.ADD, offset, unit);
   emit.branch(emit.compare(Op.NE, next, emit.word(bytes)), [loop, next], done);
   emit.at(following);
 }
 
-/**
- * Copies memory in promoted IR, and without a call, which would overwrite the arguments placed so far.
- * `align` is that of the source.
- */
-export function copyBytes(emit: Emitter, to: Value, from: Value, size: number, align: number): void {
-  const { body } = emit;
-  const { word, pointerBytes } = body.module.layout;
-  const flags = align < pointerBytes ? alignFlags(align) : 0;
-  const inWords = size - (size % pointerBytes);
-  const isLong = inWords > MAX_UNROLLED_WORDS * pointerBytes;
-  if (isLong) copyWordsInLoop(emit, to, from, inWords, flags);
-  for (let offset = 0; offset < inWords && !isLong; offset += pointerBytes) {
-    emit.store(emit.offset(to, offset), emit.load(word, emit.offset(from, offset), flags));
-  }
-  for (let offset = inWords; offset < size; offset++) {
-    const byte = emit.instruction(Op.LOAD_ZEXT, Types.i32, emit.offset(from, offset));
-    for (const access of [
-      byte,
-      emit.instruction(Op.STORE_TRUNC, Types.void, emit.offset(to, offset), byte),
-    ]) {
-      body.setTypeArgument(access, Types.i8);
-      body.setFlags(access, Flag.PTR);
-    }
-  }
+/** Copies memory in promoted IR, and without a call, which would overwrite the arguments placed so far. */
+export function copyBytes(
+  emit: Emitter,
+  { isa, word, wordBits }: Legality,
+  to: Value,
+  from: Value,
+  { size, align }: { readonly size: number; readonly align: number },
+): void {
+  const wordBytes = wordBits / 8;
+  const flags = align < wordBytes ? alignFlags(align) : 0;
+  const inWords = flags !== 0 && isa.needsAlignment ? 0 : size - (size % wordBytes);
+  copyUnits(emit, to, from, inWords, wordBytes, (there, here) =>
+    emit.store(there, emit.load(word, here, flags)),
+  );
+  if (inWords < size)
+    copyUnits(emit, emit.offset(to, inWords), emit.offset(from, inWords), size - inWords, 1, (there, here) =>
+      copyByte(emit, there, here),
+    );
 }

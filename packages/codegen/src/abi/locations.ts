@@ -16,7 +16,8 @@ export interface ArgumentPlace {
   readonly copy?: { readonly offset: number; readonly size: number; readonly align: number };
 }
 
-const MAX_FLOAT_BLOCK = 4;
+/** Four vectors of two doubles. */
+const MAX_FLOAT_BLOCK = 8;
 const VECTOR_ALIGN = 16;
 
 /** Hands out registers and stack space to the arguments of one call, in order. */
@@ -25,7 +26,7 @@ export class LocationAssigner {
   stackBytes = 0;
   /** The greatest alignment of a vector or a copy on the stack. */
   stackAlign = 1;
-  private floatUnitsTaken = 0;
+  private floatsUsed: readonly Reg[] = [];
   private readonly wordBytes: number;
 
   constructor(
@@ -37,33 +38,48 @@ export class LocationAssigner {
   }
 
   get floatsTaken(): number {
-    return this.sequence.double.filter((reg) => this.unitsOf(reg) & this.floatUnitsTaken).length;
+    return this.sequence.double.filter((reg) => !this.isFree(reg)).length;
   }
 
   place(type: Type, passing?: Passing): ArgumentPlace {
     if (passing?.byValue) return this.placeCopy(passing.byValue.size, passing.byValue.align);
     const scalars = this.legality.scalarsOf(type).map((part) => part.type);
     if (this.convention.grouping === 'apart') return { locations: this.placeMembers(scalars) };
-    return { locations: scalars.length === 0 ? [] : this.placeGroup(scalars) };
+    if (scalars.length === 0) return { locations: [] };
+    const { types } = this.legality.module;
+    const [leaf] = types.leaves(type);
+    return { locations: this.placeGroup(scalars, types.isVector(leaf) ? types.memberCount(leaf) : 1) };
   }
 
-  private unitsOf(reg: Reg): number {
-    return this.legality.isa.registers.get(reg).units;
+  /** Places each scalar as if it were an argument of its own. */
+  placeApart(type: Type): ArgumentPlace {
+    return { locations: this.legality.scalarsOf(type).flatMap((part) => this.placeGroup([part.type])) };
+  }
+
+  private isFree(float: Reg): boolean {
+    return !this.floatsUsed.some((used) => this.legality.isa.registers.overlap(used, float));
+  }
+
+  private useAllFloats(): void {
+    const { float, double, vector = [] } = this.sequence;
+    this.floatsUsed = [...float, ...double, ...vector];
   }
 
   /** If some member finds no register, all go on the stack, and the registers stay free for later arguments. */
   private placeMembers(scalars: readonly Type[]): Location[] {
-    const { integersTaken, floatUnitsTaken, stackBytes } = this;
+    const { integersTaken, floatsUsed, stackBytes } = this;
     const place = (): Location[] => scalars.flatMap((scalar) => this.placeGroup([scalar]));
     const locations = place();
     if (scalars.length < 2 || this.stackBytes === stackBytes) return locations;
-    Object.assign(this, { integersTaken: this.sequence.integer.length, floatUnitsTaken: -1, stackBytes });
+    Object.assign(this, { integersTaken: this.sequence.integer.length, stackBytes });
+    this.useAllFloats();
     const onStack = place();
-    Object.assign(this, { integersTaken, floatUnitsTaken });
+    Object.assign(this, { integersTaken, floatsUsed });
     return onStack;
   }
 
-  private placeGroup(scalars: readonly Type[]): Location[] {
+  /** A block of floats starts at a register whose number is a multiple of `step`. */
+  private placeGroup(scalars: readonly Type[], step = 1): Location[] {
     const { legality, sequence } = this;
     const [first] = scalars;
     if (legality.module.types.kind(first) === 'packed') return [this.placeVector(first)];
@@ -78,7 +94,7 @@ export class LocationAssigner {
     });
     const align = Math.max(...scalars.map((scalar) => legality.module.layout.align(scalar)));
     const registers = isFloatBlock
-      ? this.takeFloats(floats, scalars)
+      ? this.takeFloats(floats, scalars, step)
       : this.takeIntegers(sizes.length, align);
     if (registers.length < sizes.length) this.alignStack(align);
     return sizes.map((size, index) => {
@@ -90,9 +106,9 @@ export class LocationAssigner {
 
   /** On the stack a vector is aligned to its size, whatever the convention's limit for the rest. */
   private placeVector(type: Type): Location {
-    const register = this.sequence.vector?.find((reg) => !(this.unitsOf(reg) & this.floatUnitsTaken));
+    const register = this.sequence.vector?.find((reg) => this.isFree(reg));
     if (register !== undefined) {
-      this.floatUnitsTaken |= this.unitsOf(register);
+      this.floatsUsed = [...this.floatsUsed, register];
       return { register, offset: 0 };
     }
     const size = this.legality.module.layout.size(type);
@@ -125,20 +141,20 @@ export class LocationAssigner {
   }
 
   /** A double that is no legal type is two words, in the single registers that make up its own. */
-  private takeFloats(candidates: readonly Reg[], scalars: readonly Type[]): readonly Reg[] {
+  private takeFloats(candidates: readonly Reg[], scalars: readonly Type[], step: number): readonly Reg[] {
     const blockAt = (start: number): Reg[] => candidates.slice(start, start + scalars.length);
     const isFree = (block: Reg[]): boolean =>
-      block.length === scalars.length && block.every((reg) => !(this.unitsOf(reg) & this.floatUnitsTaken));
-    const start = candidates.findIndex((_, index) => isFree(blockAt(index)));
+      block.length === scalars.length && block.every((reg) => this.isFree(reg));
+    const start = candidates.findIndex((_, index) => index % step === 0 && isFree(blockAt(index)));
     if (start < 0) {
-      this.floatUnitsTaken = -1;
+      this.floatsUsed = [...this.floatsUsed, ...this.sequence.float, ...this.sequence.double];
       return [];
     }
     const block = blockAt(start);
-    for (const reg of block) this.floatUnitsTaken |= this.unitsOf(reg);
+    this.floatsUsed = [...this.floatsUsed, ...block];
     if (this.legality.registerCount(scalars[0]) === 1) return block;
     return block.flatMap((reg) =>
-      this.sequence.float.filter((single) => this.unitsOf(single) & this.unitsOf(reg)),
+      this.sequence.float.filter((single) => this.legality.isa.registers.overlap(single, reg)),
     );
   }
 
@@ -162,8 +178,10 @@ export function resultRegisters(
   legality: Legality,
   convention: CallingConvention,
   results: TypeInfo['results'],
+  isMemberwise: boolean,
 ): Reg[] | undefined {
-  const assigner = new LocationAssigner(legality, { ...convention, grouping: 'apart' }, convention.results);
+  const sequence = (isMemberwise && convention.memberwise?.results) || convention.results;
+  const assigner = new LocationAssigner(legality, { ...convention, grouping: 'apart' }, sequence);
   const locations = results.flatMap((type) => assigner.place(type).locations);
   return assigner.stackBytes === 0 ? locations.map((location) => location.register) : undefined;
 }

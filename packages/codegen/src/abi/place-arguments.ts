@@ -14,12 +14,14 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { lowerPageByPage } from '../frame/probes.js';
 import { inherit } from '../legalise/kept-sites.js';
 import { type Legality, lowEmitter } from '../legalise/legality.js';
 import { NO_REG, type Reg } from '../machine/registers.js';
 import type { CallingConvention } from '../target/convention.js';
 import { copyBytes } from './copy-bytes.js';
 import type { ArgumentPlace } from './locations.js';
+import { isOpen } from './realignment.js';
 import type { Placement, Signatures } from './signatures.js';
 import { type Entry, prepareVariadic, type StartList } from './variadic.js';
 
@@ -87,8 +89,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
       if (body.op(inst) >= Op.CALL) found.get(body.op(inst))?.push(inst);
     }
     const all = (...ops: Opcode[]): Instruction[] => ops.flatMap((op) => found.get(op) as Instruction[]);
-    if (body.owner.convention === 'c')
-      this.chooseStackAlign(all(Op.CALL, Op.CCALL, Op.TAILCALL, Op.SWITCHSTACK));
+    this.chooseStackAlign(all(Op.CCALL));
     const realigns = this.stackAlign > this.legality.isa.frames.stackAlign;
     this.usesFramePointer = realigns || all(Op.STACKALLOC, Op.STACKRESTORE).length > 0;
     this.overwritesArguments = body.owner.convention === 'c' && all(Op.TAILCALL).length > 0;
@@ -127,15 +128,10 @@ class ArgumentPlacer implements FunctionPlan, Entry {
     return address;
   }
 
-  /**
-   * System V AMD64 ABI, section 3.2.2: an over-aligned stack argument is aligned in memory, and `va_arg` finds it by
-   * that. It takes a frame pointer, which a frame that the runtime looks at cannot have.
-   */
+  /** A function that cannot realign has left its over-aligned calls to thunks. */
   private chooseStackAlign(calls: readonly Instruction[]): void {
-    const { body } = this;
-    if (calls.some((call) => body.conventionOf(call) !== 'c' || this.isOpen(call))) return;
     for (const call of calls) {
-      const { stackAlign } = this.signatures.placement('c', body.typeArgument(call));
+      const { stackAlign } = this.signatures.placement('c', this.body.typeArgument(call));
       this.stackAlign = Math.max(this.stackAlign, stackAlign);
     }
   }
@@ -190,10 +186,10 @@ class ArgumentPlacer implements FunctionPlan, Entry {
       if (copy && copy.size > inRegisters) {
         copyBytes(
           emit,
+          legality,
           this.area(area, copy.offset + inRegisters),
           emit.offset(source, inRegisters),
-          copy.size - inRegisters,
-          copy.align,
+          { size: copy.size - inRegisters, align: copy.align },
         );
       }
       const words =
@@ -219,7 +215,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
     const wordBytes = legality.wordBits / 8;
     const slot = emit.slot(alignUp(size, wordBytes), wordBytes);
     body.setType(slot, legality.word);
-    copyBytes(emit, slot, source, size, align);
+    copyBytes(emit, legality, slot, source, { size, align });
     return slot;
   }
 
@@ -273,16 +269,12 @@ class ArgumentPlacer implements FunctionPlan, Entry {
     });
   }
 
-  private isOpen(call: Instruction): boolean {
-    return this.body.keptCount(call) > 0 || this.body.edgeCount(call) > 0;
-  }
-
   /** Where the runtime may look at the frame or resume it, everything must be in the frame. */
   private clobbersOf(call: Instruction, name: Convention): number[] {
     const { body } = this;
     const { isa, context } = this.legality;
-    const isOpen = this.isOpen(call) || name === 'managed';
-    if (isOpen && this.usesFramePointer) {
+    const isSeen = isOpen(body, call) || name === 'managed';
+    if (isSeen && this.usesFramePointer) {
       context.diagnostics.error(
         body.position(call),
         'a function that uses STACKALLOC can make only plain C calls',
@@ -291,7 +283,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
     const returnsTwice = body.op(call) === Op.CCALL && body.callee(call)?.attributes.returnsTwice;
     if (returnsTwice) this.isReentered = true;
     return isa.registers
-      .masksOf(isOpen || returnsTwice ? [] : isa.conventions.c.calleeSaved)
+      .masksOf(isSeen || returnsTwice ? [] : isa.conventions.c.calleeSaved)
       .map((units) => ~units);
   }
 
@@ -303,6 +295,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
       return false;
     if (
       body.owner.convention !== 'c' ||
+      body.owner.attributes.noTailCalls ||
       placement.stackBytes > 0 ||
       this.poppedBytes > 0 ||
       body.sites.has(call)
@@ -335,7 +328,9 @@ class ArgumentPlacer implements FunctionPlan, Entry {
     const align = Math.max(alignOf(body.flags(alloc), 1), this.stackAlign);
     const top = emit.at(alloc).offset(emit.instruction(Op.STACKSAVE, legality.word), this.outgoingBytes);
     const start = emit.withConstant(Op.AND, emit.sub(top, body.arg(alloc, 0)), -align);
-    emit.instruction(Op.STACKRESTORE, Types.void, emit.offset(start, -this.outgoingBytes));
+    const bottom = emit.offset(start, -this.outgoingBytes);
+    if (body.owner.attributes.probesStack) lowerPageByPage(emit, bottom);
+    else emit.instruction(Op.STACKRESTORE, Types.void, bottom);
     body.replace(alloc, [start]);
   }
 }

@@ -1,7 +1,7 @@
-import { alignUp, type Convention, type Passing, type Type, Types } from '@muster/core-ir';
+import { alignUp, type Convention, type Passing, type Type, type TypeInfo, Types } from '@muster/core-ir';
 import type { Legality } from '../legalise/legality.js';
 import type { Reg } from '../machine/registers.js';
-import type { CallingConvention } from '../target/convention.js';
+import type { CallingConvention, ValueRole } from '../target/convention.js';
 import { type ArgumentPlace, LocationAssigner, resultRegisters } from './locations.js';
 
 /** How a signature's values travel under a convention. */
@@ -13,6 +13,8 @@ export interface Adaptation {
   readonly resultArea: Type | undefined;
   /** The index of the parameter that the function also returns, or -1. */
   readonly returnedParam: number;
+  /** The type of a value that must not pass to or from another compiler's code, if it has one. */
+  readonly disputed: Type | undefined;
 }
 
 /** Where the values of an adapted signature go. */
@@ -25,6 +27,10 @@ export interface Placement {
   readonly poppedBytes: number;
   readonly integersTaken: number;
   readonly floatsTaken: number;
+}
+
+function roleIn(signature: TypeInfo, isResult: boolean): ValueRole {
+  return { isResult, isVariadic: signature.fixedCount >= 0, signature };
 }
 
 /** Works out, once for each signature of a module, what the conventions make of it. */
@@ -53,10 +59,33 @@ export class Signatures {
     return known;
   }
 
-  private travelType(name: Convention, type: Type, isResult: boolean, isVariadic: boolean): Type | 'memory' {
+  /** Whether a value of a C signature travels as a struct of its members, each converted. */
+  isRegrouped(signature: Type, type: Type, isResult: boolean): boolean {
     const { module, isa } = this.legality;
-    if (name === 'c' && module.types.isInt(type) && module.types.bits(type) < 32) return Types.i32;
-    return isa.conventions[name].coerce?.(module, type, { isResult, isVariadic }) ?? type;
+    return (
+      !module.types.isVector(type) &&
+      this.goesApart(isa.conventions.c, type, roleIn(module.types.info(signature), isResult))
+    );
+  }
+
+  private goesApart({ memberwise }: CallingConvention, type: Type, role: ValueRole): boolean {
+    const { module } = this.legality;
+    if (!memberwise || !role.signature.memberwise || !module.types.isAggregate(type)) return false;
+    return !memberwise.keepsWhole?.(module, type, role);
+  }
+
+  private travelType(name: Convention, type: Type, role: ValueRole): Type | 'memory' {
+    const { module, isa } = this.legality;
+    const { types } = module;
+    const convention = isa.conventions[name];
+    const widened = (each: Type): Type =>
+      name === 'c' && types.isInt(each) && types.bits(each) < 32 ? Types.i32 : each;
+    if (!this.goesApart(convention, type, role))
+      return convention.coerce?.(module, widened(type), role) ?? widened(type);
+    const members = types
+      .leaves(type)
+      .map((leaf) => convention.memberwise?.member(module, widened(leaf), role) ?? leaf);
+    return types.isVector(type) ? members[0] : types.struct(members);
   }
 
   private adapt(name: Convention, original: Type): Adaptation {
@@ -66,14 +95,15 @@ export class Signatures {
     const isVariadic = info.fixedCount >= 0;
     const passing: (Passing | undefined)[] = info.fields.map((_, index) => info.passing[index]);
     const params = info.fields.map((type, index) => {
-      const travels = this.travelType(name, type, false, isVariadic);
+      const travels = this.travelType(name, type, roleIn(info, false));
       if (travels === 'memory')
         passing[index] = { byValue: { size: layout.size(type), align: layout.align(type) } };
       return travels === 'memory' ? Types.ptr : travels;
     });
-    const travelling = info.results.map((type) => this.travelType(name, type, true, isVariadic));
+    const travelling = info.results.map((type) => this.travelType(name, type, roleIn(info, true)));
     const fits =
-      !travelling.includes('memory') && resultRegisters(this.legality, convention, travelling as Type[]);
+      !travelling.includes('memory') &&
+      resultRegisters(this.legality, convention, travelling as Type[], info.memberwise);
     if (!fits) {
       params.unshift(Types.ptr);
       passing.unshift({ structReturn: true });
@@ -87,9 +117,17 @@ export class Signatures {
       fixedCount,
       passing,
       resultExtend: info.resultExtend,
+      memberwise: info.memberwise,
     });
     const resultArea = fits ? undefined : types.struct(info.results);
-    return { signature, isUnchanged: signature === original, resultArea, returnedParam };
+    const disputedAmong = (list: readonly Type[], isResult: boolean): Type | undefined =>
+      list.find(
+        (type) =>
+          types.isAggregate(type) &&
+          convention.isDisputed?.(this.legality.module, type, roleIn(info, isResult)),
+      );
+    const disputed = disputedAmong(info.fields, false) ?? disputedAmong(info.results, true);
+    return { signature, isUnchanged: signature === original, resultArea, returnedParam, disputed };
   }
 
   private place(convention: CallingConvention, adapted: Type): Placement {
@@ -100,7 +138,11 @@ export class Signatures {
       convention,
       (info.fixedCount >= 0 && convention.variadicArguments) || convention.arguments,
     );
-    const params = info.fields.map((type, index) => assigner.place(type, info.passing[index]));
+    const params = info.fields.map((type, index) =>
+      this.goesApart(convention, type, roleIn(info, false))
+        ? assigner.placeApart(type)
+        : assigner.place(type, info.passing[index]),
+    );
     const popsAll = convention.calleePops === 'everything';
     const stackBytes = popsAll
       ? alignUp(assigner.stackBytes, legality.isa.frames.stackAlign)
@@ -108,7 +150,7 @@ export class Signatures {
     const popsPointer = convention.calleePops === 'result-pointer' && info.passing[0]?.structReturn;
     return {
       params,
-      results: resultRegisters(legality, convention, info.results) as Reg[],
+      results: resultRegisters(legality, convention, info.results, info.memberwise) as Reg[],
       stackBytes,
       stackAlign: assigner.stackAlign,
       poppedBytes: popsAll ? stackBytes : popsPointer ? legality.wordBits / 8 : 0,

@@ -57,10 +57,8 @@ export class Allocation {
   choices(registerClass: RegisterClass): Choices {
     const known = this.choicesByClass.get(registerClass);
     if (known) return known;
-    const { isa, frame } = this.code;
-    const registers = registerClass.registers.filter(
-      (reg) => !frame.usesFramePointer || reg !== isa.frames.framePointer,
-    );
+    const { isa, reservedRegisters } = this.code;
+    const registers = registerClass.registers.filter((reg) => !reservedRegisters.includes(reg));
     const units = registers.map((reg) => isa.registers.get(reg).units);
     const bank = this.occurrences.banks[isa.registers.get(registers[0]).bank];
     const choices = { registers, units, allUnits: units.reduce((a, b) => a | b), bank };

@@ -25,13 +25,13 @@ class OnePassAllocator {
   private inst: Inst = NO_INST;
 
   constructor(private readonly code: MachineCode) {
-    const { registers, frames } = code.isa;
+    const { registers } = code.isa;
     this.emit = new MachineEmitter(code);
     this.lives = new BlockLives(code);
     this.holdings = new Holdings(this.emit);
     this.reading = new Int32Array(registers.bankCount);
     this.writing = new Int32Array(registers.bankCount);
-    this.reserved = registers.masksOf(code.frame.usesFramePointer ? [frames.framePointer] : []);
+    this.reserved = registers.masksOf(code.reservedRegisters);
   }
 
   run(): void {

@@ -1,7 +1,8 @@
 import type { Reg } from '../machine/registers.js';
 
 export interface FrameSlot {
-  readonly area: 'local' | 'spill' | 'incoming' | 'outgoing';
+  /** A `guard` lies above the locals, which lie above the spills. */
+  readonly area: 'guard' | 'local' | 'spill' | 'incoming' | 'outgoing';
   size: number;
   align: number;
   /** In an argument area, from that area's start. Otherwise, once laid out, from the stack pointer. */
@@ -22,6 +23,8 @@ export class Frame {
   argumentSaveBytes = 0;
   makesCalls = false;
   usesFramePointer = false;
+  /** The prologue saves `chainRegister` just below the return address, and leaves it pointing there. */
+  keepsChain = false;
   /** It calls `setjmp` or the like, so a value may be read after it seemed dead, and must keep its slot. */
   isReentered = false;
   /** The callee-saved registers that the function changes, in the convention's order. */

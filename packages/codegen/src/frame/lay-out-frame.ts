@@ -4,6 +4,7 @@ import { MachineEmitter } from '../machine/machine-emitter.js';
 import { isPhysical, isSlot, type Reg } from '../machine/registers.js';
 import { Role } from '../machine/row.js';
 import { Frame, type FrameSlot } from './frame.js';
+import { PAGE_BYTES } from './probes.js';
 
 function addRegister(code: MachineCode, reg: Reg, masks: Int32Array): void {
   const { bank, units } = code.isa.registers.get(reg);
@@ -51,8 +52,10 @@ function noteSlots(code: MachineCode, inst: Inst, slots: Set<FrameSlot>): boolea
 
 /** Finds which slots and callee-saved registers the function uses, and where. */
 function findUsage(code: MachineCode): Usage {
-  const { registers, conventions, frames } = code.isa;
-  const { calleeSaved } = conventions[code.body.owner.convention];
+  const { registers, conventions, frames, reserved } = code.isa;
+  const calleeSaved = conventions[code.body.owner.convention].calleeSaved.filter(
+    (reg) => !reserved?.includes(reg),
+  );
   const preserved = registers.masksOf(calleeSaved);
   const changed = registers.masksOf(code.frame.usesFramePointer ? [frames.framePointer] : []);
   const usage: Usage = { slots: new Set(), framed: [] };
@@ -74,14 +77,15 @@ function findUsage(code: MachineCode): Usage {
   return usage;
 }
 
+/** From the stack pointer up. */
+const OWN_AREAS: readonly FrameSlot['area'][] = ['spill', 'local', 'guard'];
+
 /** Spills and small locals go nearest the stack pointer, where short offsets reach them. */
 function placeSlots(code: MachineCode, used: Set<FrameSlot>): void {
   const { frame } = code;
   const { stackAlign } = code.isa.frames;
-  const own = frame.slots.filter(
-    (slot) => used.has(slot) && (slot.area === 'local' || slot.area === 'spill'),
-  );
-  own.sort((a, b) => Number(b.area === 'spill') - Number(a.area === 'spill') || a.size - b.size);
+  const own = frame.slots.filter((slot) => used.has(slot) && OWN_AREAS.includes(slot.area));
+  own.sort((a, b) => OWN_AREAS.indexOf(a.area) - OWN_AREAS.indexOf(b.area) || a.size - b.size);
   let end = frame.outgoingBytes;
   let align = frame.makesCalls || frame.usesFramePointer ? stackAlign : code.module.layout.pointerBytes;
   for (const slot of own) {
@@ -151,11 +155,23 @@ function emptyFrame(code: MachineCode): Frame {
   return frame;
 }
 
+function refuseWhatIsLacking({ isa, frame, body, context }: MachineCode): void {
+  const { owner } = body;
+  const refuse = (what: string): void =>
+    context.diagnostics.error(
+      owner.position,
+      `@${owner.name} asks for ${what}, which the ${context.machine.target} back end cannot make`,
+    );
+  if (frame.keepsChain && !isa.frames.chainRegister) refuse('a frame pointer');
+  if (owner.attributes.probesStack && frame.size > PAGE_BYTES && !isa.frames.probes) refuse('stack probes');
+}
+
 /** Gives slots their offsets, and adds the prologue and epilogues. */
 export function layOutFrame(code: MachineCode): void {
   const { frames } = code.isa;
   const usage = findUsage(code);
   placeSlots(code, usage.slots);
+  refuseWhatIsLacking(code);
   const region = framedRegion(code, usage.framed);
   const emit = new MachineEmitter(code);
   const empty = emptyFrame(code);

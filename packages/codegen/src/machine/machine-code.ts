@@ -164,6 +164,14 @@ export class MachineCode implements FlowGraph {
     return symbol.local || symbol.visibility !== 'default' || this.context.options.destination === 'memory';
   }
 
+  /** The registers that the allocator must leave alone in this function. */
+  get reservedRegisters(): Reg[] {
+    const { frames, reserved = [] } = this.isa;
+    const { usesFramePointer, keepsChain } = this.frame;
+    const chain = keepsChain && frames.chainRegister ? [frames.chainRegister] : [];
+    return [...reserved, ...chain, ...(usesFramePointer ? [frames.framePointer] : [])];
+  }
+
   /** A block's name in listings. */
   labelName(block: number): string {
     return `.L${this.body.owner.id}_${block}`;

@@ -232,6 +232,8 @@ export function selectFunction(code: MachineCode, plan: FunctionPlan): void {
   const s = new Selector(code);
   for (let index = code.order.length - 1; index >= 0; index--) selectBlock(s, code.order[index], plan);
   s.finish();
+  const { framePointer } = body.owner.attributes;
+  frame.keepsChain = framePointer === 'always' || (framePointer === 'calls' && frame.makesCalls);
   s.atStart(ENTRY).position = 0;
   for (const [index, param] of body.params(ENTRY).entries()) {
     if (s.isDemanded(param)) s.copy(s.result(param), plan.parameters[index]);

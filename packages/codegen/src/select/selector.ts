@@ -127,7 +127,11 @@ export class Selector extends MachineEmitter {
       const { frame } = this.code;
       this.registers[value] =
         op === Op.SLOT
-          ? frame.addSlot('local', body.immediate(value), alignOf(body.flags(value), 1))
+          ? frame.addSlot(
+              body.hasFlag(value, Flag.GUARD) ? 'guard' : 'local',
+              body.immediate(value),
+              alignOf(body.flags(value), 1),
+            )
           : frame.addSlot(op === Op.INCOMING ? 'incoming' : 'outgoing', 0, 1, body.immediate(value));
     }
     return this.registers[value];

@@ -1,4 +1,4 @@
-import type { Module, Type } from '@muster/core-ir';
+import type { Module, Type, TypeInfo } from '@muster/core-ir';
 import type { Reg } from '../machine/registers.js';
 
 /** Registers for arguments or results, in order. A float takes the first one whose units are all free. */
@@ -14,6 +14,17 @@ export interface ValueRole {
   readonly isResult: boolean;
   /** The signature is variadic. */
   readonly isVariadic: boolean;
+  readonly signature: TypeInfo;
+}
+
+/** How LLVM passes its own aggregates, for a signature that is `memberwise`: each member as an argument of its own. */
+export interface MemberwiseRules {
+  /** These may be more than C's results have. */
+  readonly results: RegisterSequence;
+  /** The type as which a scalar or a whole vector among the members travels. */
+  member(module: Module, leaf: Type, role: ValueRole): Type;
+  /** Whether an aggregate travels as C's would after all. */
+  keepsWhole?(module: Module, type: Type, role: ValueRole): boolean;
 }
 
 /** A calling convention, as data. Results that do not fit their registers go through a hidden pointer. */
@@ -46,4 +57,11 @@ export interface CallingConvention {
    * for an argument that is copied to the stack or a result that goes through a pointer.
    */
   coerce?(module: Module, type: Type, role: ValueRole): Type | 'memory';
+  /** Without these, a `memberwise` signature is taken as any other. */
+  readonly memberwise?: MemberwiseRules;
+  /**
+   * Whether other compilers pass an aggregate otherwise, or disagree among themselves. Such a value may travel only
+   * between functions that are compiled together.
+   */
+  isDisputed?(module: Module, type: Type, role: ValueRole): boolean;
 }

@@ -67,6 +67,10 @@ export interface FrameHooks {
   readonly stackPointer: Reg;
   /** Kept from the allocator in functions that use `STACKALLOC`. */
   readonly framePointer: Reg;
+  /** For a function that must keep the chain of frame pointers: see `Frame.keepsChain`. Without it, such are refused. */
+  readonly chainRegister?: Reg;
+  /** The prologue of a function that `probesStack` touches each page of its frame. Without this, such are refused. */
+  readonly probes?: boolean;
   readonly stackAlign: number;
   /** The frame as the call instruction leaves it. */
   readonly entryState: UnwindState;
@@ -111,6 +115,10 @@ export interface InstructionSet {
   readonly control: ControlHooks;
   readonly frames: FrameHooks;
   readonly assembly: AssemblyHooks;
+  /** Registers of the classes that the program keeps for itself, so code never touches them. */
+  readonly reserved?: readonly Reg[];
+  /** An access faults unless its address is a multiple of its size, or of a word's. */
+  readonly needsAlignment?: boolean;
   /** Without one, vectors are split into scalars. Its registers' types must be legal. */
   readonly vectors?: VectorUnit;
   /** Without one, instructions are not scheduled. */

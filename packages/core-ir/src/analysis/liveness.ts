@@ -1,5 +1,5 @@
 import type { Body } from '../ir/body.js';
-import { type Block, NO_BLOCK, NO_EDGE, NO_USE, type Value } from '../ir/ids.js';
+import { type Block, type Instruction, NO_BLOCK, NO_EDGE, NO_USE, NONE, type Value } from '../ir/ids.js';
 
 /** An edge's arguments count as used in the block that it leaves, by its last instruction. */
 export interface Liveness {
@@ -32,6 +32,28 @@ export function livenessOf(body: Body, isWanted: (value: Value) => boolean): Liv
     }
   }
   return { liveIn, liveOut };
+}
+
+/** For each chosen instruction, the wanted values that are needed after it, its own results aside. */
+export function valuesLiveAcross(
+  body: Body,
+  isChosen: (inst: Instruction) => boolean,
+  isWanted: (value: Value) => boolean,
+): Map<Instruction, Value[]> {
+  const { liveOut } = livenessOf(body, isWanted);
+  const found = new Map<Instruction, Value[]>();
+  for (const block of body.blocks()) {
+    const passedOn = body.edges(body.last(block)).flatMap((edge) => body.args(edge).filter(isWanted));
+    const live = new Set([...liveOut[block], ...passedOn]);
+    for (let inst = body.last(block); inst !== NONE; inst = body.previous(inst)) {
+      for (let index = body.resultCount(inst) - 1; index >= 0; index--) live.delete(body.result(inst, index));
+      if (isChosen(inst)) found.set(inst, [...live]);
+      for (let index = body.argCount(inst) - 1; index >= 0; index--) {
+        if (isWanted(body.arg(inst, index))) live.add(body.arg(inst, index));
+      }
+    }
+  }
+  return found;
 }
 
 /** Values are handled one at a time, so a repeat can only be the last. */

@@ -28,6 +28,8 @@ export const Flag = {
   THREADLOCAL: 1 << 13,
   /** A parameter through which alone its object is reached while the function runs. */
   NOALIAS: 1 << 14,
+  /** The `SLOT` lies above all others, so an overflow reaches it before the return address. */
+  GUARD: 1 << 15,
 } as const;
 
 /** Flags that promise something about operands, and must go when the operands change. */

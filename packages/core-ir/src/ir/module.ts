@@ -34,6 +34,9 @@ export interface AliasTag {
   readonly parent: number;
 }
 
+export const SIZED_TYPES = ['wchar', 'enum'] as const;
+export type SizedType = (typeof SIZED_TYPES)[number];
+
 /** A whole program, a translation unit, or one bundle of a running program. Several files may be read into one. */
 export class Module {
   readonly types: TypeTable;
@@ -53,6 +56,8 @@ export class Module {
   positionIndependent: boolean | undefined = undefined;
   /** The source has packed structs, so a pointer into one may be less aligned than an access through it claims. */
   hasPackedData = false;
+  /** The bytes of C's `wchar_t` and of its smallest `enum`, where the source says. A linker compares these. */
+  readonly typeSizes = new Map<SizedType, number>();
   private readonly symbolsByName: InnerNames<ModuleSymbol>;
   private readonly ownSymbols: ModuleSymbol[] = [];
   private readonly intrinsicsByKey = new Map<string, Intrinsic>();

@@ -324,7 +324,7 @@ export const OPCODE_TABLE = {
   /** (address, word-sized byte offset) gives an address; a `ref` base gives an `iref`. */
   PTRADD: { form: 'ptrAdd', flags: Flag.INBOUNDS | NUW },
   /** Uninitialised bytes in the frame, the same ones at each execution. Immediate: size; flags: alignment. */
-  SLOT: { form: 'slot', effects: ALLOCATES },
+  SLOT: { form: 'slot', effects: ALLOCATES, flags: Flag.GUARD },
   /** (size) grows the frame of a C function, until `STACKRESTORE` or its return. Flags: alignment. */
   STACKALLOC: fixed(['word'], ['ptr']),
   STACKSAVE: fixed([], ['ptr']),
@@ -359,6 +359,9 @@ export const OPCODE_TABLE = {
   /** The address of the stack arguments that come in, or that go out. Immediate: an offset. */
   INCOMING: { form: 'machine' },
   OUTGOING: { form: 'machine' },
+  /** Turns interrupts off, and gives the state that `RESTORE_INTERRUPTS` takes. */
+  MASK_INTERRUPTS: { form: 'machine', effects: READS | WRITES },
+  RESTORE_INTERRUPTS: { form: 'machine', effects: READS | WRITES },
   /** (index), known to be in range; one edge for each index. */
   JUMP_TABLE: { form: 'machine', effects: ENDS_BLOCK },
 } as const satisfies Record<string, OpcodeRow>;

@@ -40,6 +40,23 @@ export interface FunctionAttributes {
   redefinable?: boolean;
   /** Something that the compiler cannot see refers to it, so it stays even if internal and unused. */
   used?: boolean;
+  /** Its result is a new object, whose size is the product of the arguments at these indices. */
+  allocSize?: readonly number[];
+  /** It checks a guard word before it leaves: if it has a slot of 8 bytes or more, any slot, or always. */
+  stackProtector?: 'buffers' | 'slots' | 'always';
+  /** The guard is the variable `__stack_chk_guard`, even where the system keeps one for each thread. */
+  globalGuard?: boolean;
+  /** It touches each page of its frame in turn, and so cannot step over a guard page. */
+  probesStack?: boolean;
+  /** It links its frame into the chain of frame pointers: if it makes calls, or always. */
+  framePointer?: 'calls' | 'always';
+  /** No call becomes a jump, unless it is a `TAILCALL`. */
+  noTailCalls?: boolean;
+  noJumpTables?: boolean;
+  /** The processor that a C function is for, by LLVM's name. */
+  cpu?: string;
+  /** What that has and lacks, as LLVM lists it: `+avx2,-fma`. */
+  features?: string;
 }
 
 /** A managed function's address is a `funcref`, a C function's a `ufuncptr`. Without a body it is an import. */

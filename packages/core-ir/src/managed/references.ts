@@ -1,6 +1,6 @@
-import { livenessOf } from '../analysis/liveness.js';
+import { valuesLiveAcross } from '../analysis/liveness.js';
 import type { Body } from '../ir/body.js';
-import { type Instruction, NONE, type Type, type Value } from '../ir/ids.js';
+import type { Instruction, Type, Value } from '../ir/ids.js';
 import type { TypeKind, TypeTable } from '../types/type-table.js';
 
 const TRACED_KINDS: ReadonlySet<TypeKind> = new Set<TypeKind>([
@@ -30,18 +30,5 @@ export function referencesLiveAcross(
     verdicts[type] ??= holdsReferences(body.types, type);
     return verdicts[type] && !body.isConstant(value);
   };
-  const { liveOut } = livenessOf(body, isTraced);
-  const found = new Map<Instruction, Value[]>();
-  for (const block of body.blocks()) {
-    const passedOn = body.edges(body.last(block)).flatMap((edge) => body.args(edge).filter(isTraced));
-    const live = new Set([...liveOut[block], ...passedOn]);
-    for (let inst = body.last(block); inst !== NONE; inst = body.previous(inst)) {
-      for (let index = body.resultCount(inst) - 1; index >= 0; index--) live.delete(body.result(inst, index));
-      if (isChosen(inst)) found.set(inst, [...live]);
-      for (let index = body.argCount(inst) - 1; index >= 0; index--) {
-        if (isTraced(body.arg(inst, index))) live.add(body.arg(inst, index));
-      }
-    }
-  }
-  return found;
+  return valuesLiveAcross(body, isChosen, isTraced);
 }

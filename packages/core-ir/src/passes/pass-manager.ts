@@ -5,6 +5,7 @@ import type { Module } from '../ir/module.js';
 import type { Services } from '../plugins/plugin.js';
 import { PRINTER } from '../plugins/tokens.js';
 import type { Machine } from '../target/target.js';
+import { derivedReferenceProblem } from '../verify/derived-references.js';
 import { verifyBody } from '../verify/verify.js';
 import type { FunctionPass, Level, Pass, PassContext, PassOptions } from './pass.js';
 
@@ -61,8 +62,11 @@ export class PassManager implements PassContext {
 
   runOnFunction(pass: FunctionPass, body: Body): void {
     const print = (): string => this.services.get(PRINTER).printFunction(body);
+    // Only `refine` works on lowered addresses, and a program may have broken the rule for them by itself.
+    const keepsRule =
+      this.options.verify === true && pass.stage === 'refine' && !derivedReferenceProblem(body);
     this.step(pass.name, () => pass.runOnFunction(body, this), print, body);
-    if (this.verifies(pass)) this.verifyAfter(pass, body);
+    if (this.verifies(pass)) this.verifyAfter(pass, body, keepsRule);
   }
 
   private runOnFunctions(passes: readonly FunctionPass[]): void {
@@ -78,9 +82,9 @@ export class PassManager implements PassContext {
     return this.options.verify === true || pass.plugin !== undefined;
   }
 
-  private verifyAfter(pass: Pass, body: Body): void {
+  private verifyAfter(pass: Pass, body: Body, checksReferences = false): void {
     if (this.diagnostics.errorCount > 0) return;
-    const fault = this.firstFault(body);
+    const fault = this.firstFault(body) ?? (checksReferences ? derivedReferenceProblem(body) : undefined);
     if (fault === undefined) return;
     const outcome = `left @${body.owner.name} invalid: ${fault}`;
     if (pass.plugin === undefined) throw new Error(`pass ${pass.name} ${outcome}`);

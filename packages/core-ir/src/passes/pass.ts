@@ -100,6 +100,8 @@ export interface CompileOptions {
   readonly destination?: 'object' | 'image' | 'memory';
   /** For the runtime: the code can be ended at a deadline, in any turn of any loop. */
   readonly interruptible?: boolean;
+  /** The image runs with no operating system, so its own interrupt handlers may break into its code. */
+  readonly isBareMetal?: boolean | undefined;
   /** Shares the back end's work with other threads. The code is the same. */
   readonly share?: WorkShare | undefined;
   /** Called before each pass, with its function unless it works on the whole module. */

@@ -119,9 +119,11 @@ export class Compiler {
   machine(targetName: string, options: TargetOptions = {}): Machine {
     const target = this.target(targetName);
     const cpus = target.cpus.map((name) => ({ name }));
-    const cpu = choose(`${target.name} CPU`, options.cpu ?? target.cpus[0], cpus).name;
-    const key = `${targetName} ${cpu} ${options.floatAbi}`;
-    const machine = this.machines.get(key) ?? target.configure({ ...options, cpu });
+    const cpu = choose(`${target.name} CPU`, options.cpu ?? options.defaultCpu ?? target.cpus[0], cpus).name;
+    const defaultCpu = options.cpu === undefined ? cpu : undefined;
+    const key = `${targetName} ${cpu} ${defaultCpu} ${options.floatAbi}`;
+    const machine =
+      this.machines.get(key) ?? target.configure({ cpu, defaultCpu, floatAbi: options.floatAbi });
     this.machines.set(key, machine);
     return machine;
   }
@@ -204,7 +206,8 @@ export class Compiler {
         );
     }
     format.prepare?.(module, machine);
-    const settings = { ...options, destination: format.destination, listing: format.needsListing };
+    const { destination, isBareMetal, needsListing } = format;
+    const settings = { ...options, destination, isBareMetal, listing: needsListing };
     return format.write(this.compile(module, machine, settings, diagnostics), machine, options);
   }
 }

@@ -39,7 +39,7 @@ export function readSources(
 ): SourceModule {
   const module = compiler.createModule(machine, scope);
   const diagnostics = new Diagnostics(module.sources);
-  const context = { diagnostics, target: compiler.target(machine.target), syntaxOnly };
+  const context = { diagnostics, target: compiler.target(machine.target), machine, syntaxOnly };
   const used = new Set<Frontend>();
   for (const source of sources) {
     const [frontend, bytes] = prepared(compiler, source);

@@ -15,6 +15,7 @@ import { type Token, token } from './plugin.js';
 export interface ReadContext {
   readonly diagnostics: Diagnostics;
   readonly target: Target;
+  readonly machine: Machine;
   /** Reports only what is not well-formed text; the module need not be usable afterwards. */
   readonly syntaxOnly: boolean;
 }
@@ -72,6 +73,8 @@ export interface OutputFormat {
   readonly options?: readonly OutputOption[];
   readonly needsListing?: boolean;
   readonly executable?: boolean;
+  /** It runs with no operating system. */
+  readonly isBareMetal?: boolean;
   /** Adds what the format needs to the module, before it is compiled. */
   prepare?(module: Module, machine: Machine): void;
   write(code: ObjectCode, machine: Machine, options: OutputOptions): Uint8Array;

@@ -80,4 +80,6 @@ export interface ObjectCode {
   readonly weakImports: readonly string[];
   /** The chunks that a linker must keep, even if nothing refers to them. */
   readonly retained?: readonly string[];
+  /** Takes the place of the machine's, where the source has decided some of it, such as the processor. */
+  readonly descriptor?: ObjectDescriptor | undefined;
 }

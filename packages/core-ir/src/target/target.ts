@@ -1,13 +1,16 @@
 import type { Type } from '../ir/ids.js';
 import type { Module } from '../ir/module.js';
+import type { FunctionSymbol } from '../ir/symbols.js';
 import type { PassContext, PassSchedule } from '../passes/pass.js';
 import type { Services } from '../plugins/plugin.js';
 import type { DataLayout } from '../types/data-layout.js';
 import type { Chunk, ObjectCode, RelocationKind } from './object-code.js';
 
 export interface TargetOptions {
-  /** One of the target's `cpus`; its first by default. */
+  /** One of the target's `cpus`. It takes the place of the processor that the source names. */
   readonly cpu?: string | undefined;
+  /** Without `cpu`: the one for code that names none. The target's first by default. */
+  readonly defaultCpu?: string | undefined;
   /** How the C convention passes floats, where the platform has a choice. */
   readonly floatAbi?: 'hard' | 'soft' | undefined;
 }
@@ -20,6 +23,9 @@ export interface Target {
   readonly triple: RegExp;
   /** The best of `cpus` that an engine executes correctly. */
   cpuFor(engine: 'native' | 'emulated'): string;
+  /** What a triple implies, where the options are silent. */
+  optionsOf?(triple: string): Pick<TargetOptions, 'defaultCpu' | 'floatAbi'>;
+  /** `cpu` is always given. If it is only the default, so is `defaultCpu`. */
   configure(options: TargetOptions): Machine;
 }
 
@@ -29,6 +35,8 @@ export interface Machine {
   readonly cpu: string;
   readonly layout: DataLayout;
   readonly costs: TargetCosts;
+  /** For a function that names a processor of its own. */
+  costsOf?(owner: FunctionSymbol): TargetCosts;
   readonly object: ObjectDescriptor;
   readonly runtime: RuntimeDescriptor;
   /** The back end's own passes, so that options can name them. */

@@ -50,10 +50,14 @@ export interface TypeInfo {
   /** By parameter; may be shorter than `fields`. */
   readonly passing: readonly (Passing | undefined)[];
   readonly resultExtend: 'sign' | 'zero' | undefined;
+  /** Under the C convention its aggregates travel as LLVM's own do, member by member, and not as C's structs. */
+  readonly memberwise: boolean;
 }
 
 export type TypeShape = Partial<TypeInfo> & Pick<TypeInfo, 'kind'>;
-export type SignatureOptions = Partial<Pick<TypeInfo, 'fixedCount' | 'passing' | 'resultExtend'>>;
+export type SignatureOptions = Partial<
+  Pick<TypeInfo, 'fixedCount' | 'passing' | 'resultExtend' | 'memberwise'>
+>;
 
 export const MAX_INT_BITS = 1024;
 
@@ -108,6 +112,7 @@ function complete(shape: TypeShape): TypeInfo {
     fixedCount: shape.fixedCount ?? -1,
     passing: shape.passing ?? [],
     resultExtend: shape.resultExtend,
+    memberwise: shape.memberwise ?? false,
   };
 }
 
@@ -116,7 +121,7 @@ function outlineOf(info: TypeInfo): string {
   const outline = `${info.kind} ${info.bits} ${info.length} ${info.fields.length}`;
   if (info.kind !== 'signature') return outline;
   const passing = info.passing.map((each, index) => passingKey(each, index)).join('');
-  return `${outline} ${info.results.length} ${info.fixedCount} ${info.resultExtend} ${passing}`;
+  return `${outline} ${info.results.length} ${info.fixedCount} ${info.resultExtend} ${info.memberwise} ${passing}`;
 }
 
 function passingKey(passing: Passing | undefined, index: number): string {
@@ -212,8 +217,16 @@ export class TypeTable {
   }
 
   signature(params: readonly Type[], results: readonly Type[], options: SignatureOptions = {}): Type {
-    const { fixedCount, passing, resultExtend } = options;
-    return this.intern({ kind: 'signature', fields: params, results, fixedCount, passing, resultExtend });
+    const { fixedCount, passing, resultExtend, memberwise } = options;
+    return this.intern({
+      kind: 'signature',
+      fields: params,
+      results,
+      fixedCount,
+      passing,
+      resultExtend,
+      memberwise,
+    });
   }
 
   isInt(type: Type): boolean {
@@ -247,6 +260,14 @@ export class TypeTable {
   member(type: Type, index: number): Type {
     const info = this.infos[type];
     return info.kind === 'struct' || info.kind === 'hybrid' ? info.fields[index] : info.element;
+  }
+
+  /** The scalars and whole vectors that a type is made of, in order. */
+  leaves(type: Type): Type[] {
+    if (!this.isAggregate(type) || this.isVector(type)) return [type];
+    return Array.from({ length: this.memberCount(type) }, (_, index) =>
+      this.leaves(this.member(type, index)),
+    ).flat();
   }
 
   /** A vector's element type; any other type itself. */

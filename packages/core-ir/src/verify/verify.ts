@@ -28,6 +28,9 @@ export function isObjectAsAddress(body: Body, user: Value, index: number): boole
   return Boolean(isAccess) && body.types.kind(body.type(body.arg(user, 0))) === 'ref';
 }
 
+/** Says what is wrong with an instruction, as words that follow its name. */
+export type InstructionCheck = (body: Body, inst: Instruction) => string | undefined;
+
 /** Checks one function: first that its blocks form a graph, then each instruction, then dominance. */
 class Verifier {
   /** Each instruction's place in its block, from 1. Parameters have 0. */
@@ -36,6 +39,7 @@ class Verifier {
   constructor(
     private readonly body: Body,
     private readonly diagnostics: Diagnostics,
+    private readonly lowRules?: InstructionCheck,
   ) {
     this.places = new Int32Array(body.nodeCount);
   }
@@ -46,10 +50,12 @@ class Verifier {
     const blocks = body.blocks();
     for (const block of blocks) this.checkShape(block);
     if (diagnostics.errorCount > errorsBefore) return;
-    this.checkEntry();
+    if (!this.lowRules) this.checkEntry();
+    this.checkAttributes();
     const dominators = dominatorsOf(body);
     for (const block of blocks) {
-      for (const param of body.params(block)) this.checkValueType(body.first(block), body.type(param));
+      for (const param of this.lowRules ? [] : body.params(block))
+        this.checkValueType(body.first(block), body.type(param));
       for (let inst = body.first(block); inst !== NONE; inst = body.next(inst)) {
         this.checkInstruction(inst, dominators);
       }
@@ -75,6 +81,17 @@ class Verifier {
     }
   }
 
+  /** Managed functions of one program must agree on their registers, and their frames are the runtime's business. */
+  private checkAttributes(): void {
+    const { convention, attributes, name } = this.body.owner;
+    const { cpu, features, framePointer, stackProtector } = attributes;
+    if (convention === 'managed' && (cpu ?? features ?? framePointer ?? stackProtector) !== undefined)
+      this.report(
+        NONE,
+        `@${name} is managed, and only a C function can name a processor, a frame pointer or a stack protector`,
+      );
+  }
+
   private checkEntry(): void {
     const { body } = this;
     const expected = body.types.info(body.owner.signature).fields;
@@ -89,9 +106,9 @@ class Verifier {
   private checkInstruction(inst: Instruction, dominators: Dominators): void {
     const { body } = this;
     if (!this.checkOperandsExist(inst, inst, dominators)) return;
-    const problem = instructionProblem(body, inst);
+    const problem = (this.lowRules ?? instructionProblem)(body, inst);
     if (problem) this.report(inst, `${this.opName(inst)} ${problem}`);
-    else this.checkTypes(inst);
+    else if (!this.lowRules) this.checkTypes(inst);
     for (let index = 0; index < body.edgeCount(inst); index++) {
       const edge = body.edge(inst, index);
       if (this.checkOperandsExist(inst, edge, dominators)) this.checkEdge(inst, edge);
@@ -229,8 +246,9 @@ class Verifier {
   }
 }
 
-export function verifyBody(body: Body, diagnostics: Diagnostics): void {
-  new Verifier(body, diagnostics).run();
+/** A back end gives `lowRules`, which take the place of the rules for each instruction's flags and types. */
+export function verifyBody(body: Body, diagnostics: Diagnostics, lowRules?: InstructionCheck): void {
+  new Verifier(body, diagnostics, lowRules).run();
 }
 
 export function verifyModule(module: Module, diagnostics: Diagnostics): void {

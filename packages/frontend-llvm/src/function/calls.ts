@@ -20,15 +20,15 @@ function readCall(reader: FunctionReader, flags: number, op: Opcode = Op.CCALL):
   const callee = readCallee(reader);
   const args =
     typeof callee === 'string' && isDebugIntrinsic(callee) ? skipArguments(reader) : readArguments(reader);
-  while (scanner.onSameLine() && unit.attributes.readOne(undefined));
-  if (scanner.peek() === Char.openBracket) scanner.skipGroup(Char.closeBracket);
+  while (scanner.onSameLine() && unit.attributes.check());
+  if (scanner.peek() === Char.openBracket) skipBundles(reader, callee);
   if (typeof callee === 'string') return callIntrinsic(reader, callee, result, args);
 
   const signature =
     declaredSignature(reader, callee, result, args, fixedCount) ??
-    body.types.signature(
+    unit.types.signature(
       args.values.map((value) => body.type(value)),
-      result.ir === Types.void ? [] : [result.ir],
+      result,
       { fixedCount, passing: args.attributes.map(passingOf), resultExtend },
     );
   const call = emit.callValue(op, signature, callee, args.values);
@@ -37,6 +37,13 @@ function readCall(reader: FunctionReader, flags: number, op: Opcode = Op.CCALL):
   if (op === Op.TAILCALL) reader.continueUnreachably();
   if (result.ir === Types.void) return NONE;
   return op === Op.TAILCALL ? body.undefined(result.ir) : call;
+}
+
+/** Only those of an assumption are mere hints. */
+function skipBundles({ scanner }: FunctionReader, callee: Value | string): void {
+  const start = scanner.position;
+  scanner.skipGroup(Char.closeBracket);
+  if (callee !== 'llvm.assume') scanner.fail('operand bundles are not supported', start);
 }
 
 /** Reads a call's parameter types, which matter only to tell where the variable arguments begin. */
@@ -127,5 +134,8 @@ export const CALL_INSTRUCTIONS: Readonly<Record<string, (reader: FunctionReader)
   call: (reader) => readCall(reader, 0),
   tail: (reader) => readMarkedCall(reader, Flag.TAIL),
   musttail: readGuaranteedTailCall,
-  notail: (reader) => readMarkedCall(reader, 0),
+  notail(reader) {
+    reader.body.owner.attributes.noTailCalls = true;
+    return readMarkedCall(reader, 0);
+  },
 };

@@ -62,7 +62,7 @@ const TRANSLATIONS = new Map<string, Translation>(
       body.constant(Types.i1, Number(body.op(values[0]) === Op.CONST)),
     ),
     'is.fpclass': row(2, (reader, { values }) => testFloatClass(reader, values[0], values[1])),
-    objectsize: row(2, unknownObjectSize),
+    objectsize: row(4, objectSize),
     abs: WITHOUT_POISON_FLAG,
     ctlz: WITHOUT_POISON_FLAG,
     cttz: WITHOUT_POISON_FLAG,
@@ -82,7 +82,6 @@ const TRANSLATIONS = new Map<string, Translation>(
     stacksave: row(0, ({ emit }) => emit.instruction(Op.STACKSAVE, Types.ptr)),
     stackrestore: onAddress(Op.STACKRESTORE),
     trap: row(0, trap),
-    debugtrap: row(0, trap),
     ubsantrap: row(0, trap),
   }),
 );
@@ -180,9 +179,18 @@ function expect({ expectations, body }: FunctionReader, { values: [value, expect
   return value;
 }
 
-/** With its second operand set it asks for a lower bound. */
-function unknownObjectSize({ body }: FunctionReader, { values, result }: IntrinsicCall): Value {
-  return body.constant(result.ir, body.isConstantEqual(values[1], 0) ? -1 : 0);
+/** Its other operands ask for a lower bound, say that null has no size, and allow a size that is no constant. */
+function objectSize(reader: FunctionReader, call: IntrinsicCall): Value {
+  const { body, emit } = reader;
+  const { values, result } = call;
+  if (!body.types.isInt(result.ir)) reader.fail('@llvm.objectsize gives an integer');
+  const [pointer, isLeast, , isDynamic] = values;
+  const flags = Object.entries({ LEAST: isLeast, DYNAMIC: isDynamic }).flatMap(([flag, isSet]) =>
+    body.isConstantEqual(isSet, 0) ? [] : [flag],
+  );
+  const intrinsic = body.module.tryIntrinsic('muster.objectsize', { flags });
+  if (typeof intrinsic === 'string') return reader.fail(intrinsic);
+  return emit.resize(emit.callIntrinsic(intrinsic, [pointer]), result.ir, true);
 }
 
 function transfer(reader: FunctionReader, call: IntrinsicCall): Value {
@@ -206,7 +214,7 @@ function loadRelative(reader: FunctionReader, call: IntrinsicCall): Value {
 
 function copyVaList({ emit, body, unit }: FunctionReader, { values: [to, from] }: IntrinsicCall): Value {
   const { pointerBytes } = body.module.layout;
-  const { kind } = unit.target.configure({ cpu: unit.target.cpus[0] }).runtime.vaList;
+  const { kind } = unit.machine.runtime.vaList;
   for (let offset = 0; offset < VA_LIST_WORDS[kind] * pointerBytes; offset += pointerBytes) {
     emit.store(emit.offset(to, offset), emit.load(Types.ptr, emit.offset(from, offset)));
   }

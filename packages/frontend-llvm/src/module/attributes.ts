@@ -1,5 +1,4 @@
-import type { FunctionAttributes, Passing } from '@muster/core-ir';
-import type { Name } from '../syntax/outline.js';
+import type { Passing } from '@muster/core-ir';
 import { Char, type Scanner } from '../syntax/scanner.js';
 import type { TypeReader } from './types.js';
 
@@ -79,83 +78,4 @@ export function readValueAttributes(scanner: Scanner, types: TypeReader): Readon
 export function passingOf({ extend, byValue, structReturn, align }: ValueAttributes): Passing | undefined {
   if (byValue) return { byValue: { size: byValue.size, align: align ?? byValue.align } };
   return extend || structReturn ? { extend, structReturn } : undefined;
-}
-
-const FUNCTION_ATTRIBUTES = new Map<string, FunctionAttributes>([
-  ['noinline', { inline: 'never' }],
-  ['alwaysinline', { inline: 'always' }],
-  ['optsize', { optimiseSize: true }],
-  ['minsize', { optimiseSize: true }],
-  ['cold', { cold: true }],
-  ['noreturn', { noReturn: true }],
-  ['returns_twice', { returnsTwice: true }],
-  ['"no-builtins"', { freestanding: true }],
-  ['"no-builtin-memcpy"', { freestanding: true }],
-  ['"no-builtin-memset"', { freestanding: true }],
-]);
-
-/** A function's attributes as words, each with the text in its parentheses. A string keeps its quotes. */
-export type AttributeWords = Map<string, string>;
-
-/** Reads the attributes of functions and calls, and the `#N` groups that they name. */
-export class AttributeGroups {
-  private readonly groups = new Map<Name, AttributeWords>();
-
-  constructor(
-    private readonly scanner: Scanner,
-    private readonly definitions: ReadonlyMap<Name, number>,
-  ) {}
-
-  /** Reads one attribute or group, if there is one at the cursor. */
-  readOne(into: AttributeWords | undefined): boolean {
-    const { scanner } = this;
-    if (scanner.peek() !== Char.hash) return this.readPlain(into);
-    const group = this.readGroup();
-    if (into) for (const [word, argument] of group) into.set(word, argument);
-    return true;
-  }
-
-  private readPlain(into: AttributeWords | undefined): boolean {
-    const { scanner } = this;
-    if (scanner.peek() === Char.quote) {
-      const start = scanner.position;
-      scanner.skipString();
-      into?.set(scanner.text(start, scanner.tokenEnd), '');
-      if (scanner.accept(Char.equals)) scanner.skipString();
-      return true;
-    }
-    if (!scanner.atWord()) return false;
-    const word = scanner.word();
-    const start = scanner.position;
-    if (scanner.peek() === Char.openParen) scanner.skipGroup(Char.closeParen);
-    else if (scanner.accept(Char.equals)) scanner.count();
-    into?.set(word, scanner.text(start, scanner.position));
-    return true;
-  }
-
-  private readGroup(): AttributeWords {
-    const { scanner } = this;
-    const start = scanner.position;
-    const name = scanner.name(Char.hash);
-    const known = this.groups.get(name);
-    if (known) return known;
-    const words: AttributeWords = new Map();
-    scanner.at(this.definitions.get(name) ?? scanner.fail(`there are no attributes #${name}`, start), () => {
-      scanner.expect(Char.openBrace);
-      while (this.readPlain(words));
-      scanner.expect(Char.closeBrace);
-    });
-    this.groups.set(name, words);
-    return words;
-  }
-}
-
-export function functionAttributesOf(words: AttributeWords): FunctionAttributes {
-  const attributes: FunctionAttributes = {};
-  for (const word of words.keys()) Object.assign(attributes, FUNCTION_ATTRIBUTES.get(word));
-  const effects = words.get('memory');
-  if (effects !== undefined && words.has('willreturn') && !effects.includes('write')) {
-    attributes.memory = effects.includes('read') ? 'read' : 'none';
-  }
-  return attributes;
 }

@@ -1,17 +1,18 @@
-import { type FunctionSymbol, type Type, Types } from '@muster/core-ir';
+import { type FunctionSymbol, isInternal, type Module, type Type } from '@muster/core-ir';
 import { FunctionReader } from '../function/function-reader.js';
 import type { Entity, Name } from '../syntax/outline.js';
 import { Char, ReadError } from '../syntax/scanner.js';
 import {
-  type AttributeWords,
   checkedAlignment,
-  functionAttributesOf,
   passingOf,
   readAlignment,
   readValueAttributes,
   type ValueAttributes,
 } from './attributes.js';
 import { linkSymbol, readPrefix } from './linking.js';
+import { readAttachment } from './metadata.js';
+import { attributesOf, nothingGranted } from './requests.js';
+import type { LlvmType } from './types.js';
 import type { Unit } from './unit.js';
 import type { Deferred } from './variables.js';
 
@@ -21,28 +22,17 @@ export interface Parameter {
   readonly attributes: ValueAttributes;
 }
 
-const REFUSED_ATTRIBUTES = new Map([
-  ['personality', 'C++ exceptions are'],
-  ['naked', 'naked functions are'],
-  ['prefix', 'prefix data is'],
-  ['prologue', 'prologue data is'],
-  ['gc', 'a gc strategy is'],
-]);
-
-/** These ask for entry and exit code that no back end makes. They change nothing for a caller. */
-const REFUSED_IN_DEFINITIONS = [
-  '"interrupt"',
-  '"stackrealign"',
-  'alignstack',
-  '"no_caller_saved_registers"',
-  '"instrument-function-entry"',
-];
+/** A result that may travel through memory, where the IR would lay it out otherwise than the file does. */
+function isRelaidInMemory({ types, layout }: Module, { ir, size }: LlvmType): boolean {
+  if (types.kind(ir) !== 'struct' || layout.size(ir) <= size) return false;
+  return types.leaves(ir).length > 2;
+}
 
 /** Reads a `declare` or the head of a `define`. */
 export function declareFunction(unit: Unit, entity: Entity): Deferred | undefined {
   const { scanner, module } = unit;
   scanner.word();
-  while (readAttachment(unit));
+  while (readAttachment(scanner));
   const prefix = readPrefix(unit, true);
   prefix.isImport ||= entity.kind === 'declare';
   const resultExtend = readValueAttributes(scanner, unit.types).extend;
@@ -53,11 +43,13 @@ export function declareFunction(unit: Unit, entity: Entity): Deferred | undefine
   // Calls give an intrinsic's types themselves.
   if (`${name}`.startsWith('llvm.')) return undefined;
   if (result.unsupported) scanner.fail(result.unsupported, resultStart, start - 1);
+  if (!isInternal(prefix) && isRelaidInMemory(module, result))
+    scanner.fail('a packed struct with so many members is not supported as a result', resultStart, start - 1);
 
   const { parameters, isVariadic } = readParameters(unit);
-  const signature = module.types.signature(
+  const signature = unit.types.signature(
     parameters.map(({ type }) => type),
-    result.ir === Types.void ? [] : [result.ir],
+    result,
     {
       fixedCount: isVariadic ? parameters.length : -1,
       passing: parameters.map(({ attributes }) => passingOf(attributes)),
@@ -136,7 +128,7 @@ interface Properties extends Pick<FunctionSymbol, 'attributes' | 'align' | 'sect
 
 function readProperties(unit: Unit, entity: Entity): Properties {
   const { scanner } = unit;
-  const words: AttributeWords = new Map();
+  const granted = nothingGranted();
   let align = 0;
   let sectionName: string | undefined;
   const attachments = new Map<Name, Name>();
@@ -144,25 +136,16 @@ function readProperties(unit: Unit, entity: Entity): Properties {
     const start = scanner.position;
     if (scanner.acceptWord('align')) align = checkedAlignment(scanner, readAlignment(scanner), start);
     else if (scanner.acceptWord('section')) sectionName = scanner.string();
-    else if (!readAttachment(unit, attachments) && !unit.attributes.readOne(words)) break;
-    for (const [word, what] of REFUSED_ATTRIBUTES)
-      if (words.has(word)) scanner.fail(`${what} not supported`, start);
-    if (entity.kind === 'define') checkEntryCode(unit, words, start);
+    else if (
+      !readAttachment(scanner, attachments) &&
+      !unit.attributes.readInto(granted, entity.kind === 'define')
+    )
+      break;
   }
-  return { attributes: functionAttributesOf(words), align, sectionName, subprogram: attachments.get('dbg') };
-}
-
-function checkEntryCode(unit: Unit, words: AttributeWords, start: number): void {
-  const word = REFUSED_IN_DEFINITIONS.find((each) => words.has(each));
-  if (word === undefined || (word === '"interrupt"' && unit.hasPlainHandlers)) return;
-  unit.scanner.fail(`the attribute ${word} is not supported`, start);
-}
-
-/** Reads `!kind !N`, if that is next. */
-function readAttachment({ scanner }: Unit, into?: Map<Name, Name>): boolean {
-  if (scanner.peek() !== Char.bang) return false;
-  const kind = scanner.name(Char.bang);
-  const node = scanner.name(Char.bang);
-  into?.set(kind, node);
-  return true;
+  return {
+    attributes: attributesOf(granted, unit.granted),
+    align,
+    sectionName,
+    subprogram: attachments.get('dbg'),
+  };
 }

@@ -16,6 +16,15 @@ function nodeOf(field: Field): Name | undefined {
   return typeof field === 'object' ? field.node : undefined;
 }
 
+/** Reads `!kind !N`, if that is next. */
+export function readAttachment(scanner: Scanner, into?: Map<Name, Name>): boolean {
+  if (scanner.peek() !== Char.bang) return false;
+  const kind = scanner.name(Char.bang);
+  const node = scanner.name(Char.bang);
+  into?.set(kind, node);
+  return true;
+}
+
 /** Reads metadata nodes on demand: access types, branch weights and module flags. */
 export class Metadata {
   private readonly nodes = new Map<Name | undefined, readonly Field[]>([[undefined, []]]);
@@ -32,8 +41,11 @@ export class Metadata {
     });
   }
 
-  hasModuleFlag(flag: string): boolean {
-    return this.fields('llvm.module.flags').some((field) => this.fields(nodeOf(field))[1] === flag);
+  moduleFlags(): { name: string; value: string; start: number }[] {
+    return this.fields('llvm.module.flags').map((field) => {
+      const [, name, value] = this.fields(nodeOf(field));
+      return { name: `${name}`, value: `${value}`, start: this.definitions.get(nodeOf(field) as Name) ?? 0 };
+    });
   }
 
   branchWeights(node: Name | undefined): number[] {

@@ -5,17 +5,25 @@ import { Unit } from './unit.js';
 import { type Deferred, declareVariable } from './variables.js';
 
 /** Declares every symbol, then reads initial values and bodies. Each definition reports its first error. */
-export function readModule(file: SourceFile, module: Module, { diagnostics, target }: ReadContext): void {
+export function readModule(
+  file: SourceFile,
+  module: Module,
+  { diagnostics, target, machine }: ReadContext,
+): void {
+  const blamed = new Set<number>();
   const attempt = <Result>(read: () => Result): Result | undefined => {
     try {
       return read();
     } catch (error) {
       if (!(error instanceof ReadError)) throw error;
-      diagnostics.error(file.base + error.start, error.message, { length: error.end - error.start });
+      // Many functions may share one group of attributes.
+      if (!blamed.has(error.start))
+        diagnostics.error(file.base + error.start, error.message, { length: error.end - error.start });
+      blamed.add(error.start);
       return undefined;
     }
   };
-  const unit = attempt(() => new Unit(new Scanner(file.bytes), module, target, file.base));
+  const unit = attempt(() => new Unit(new Scanner(file.bytes), module, target, machine, file.base));
   if (unit === undefined) return;
 
   const aliases: Deferred[] = [];
@@ -32,7 +40,16 @@ export function readModule(file: SourceFile, module: Module, { diagnostics, targ
   // Every use of a symbol that could not be declared would be one more error.
   diagnostics.throwIfErrors();
   for (const define of definitions) if (define) attempt(define);
-  module.positionIndependent ||= attempt(() => unit.metadata.hasModuleFlag('PIC Level')) === true;
+  module.positionIndependent ||= unit.granted.positionIndependent === true;
+  for (const [type, bytes] of unit.granted.typeSizes) {
+    const earlier = module.typeSizes.get(type) ?? bytes;
+    if (earlier !== bytes)
+      diagnostics.warning(
+        file.base,
+        `a C ${type} has ${bytes} bytes here, and ${earlier} in an earlier file`,
+      );
+    module.typeSizes.set(type, earlier);
+  }
   module.hasPackedData ||= unit.types.hasReadPacked;
   // A half-read function would give the verifier errors that are not in the file.
   diagnostics.throwIfErrors();

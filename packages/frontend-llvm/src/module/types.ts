@@ -1,4 +1,11 @@
-import { alignUp, MAX_INT_BITS, type Type, Types, type TypeTable } from '@muster/core-ir';
+import {
+  alignUp,
+  MAX_INT_BITS,
+  type SignatureOptions,
+  type Type,
+  Types,
+  type TypeTable,
+} from '@muster/core-ir';
 import type { Name } from '../syntax/outline.js';
 import { Char, type Scanner } from '../syntax/scanner.js';
 import type { Alignments } from './alignments.js';
@@ -81,6 +88,13 @@ export class TypeReader {
     this.keywords.set('void', makeType({ kind: 'void' }));
     this.pointer = makeType({ kind: 'ptr', ir: Types.ptr, bits: 8 * pointerBytes, align: pointerBytes });
     this.keywords.set('ptr', this.pointer);
+  }
+
+  /** Only one that has an aggregate says how that travels, so that the others are the text form's plain ones. */
+  signature(params: readonly Type[], result: LlvmType, options: SignatureOptions): Type {
+    const results = result.ir === Types.void ? [] : [result.ir];
+    const memberwise = [...params, ...results].some((type) => this.table.isAggregate(type));
+    return this.table.signature(params, results, { ...options, memberwise });
   }
 
   /** A type that values can have, or `void`. */

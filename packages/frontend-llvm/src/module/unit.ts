@@ -1,10 +1,11 @@
-import type { Module, ModuleSymbol, Position, Target } from '@muster/core-ir';
+import type { Machine, Module, ModuleSymbol, Position, Target } from '@muster/core-ir';
 import { type Entity, type Name, Outline } from '../syntax/outline.js';
 import { Char, type Scanner } from '../syntax/scanner.js';
 import { Alignments } from './alignments.js';
-import { AttributeGroups } from './attributes.js';
+import { AttributeGroups } from './attribute-groups.js';
 import { DebugLocations } from './debug-locations.js';
 import { Metadata } from './metadata.js';
+import { type Granted, grant, nothingGranted } from './requests.js';
 import { TypeReader } from './types.js';
 
 /** One `.ll` file while it is being read: all that its functions and variables can refer to. */
@@ -14,6 +15,8 @@ export class Unit {
   readonly attributes: AttributeGroups;
   readonly metadata: Metadata;
   readonly locations: DebugLocations;
+  /** What the module flags ask for. */
+  readonly granted: Granted = nothingGranted();
   /** By the file's names, which an internal symbol may not keep. */
   readonly symbols = new Map<Name, ModuleSymbol>();
   /** The symbols for which an earlier file's strong definition wins over this file's weak one. */
@@ -27,7 +30,8 @@ export class Unit {
   constructor(
     readonly scanner: Scanner,
     readonly module: Module,
-    readonly target: Target,
+    private readonly target: Target,
+    readonly machine: Machine,
     /** The position of the file's first byte. */
     readonly base: Position,
   ) {
@@ -35,9 +39,14 @@ export class Unit {
     const alignments = new Alignments(this.targetString('datalayout'), module.layout.rules);
     this.checkTarget(alignments);
     this.types = new TypeReader(scanner, this.outline.types, module.types, alignments);
-    this.attributes = new AttributeGroups(scanner, this.outline.attributeGroups);
+    this.attributes = new AttributeGroups(
+      scanner,
+      this.outline.attributeGroups,
+      this.hasPlainHandlers ? ['"interrupt"'] : [],
+    );
     this.metadata = new Metadata(scanner, this.outline.metadata, module);
     this.locations = new DebugLocations(scanner, this.outline.metadata, module.sources);
+    this.readModuleFlags();
   }
 
   readSymbol(): ModuleSymbol {
@@ -60,8 +69,18 @@ export class Unit {
   }
 
   /** Whether an interrupt handler is an ordinary function, as on Cortex-M, whose hardware also aligns the stack. */
-  get hasPlainHandlers(): boolean {
+  private get hasPlainHandlers(): boolean {
     return /^(thumb|arm)v[^-]*m\b/.test(this.targetString('triple') ?? 'thumbv7m');
+  }
+
+  private readModuleFlags(): void {
+    const triple = this.targetString('triple');
+    // Only Linux's C libraries keep a guard beside each thread.
+    this.granted.attributes.globalGuard = triple !== undefined && !triple.includes('linux');
+    for (const { name, value, start } of this.metadata.moduleFlags()) {
+      const refusal = grant(`!${name}`, value, this.granted, true);
+      if (refusal) this.scanner.fail(refusal, start, start + 1);
+    }
   }
 
   private targetString(key: string): string | undefined {

@@ -5,6 +5,7 @@ import { readLinkTimeValue } from './addresses.js';
 import { checkedAlignment, readAlignment } from './attributes.js';
 import { readInitialiser } from './initialiser.js';
 import { aliasOfReplaced, type Declaration, linkSymbol, readPrefix } from './linking.js';
+import { readAttachment } from './metadata.js';
 import { type LlvmType, memberOffset } from './types.js';
 import type { Unit } from './unit.js';
 
@@ -67,15 +68,18 @@ function widenCommon(unit: Unit, name: Name, type: LlvmType): void {
   earlier.align = Math.max(earlier.align, own.align);
 }
 
-function readTrailers({ scanner }: Unit, symbol: Pick<DataSymbol, 'align' | 'sectionName'>): void {
-  while (scanner.accept(Char.comma) && scanner.atWord()) {
+function readTrailers(
+  { scanner, attributes }: Unit,
+  symbol: Pick<DataSymbol, 'align' | 'sectionName'>,
+): void {
+  while (scanner.accept(Char.comma)) {
     const start = scanner.position;
-    const word = scanner.word();
-    if (word === 'section') symbol.sectionName = scanner.string();
-    else if (word === 'align') symbol.align = checkedAlignment(scanner, readAlignment(scanner), start);
-    else if (scanner.peek() === Char.openParen) scanner.skipGroup(Char.closeParen);
-    else if (scanner.peek() === Char.quote) scanner.skipString();
+    if (scanner.acceptWord('section')) symbol.sectionName = scanner.string();
+    else if (scanner.acceptWord('align'))
+      symbol.align = checkedAlignment(scanner, readAlignment(scanner), start);
+    else if (!readAttachment(scanner)) attributes.check();
   }
+  if (scanner.onSameLine() && scanner.peek() === Char.hash) attributes.check();
 }
 
 function defineAlias(unit: Unit, declaration: Declaration): void {

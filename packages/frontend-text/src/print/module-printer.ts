@@ -6,7 +6,7 @@ import type {
   Module,
   ModuleSymbol,
 } from '@muster/core-ir';
-import { ATTRIBUTE_WORDS, PROPERTY_WORDS } from '../keywords.js';
+import { ATTRIBUTE_WORDS, PROPERTY_WORDS, STRING_ATTRIBUTES } from '../keywords.js';
 import { BodyPrinter } from './body-printer.js';
 import { constantText } from './constants.js';
 import { lastingNames } from './names.js';
@@ -21,6 +21,14 @@ function properties(symbol: ModuleSymbol): string[] {
   const words = wordsFor(PROPERTY_WORDS, symbol);
   if (symbol.align !== 0) words.push(`ALIGN(${symbol.align})`);
   if (symbol.sectionName !== undefined) words.push(`SECTION(${quotedText(symbol.sectionName)})`);
+  return words;
+}
+
+function attributeWords({ attributes }: FunctionSymbol): string[] {
+  const words = wordsFor(ATTRIBUTE_WORDS, attributes);
+  for (const [word, key] of STRING_ATTRIBUTES)
+    if (attributes[key] !== undefined) words.push(`${word}(${quotedText(attributes[key])})`);
+  if (attributes.allocSize) words.push(`ALLOCSIZE(${attributes.allocSize.join(' ')})`);
   return words;
 }
 
@@ -45,7 +53,7 @@ function functionText(symbol: FunctionSymbol, body: Body | undefined, types: Typ
     `<${types.text(symbol.signature)}>`,
     ...(symbol.convention === 'c' ? ['#C'] : []),
     ...properties(symbol),
-    ...wordsFor(ATTRIBUTE_WORDS, symbol.attributes),
+    ...attributeWords(symbol),
     ...(stackCheck ? [`STACKCHECK(${nameOf(stackCheck.limit)} ${nameOf(stackCheck.overflow)})`] : []),
   ].join(' ');
   if (!body) return head;
@@ -103,6 +111,7 @@ export function printModule(module: Module, options: { readonly namesTypes?: boo
   const lines = [
     ...(module.positionIndependent || module.layout.pointerBytes === 4 ? [] : ['.nopic']),
     ...(module.hasPackedData ? ['.packed'] : []),
+    ...[...module.typeSizes].map(([type, bytes]) => `.sizeof ${type} ${bytes}`),
     ...tags,
     ...types.definitions(options.namesTypes),
     ...constants,

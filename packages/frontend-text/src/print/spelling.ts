@@ -101,9 +101,16 @@ export class TypeSpelling {
     return /^(i|weak|func)?ref$|ptr$/.test(kind) ? `${kind}<${this.texts[element]}>` : kind;
   }
 
-  private signatureText({ fields, results, passing, fixedCount, resultExtend }: TypeInfo): string {
+  private signatureText({
+    fields,
+    results,
+    passing,
+    fixedCount,
+    resultExtend,
+    memberwise,
+  }: TypeInfo): string {
     const params = fields.map((type, index) => this.texts[type] + passingText(passing[index]));
     if (fixedCount >= 0) params.splice(fixedCount, 0, '...');
-    return `(${params.join(' ')}) -> (${this.list(results)}${passingText({ extend: resultExtend })})`;
+    return `(${params.join(' ')}) -> (${this.list(results)}${passingText({ extend: resultExtend })})${memberwise ? ' MEMBERWISE' : ''}`;
   }
 }

@@ -2,6 +2,7 @@ import {
   type Constant,
   type Module,
   type ReadContext,
+  SIZED_TYPES,
   type SourceFile,
   type Type,
   Types,
@@ -28,7 +29,7 @@ class FileReader {
     const { reading } = this;
     if (this.ofKind('.nopic').length === 0) reading.module.preferPositionIndependence();
     reading.module.hasPackedData ||= this.ofKind('.packed').length > 0;
-    for (const definition of this.ofKind('.nopic', '.packed', '.tag'))
+    for (const definition of this.ofKind('.nopic', '.packed', '.sizeof', '.tag'))
       this.readWhole(definition.offset, () => this.setting(definition));
     this.readTypes();
     const symbols = new SymbolReader(reading, this.types);
@@ -73,6 +74,7 @@ class FileReader {
 
   private setting({ directive, position }: Definition): void {
     const { scanner, module, tags } = this.reading;
+    if (directive === '.sizeof') this.typeSize();
     if (directive !== '.tag') return;
     const number = scanner.count(1);
     scanner.expect('=');
@@ -83,6 +85,13 @@ class FileReader {
       (tag, id) => id > 0 && tag.name === name && tag.parent === parent,
     );
     tags.set(number, known > 0 ? known : module.aliasTags.push({ name, parent: parent ?? 0 }) - 1);
+  }
+
+  private typeSize(): void {
+    const { scanner, module } = this.reading;
+    const type = SIZED_TYPES.find((each) => scanner.accept(each));
+    if (!type) throw scanner.expected(SIZED_TYPES.join(' or '));
+    module.typeSizes.set(type, scanner.count(1));
   }
 
   private readTypes(): void {

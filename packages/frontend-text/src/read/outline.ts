@@ -25,7 +25,7 @@ const NAMED = [
   '.data',
   '.alias',
 ];
-const UNNAMED = ['.tag', '.nopic', '.packed'];
+const UNNAMED = ['.tag', '.nopic', '.packed', '.sizeof'];
 
 export function outline(reading: Reading): Definition[] {
   const { scanner } = reading;

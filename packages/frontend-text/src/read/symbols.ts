@@ -10,7 +10,7 @@ import {
   type Type,
   Types,
 } from '@muster/core-ir';
-import { ATTRIBUTE_WORDS, PROPERTY_WORDS } from '../keywords.js';
+import { ATTRIBUTE_WORDS, PROPERTY_WORDS, STRING_ATTRIBUTES } from '../keywords.js';
 import { readBody } from './body.js';
 import { constantFrom, findSymbol, readLiteral } from './literals.js';
 import type { Definition } from './outline.js';
@@ -158,10 +158,24 @@ export class SymbolReader {
         properties.sectionName = scanner.parenthesised(() => scanner.string().toString());
       else if (PROPERTY_WORDS.has(text) && scanner.accept(text))
         Object.assign(properties, PROPERTY_WORDS.get(text));
-      else if (attributes && ATTRIBUTE_WORDS.has(text) && scanner.accept(text))
-        Object.assign(attributes, ATTRIBUTE_WORDS.get(text));
-      else return properties;
+      else if (!attributes || !this.attribute(attributes)) return properties;
     }
+  }
+
+  /** Reads an attribute, if one is next. */
+  private attribute(into: FunctionAttributes): boolean {
+    const { scanner } = this.reading;
+    const { text } = scanner;
+    const key = STRING_ATTRIBUTES.get(text);
+    if (key && scanner.accept(text)) into[key] = scanner.parenthesised(() => scanner.string().toString());
+    else if (ATTRIBUTE_WORDS.has(text) && scanner.accept(text))
+      Object.assign(into, ATTRIBUTE_WORDS.get(text));
+    else if (!scanner.accept('ALLOCSIZE')) return false;
+    else {
+      scanner.expect('(');
+      into.allocSize = scanner.until(')', () => scanner.count());
+    }
+    return true;
   }
 
   private contents(symbol: DataSymbol): void {

@@ -147,7 +147,15 @@ export class TypeReader {
       resultExtend = this.extension();
       return type;
     });
-    return { kind: 'signature', fields, results, fixedCount, passing, resultExtend };
+    return {
+      kind: 'signature',
+      fields,
+      results,
+      fixedCount,
+      passing,
+      resultExtend,
+      memberwise: scanner.accept('MEMBERWISE'),
+    };
   }
 
   private extension(): Passing['extend'] {

@@ -1,4 +1,4 @@
-import { CompileError, type Machine } from '@muster/core-ir';
+import { CompileError, type Machine, type ObjectDescriptor } from '@muster/core-ir';
 import { ByteWriter } from './byte-writer.js';
 import { StringTable } from './string-table.js';
 
@@ -56,7 +56,10 @@ export class ElfFile {
   readonly programHeaders: ProgramHeader[] = [];
   private readonly sections: Section[] = [{ name: '', type: 0, bytes: new Uint8Array(), align: 0 }];
 
-  constructor(private readonly machine: Machine) {
+  constructor(
+    private readonly machine: Machine,
+    private readonly descriptor: ObjectDescriptor = machine.object,
+  ) {
     this.wordSize = machine.layout.pointerBytes;
   }
 
@@ -70,7 +73,7 @@ export class ElfFile {
 
   /** Adds the sections that describe the build. */
   addAttributes(): void {
-    for (const { name, elfType, bytes } of this.machine.object.attributeSections) {
+    for (const { name, elfType, bytes } of this.descriptor.attributeSections) {
       this.add({ name, type: elfType, bytes });
     }
   }

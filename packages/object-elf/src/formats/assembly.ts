@@ -38,7 +38,7 @@ const TYPE_NAMES: Readonly<Record<number, string>> = {
 
 /** A source file for GNU as. The functions must have been compiled with listings. */
 export function writeAssembly(code: ObjectCode, machine: Machine, separateSections: boolean): string {
-  const { header, typeSigil } = machine.object.assembly;
+  const { header, typeSigil } = (code.descriptor ?? machine.object).assembly;
   const functions = new Set<Chunk>(code.functions);
   const debug = new DebugDirectives(code.functions, machine);
   const chunkLines = (chunk: Chunk): string[] =>

@@ -45,7 +45,7 @@ class ObjectWriter {
     private readonly code: ObjectCode,
     private readonly machine: Machine,
   ) {
-    this.file = new ElfFile(machine);
+    this.file = new ElfFile(machine, code.descriptor);
   }
 
   write(separateSections: boolean): Uint8Array {

@@ -31,6 +31,8 @@ export function guardForeignCall(lowering: Lowering, call: Instruction): void {
 export function lowerFault(lowering: Lowering, inst: Instruction): void {
   const { definition, flags } = lowering.body.intrinsic(inst);
   if (definition.name === 'muster.fault') lowering.becomeService(inst, `fault.${flags[0]}`);
+  // A breakpoint's signal would end the host's process.
+  else if (definition.name === 'muster.debugtrap') lowering.becomeService(inst, 'fault.TRAP');
 }
 
 export function checkStackGrowth(lowering: Lowering, inst: Instruction): void {

@@ -19,6 +19,7 @@ import type { Lowering } from './lowering.js';
 const MAX_HOSTED_CELL_BYTES = 4096;
 const MAX_CELL_BYTES = 2 ** 30;
 const MAX_UNROLLED_WORDS = 16;
+const MOST_STACK_ALIGN = 16;
 
 /** The blocks that can run twice in one call, by Kosaraju's search for strongly connected components. */
 function repeatingBlocks(body: Body): Set<Block> {
@@ -80,13 +81,21 @@ function zeroFill(emit: Emitter, slot: Value, bytes: number): void {
   emit.atStart(rest);
 }
 
+/** The frame table can name only a slot with a fixed place, so one is aligned no further than a stack is. */
+export function tracedAlign(body: Body, type: Type): number {
+  return Math.min(body.module.layout.align(type), MOST_STACK_ALIGN);
+}
+
 /** Replaces an `ALLOCA` by a zeroed slot, which it gives. A slot that the collector reads is also zeroed on entry. */
 export function placeInFrame(body: Body, inst: Instruction, isTraced: boolean): Value {
   const { layout } = body.module;
   const type = cellType(body, inst) as Type;
   const bytes = alignUp(Math.max(layout.size(type), 1), layout.pointerBytes);
   const emit = new Emitter(body);
-  const slot = emit.slot(bytes, Math.max(layout.align(type), layout.pointerBytes));
+  const slot = emit.slot(
+    bytes,
+    Math.max(isTraced ? tracedAlign(body, type) : layout.align(type), layout.pointerBytes),
+  );
   const isOnEntry = body.block(inst) === ENTRY;
   if (isTraced) zeroFill(emit.at(body.next(slot)), slot, bytes);
   if (!isTraced || !isOnEntry) zeroFill(emit.at(inst), slot, bytes);

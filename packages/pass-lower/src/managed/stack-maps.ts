@@ -15,7 +15,7 @@ import {
   type Type,
   type Value,
 } from '@muster/core-ir';
-import { placeInFrame } from './stack-cells.js';
+import { placeInFrame, tracedAlign } from './stack-cells.js';
 
 interface Kept {
   readonly operand: Value;
@@ -71,7 +71,7 @@ class SiteRecorder {
       return { operand: value, type };
     const { layout } = body.module;
     const emit = new Emitter(body).at(site);
-    const slot = this.copies.get(value) ?? emit.slot(Math.max(1, layout.size(type)), layout.align(type));
+    const slot = this.copies.get(value) ?? emit.slot(Math.max(1, layout.size(type)), tracedAlign(body, type));
     this.copies.set(value, slot);
     emit.store(slot, value);
     return { operand: slot, type };

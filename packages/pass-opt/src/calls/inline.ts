@@ -24,6 +24,7 @@ import {
 import { instructionCost } from '../analysis/code-size.js';
 import { Cloner } from '../edit/cloner.js';
 import { isRoot, postOrder } from './call-graph.js';
+import { keepsRequests } from './compatibility.js';
 
 /** The largest callee that is inlined at an ordinary call, how much larger at one in a loop, and at its only call. */
 const LIMITS = { usual: 45, hotFactor: 2, only: 2500, bonusForArgument: 12 };
@@ -181,6 +182,7 @@ class Inliner {
     if (!callee || !this.summaries.has(callee) || !isFinal(callee) || callee.attributes.inline === 'never')
       return undefined;
     if (body.edgeCount(call) > 0 || isObservable(body, call) || callee.stackCheck) return undefined;
+    if (!keepsRequests(body, callee.body as Body)) return undefined;
     const isOwnConvention = body.conventionOf(call) === callee.convention;
     if (!isOwnConvention || (callee.convention === 'managed' && body.owner.convention === 'c'))
       return undefined;

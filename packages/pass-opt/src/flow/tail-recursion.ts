@@ -102,7 +102,13 @@ function makeLoop(body: Body, recursions: readonly Recursion[]): void {
 export function removeTailRecursion(body: Body): boolean {
   const { owner } = body;
   const { passing, fixedCount } = body.types.info(owner.signature);
-  if (!isFinal(owner) || fixedCount >= 0 || passing.some((each) => each?.byValue)) return false;
+  if (
+    !isFinal(owner) ||
+    owner.attributes.noTailCalls ||
+    fixedCount >= 0 ||
+    passing.some((each) => each?.byValue)
+  )
+    return false;
   const hasSlots = usesFrame(body);
   const found = body.blocks().flatMap((block) => recursionIn(body, block, hasSlots) ?? []);
   // Nothing can be gathered into the result of a tail call that stays one.

@@ -200,7 +200,7 @@ class Hoisting {
     const { body, aliases } = this;
     const op = body.op(inst);
     if (op !== Op.LOAD) {
-      // Out of the loop it might point outside its object, or hide one, across the loop's calls.
+      // It would be live across the loop's calls, against the rule for derived references.
       if (this.makesCalls && (isTraced(body, inst) || body.args(inst).some((arg) => isTraced(body, arg))))
         return false;
       return (

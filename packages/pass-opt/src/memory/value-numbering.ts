@@ -69,7 +69,7 @@ class ValueNumbering {
       return known !== undefined || (op === Op.SELECT && this.table.eliminate(inst));
     }
     if (body.edgeCount(inst) > 0) return false;
-    // A reference that may lie outside its object must not come to stand for that object across a call.
+    // Its twin may stand before a call, against the rule for derived references.
     if (op === Op.PTRADD && !body.hasFlag(inst, Flag.INBOUNDS) && isTraced(body, inst)) return false;
     if (op === Op.LOAD || op === Op.STORE)
       return !body.hasFlag(inst, ORDERED_FLAGS) && this.visitAccess(inst);

@@ -227,7 +227,7 @@ class LoopVectoriser {
 }
 
 export function vectoriseLoops(body: Body, { machine }: PassContext): boolean {
-  const costs = machine.costs.vectors;
+  const costs = (machine.costsOf?.(body.owner) ?? machine.costs).vectors;
   const hasIntrinsics = body.module.intrinsicDefinitions.has('muster.masked.load');
   if (!costs || !hasIntrinsics || body.owner.attributes.optimiseSize) return false;
   const aliases = new Aliases(body);

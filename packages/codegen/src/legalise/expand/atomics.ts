@@ -1,13 +1,14 @@
 import {
+  ALIGN_FLAGS,
   ATOMIC_OPERATORS,
   type AtomicOperator,
+  describeType,
   type Emitter,
   Flag,
   type Instruction,
   MEMORY_ORDERS,
   Op,
   type Opcode,
-  ORDERED_FLAGS,
   orderFlags,
   orderOf,
   type Type,
@@ -83,22 +84,26 @@ function onBits({ body, emit }: Expander, inst: Instruction, type: Type): Value[
 }
 
 /** Right wherever threads change only at the runtime's own calls, or there is only one. */
-function plainly(expander: Expander, inst: Instruction, type: Type): Value[] | undefined {
+function plainly(expander: Expander, inst: Instruction, type: Type): Value[] {
   const { body, emit } = expander;
   const op = body.op(inst);
-  if (op === Op.LOAD || op === Op.STORE) {
-    body.setFlags(inst, (body.flags(inst) & ~ORDERED_FLAGS) | Flag.VOLATILE);
-    return undefined;
-  }
   const [address, expected, desired] = body.args(inst);
-  const old = emit.load(type, address, Flag.VOLATILE);
+  const flags = (body.flags(inst) & ALIGN_FLAGS) | Flag.VOLATILE;
+  if (op === Op.STORE) return body.results(emit.store(address, expected, flags));
+  const old = emit.load(type, address, flags);
+  if (op === Op.LOAD) return [old];
   const isSame = op === Op.CMPXCHG ? emit.compare(Op.EQ, old, expected) : undefined;
-  emit.store(
-    address,
-    isSame ? emit.select(isSame, desired, old) : combine(expander, inst, old),
-    Flag.VOLATILE,
-  );
+  emit.store(address, isSame ? emit.select(isSame, desired, old) : combine(expander, inst, old), flags);
   return isSame ? [old, isSame] : [old];
+}
+
+/** On one core, nothing else can run in between. */
+function withoutInterrupts(expander: Expander, inst: Instruction, type: Type): Value[] {
+  const { emit } = expander;
+  const state = emit.instruction(Op.MASK_INTERRUPTS, Types.i32);
+  const results = plainly(expander, inst, type);
+  emit.instruction(Op.RESTORE_INTERRUPTS, Types.void, state);
+  return results;
 }
 
 /** Calls libatomic, as GCC does for what the machine cannot do atomically. */
@@ -131,6 +136,25 @@ function byLibrary(expander: Expander, inst: Instruction, type: Type): Value[] {
   return [emit.load(type, expected), succeeded];
 }
 
+/** For an access that no instruction does atomically. */
+function byOtherMeans(expander: Expander, inst: Instruction, type: Type, bits: number): Value[] {
+  const { body, legality } = expander;
+  const { options, diagnostics, machine } = legality.context;
+  const { destination = 'object', isBareMetal } = options;
+  const isOneByte =
+    body.module.layout.accessSize(type) === 1 && (body.op(inst) === Op.LOAD || body.op(inst) === Op.STORE);
+  if (isOneByte || (destination !== 'object' && !isBareMetal)) return plainly(expander, inst, type);
+  if (destination === 'object' && LIBRARY_WIDTHS.includes(bits)) return byLibrary(expander, inst, type);
+  if (isBareMetal && legality.covers(Op.MASK_INTERRUPTS, Types.i32))
+    return withoutInterrupts(expander, inst, type);
+  const place = isBareMetal ? 'a flat image' : 'an object';
+  diagnostics.error(
+    body.position(inst),
+    `in ${place}, ${machine.target} has no atomic access to ${describeType(body.types, type)}`,
+  );
+  return plainly(expander, inst, type);
+}
+
 export const expandAtomic: Expansion = (expander, inst) => {
   const { body, legality } = expander;
   const op = body.op(inst);
@@ -140,11 +164,8 @@ export const expandAtomic: Expansion = (expander, inst) => {
   const bits = body.types.isAggregate(type) ? 0 : body.widthOf(type);
   const fitsRegister = bits >= 8 && bits <= legality.wordBits && (bits & (bits - 1)) === 0;
   const isPlainAccess = op === Op.LOAD || op === Op.STORE;
-  if (!fitsRegister || !(isPlainAccess || legality.covers(Op.CMPXCHG, legality.promoted(type)))) {
-    const hasLibrary =
-      (legality.context.options.destination ?? 'object') === 'object' && LIBRARY_WIDTHS.includes(bits);
-    return hasLibrary ? byLibrary(expander, inst, type) : plainly(expander, inst, type);
-  }
+  if (!fitsRegister || !(isPlainAccess || legality.covers(Op.CMPXCHG, legality.promoted(type))))
+    return byOtherMeans(expander, inst, type, bits);
   if (op !== Op.ATOMICRMW || legality.isa.rules.accepts(body, inst, legality.promoted(type)))
     return undefined;
   return compareAndSwapLoop(expander, inst);

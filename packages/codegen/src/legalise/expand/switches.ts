@@ -180,6 +180,7 @@ class SwitchLowering {
 
   private tryTable(clusters: readonly Cluster[], bounds: Bounds): boolean {
     const { body, emit, legality } = this.expander;
+    if (body.owner.attributes.noJumpTables) return false;
     if (clusters.length < MIN_TABLE_CLUSTERS || !legality.covers(Op.JUMP_TABLE, Types.void)) return false;
     const range = this.rangeOf(clusters, 2n);
     const sparseness = legality.optimisesSize(body) ? MAX_TABLE_SPARSENESS / 2n : MAX_TABLE_SPARSENESS;
