@@ -9,7 +9,7 @@ import { OpcodeMap } from '../src/subx/opcode-map.js';
 test('SubX finds the end of every row of the i386 table', () => {
   const table = tableOf(modeOf(32, CPU_FEATURES['x86-64-v4']));
   table.vectors.defineAll();
-  const map = new OpcodeMap(table);
+  const map = new OpcodeMap([table]);
   for (const [row, { encoding }] of table.facts) {
     for (const number of [1, 2, 300]) {
       const operands = encoding.fields.flatMap((field) => {

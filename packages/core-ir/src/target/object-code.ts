@@ -1,6 +1,7 @@
 import type { Linkage, Visibility } from '../ir/symbols.js';
 import type { FrameTable } from './frame-table.js';
 import type { LineTable } from './line-table.js';
+import type { ObjectDescriptor } from './target.js';
 
 /** One way of patching an address into code or data. Targets define these as table rows. */
 export interface RelocationKind {

@@ -199,7 +199,7 @@ const REQUESTS = new Map<string, Request>([
     HARMLESS,
     '!ThinLTO !EnableSplitLTOUnit !UnifiedLTO !ProfileSummary !debug-info-assignment-tracking !DWARF64',
   ),
-  ...each(HARMLESS, '!openmp !target-abi !riscv-isa !SmallDataLimit !MaxTLSAlign'),
+  ...each(HARMLESS, '!openmp !target-abi !SmallDataLimit !MaxTLSAlign'),
   ...[
     'PIE Level',
     'Dwarf Version',
@@ -219,14 +219,16 @@ const REQUESTS = new Map<string, Request>([
   ),
 ]);
 
+/** The optimiser knows no other C function by its name. A module's instruction set repeats its functions' features. */
+const HARMLESS_FAMILIES = /^("no-builtin-|!\w+-isa$)/;
+
 export function nothingGranted(): Granted {
   return { attributes: {}, typeSizes: new Map() };
 }
 
 /** Does what a request asks, or else gives the message that refuses it. */
 export function grant(name: string, value: string, into: Granted, isDefinition: boolean): string | undefined {
-  // The optimiser knows no other function of the C library by its name.
-  const request = REQUESTS.get(name) ?? (name.startsWith('"no-builtin-') ? HARMLESS : undefined);
+  const request = REQUESTS.get(name) ?? (HARMLESS_FAMILIES.test(name) ? HARMLESS : undefined);
   if (request?.grant(value, into) || (request?.isOwn && !isDefinition)) return undefined;
   const subject = name.startsWith('!') ? `the module flag "${name.slice(1)}"` : `the attribute ${name}`;
   if (!request) return `${subject} is not known, so it cannot be honoured`;
