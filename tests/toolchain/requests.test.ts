@@ -49,6 +49,18 @@ describe.skipIf(!hasTools(...TOOLS)).each(['0', '2'] as const)('what a file asks
     expect(() => attempt(32)).toThrow('stack smashing detected');
   });
 
+  test.each([X86_64, I386])('an executable for $name has a guard of its own', (platform) => {
+    const source = `${OVERFLOWS} extern long __stack_chk_guard; long write(int, void *, unsigned long);
+      int main(int count) { write(1, &__stack_chk_guard, sizeof(long)); return attempt(24 * count); }`;
+    const program = file(
+      'alone',
+      buildFile(sourcesOf(source, platform, '-fstack-protector'), { level, emit: 'exe' }),
+    );
+    const [fits, overflows] = [[], ['more']].map((args) => spawnSync(program, args));
+    expect([fits.status, overflows.signal]).toEqual([120, 'SIGILL']);
+    expect(fits.stdout).not.toEqual(overflows.stdout);
+  });
+
   test.each([X86_64, I386])('a frame cannot step over a guard page on $name', (platform) => {
     const ours = `void use(char *);
       void fixed(int n) { char buffer[200000]; use(buffer); }

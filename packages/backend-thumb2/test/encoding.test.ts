@@ -6,6 +6,7 @@ import { IT, itLength, NOP } from '../src/encoding/branches.js';
 import { ALWAYS, Cond, inverse } from '../src/encoding/conditions.js';
 import { ENCODINGS, type Encoding, encodingOf, type Form } from '../src/encoding/instruction.js';
 import '../src/instruction-set.js';
+import { INTERRUPT_MASKS } from '../src/encoding/system.js';
 import { D, LR, R, S, SP } from '../src/registers.js';
 
 const SAMPLES_PER_FORM = 12;
@@ -85,11 +86,21 @@ function forLlvm({ text, bytes }) {
 describe.skipIf(!hasTools('llvm-mc-19', 'llvm-objcopy-19'))('the encoding table', () => {
   test('gives the bytes that llvm-mc gives, for every form of every row', () => {
     const encodings = [...new Set(ENCODINGS.values())];
-    const statements = encodings.flatMap((encoding) =>
-      encoding.forms.flatMap((form, index) => samplesOf(encoding, form, index)),
-    );
+    const ofProfileA = Object.values(INTERRUPT_MASKS.A).map(encodingOf);
+    const wrongOn = (triple, cpu, some) => {
+      const statements = some.flatMap((encoding) =>
+        encoding.forms.flatMap((form, index) => samplesOf(encoding, form, index)),
+      );
+      return wrongEncodings(statements.map(forLlvm), [`-triple=${triple}-none-eabihf`, `-mcpu=${cpu}`]);
+    };
     expect(encodings.length).toBeGreaterThan(200);
-    const target = ['-triple=thumbv7em-none-eabihf', '-mcpu=cortex-m7'];
-    expect(wrongEncodings(statements.map(forLlvm), target)).toEqual([]);
+    expect(
+      wrongOn(
+        'thumbv7em',
+        'cortex-m7',
+        encodings.filter((each) => !ofProfileA.includes(each)),
+      ),
+    ).toEqual([]);
+    expect(wrongOn('thumbv7a', 'cortex-a8', ofProfileA)).toEqual([]);
   });
 });

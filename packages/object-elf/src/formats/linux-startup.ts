@@ -13,6 +13,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { seedGuard } from './random-guard.js';
 
 /** What the entry point calls, and the machine's function that makes a system call. */
 export const START = '__muster_start';
@@ -75,6 +76,7 @@ export function addStartup(module: Module, machine: Machine): void {
     end(emit, status);
   });
   supply(module, START, [Types.ptr], [], (emit, [stack]) => {
+    seedGuard(emit, () => environmentOf(emit, stack));
     for (const each of listedFunctions(module, '.init_array'))
       emit.call(each, mainArguments(emit, each, stack));
     const [status = emit.word(0)] = emit.body.results(emit.call(main, mainArguments(emit, main, stack)));
@@ -127,18 +129,19 @@ function convert(emit: Emitter, value: Value, type: Type): Value {
   return kinds.includes('uptr') ? emit.convert(Op.PTRCAST, type, value) : emit.resize(value, type, true);
 }
 
-/**
- * For `main`, and for constructors, which get the same. The kernel leaves the argument count on the stack, then the
- * arguments, a null, and the environment.
- */
+/** The kernel leaves the argument count on the stack, then the arguments, a null, and the environment. */
+function environmentOf(emit: Emitter, stack: Value): Value {
+  const { word, pointerBytes } = emit.body.module.layout;
+  return emit.ptrAdd(
+    emit.offset(stack, 2 * pointerBytes),
+    emit.mul(emit.load(word, stack), emit.word(pointerBytes)),
+  );
+}
+
+/** For `main`, and for constructors, which get the same. */
 function mainArguments(emit: Emitter, callee: FunctionSymbol, stack: Value): Value[] {
   const { word, pointerBytes } = emit.body.module.layout;
-  const count = emit.load(word, stack);
-  const environment = emit.ptrAdd(
-    emit.offset(stack, 2 * pointerBytes),
-    emit.mul(count, emit.word(pointerBytes)),
-  );
-  const available = [count, emit.offset(stack, pointerBytes), environment];
+  const available = [emit.load(word, stack), emit.offset(stack, pointerBytes), environmentOf(emit, stack)];
   const { fields } = emit.body.types.info(callee.signature);
   return fields.map((type, index) => convert(emit, available[index] ?? emit.word(0), type));
 }
