@@ -67,7 +67,7 @@ done:
   ret i32 %total
 }
 declare i32 @llvm.smin.i32(i32, i32)
-attributes #0 = { noinline optsize willreturn memory(argmem: read) "key"="value" }
+attributes #0 = { noinline optsize willreturn memory(argmem: read) "tune-cpu"="generic" }
 !0 = !{!1, !1, i64 0}
 !1 = !{!"int", !2, i64 0}
 !2 = !{!"omnipotent char", !3, i64 0}
@@ -144,7 +144,7 @@ describe('errors', () => {
     ['@llvm.used = appending global [1 x i99999999999999] [ptr null]', '1:1: error: a variable has at most'],
     [
       'define void @f() personality ptr null {\n ret void\n}',
-      '1:18: error: C++ exceptions are not supported',
+      '1:18: error: the attribute personality is not supported (C++ exceptions)',
     ],
     ...['"stackrealign"', 'alignstack', '"no_caller_saved_registers"', '"instrument-function-entry"'].map(
       (word) => [

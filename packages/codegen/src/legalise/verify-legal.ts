@@ -32,7 +32,7 @@ interface Subject {
 type Check = (subject: Subject, inst: Instruction) => string | undefined;
 
 const ANY: Check = () => undefined;
-const REPLACED: readonly Opcode[] = [Op.FREEZE, Op.REFCAST, Op.PTRCAST, Op.BUILD, Op.STACKALLOC, Op.VASTART];
+const REPLACED: readonly Opcode[] = [Op.FREEZE, Op.REFCAST, Op.PTRCAST, Op.STACKALLOC, Op.VASTART];
 
 function unless(holds: boolean, problem: string): string | undefined {
   return holds ? undefined : problem;
@@ -90,6 +90,8 @@ const CHECKS: Partial<Record<Form, Check>> = {
   cmpxchg: onAddress,
   atomicRmw: onAddress,
   fence: ANY,
+  extractValue: ({ body }, inst) =>
+    unless(body.type(body.arg(inst, 0)) === Types.f64, 'can take only a half of a double'),
   intrinsic: ANY,
   slot: ANY,
   fixed: ANY,

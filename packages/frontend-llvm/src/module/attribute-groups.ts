@@ -7,8 +7,6 @@ interface Attribute {
   readonly name: string;
   /** The text after `=` or in the parentheses. */
   readonly value: string;
-  readonly start: number;
-  readonly end: number;
 }
 
 /** Reads attributes and the `#N` groups that stand for several, and refuses those that cannot be honoured. */
@@ -19,30 +17,39 @@ export class AttributeGroups {
   constructor(
     private readonly scanner: Scanner,
     private readonly definitions: ReadonlyMap<Name, number>,
-    /** Attributes that need nothing done on this target. */
-    private readonly moot: readonly string[],
+    /** Matches the attributes, as `name=value`, that need nothing done on this machine. */
+    private readonly moot: RegExp | undefined,
   ) {}
 
   /** Reads one attribute or group of a function, if there is one at the cursor. */
   readInto(into: Granted, isDefinition: boolean): boolean {
+    const start = this.scanner.position;
     const attributes = this.read();
-    if (attributes) this.grantAll(attributes, into, isDefinition);
+    if (attributes) this.grantAll(attributes, into, isDefinition, start);
     return attributes !== undefined;
   }
 
   /** The same for a call or a variable, which keeps none. */
   check(): boolean {
+    const start = this.scanner.position;
     const attributes = this.read();
     if (!attributes || this.checked.has(attributes)) return attributes !== undefined;
-    this.grantAll(attributes, nothingGranted(), false);
+    this.grantAll(attributes, nothingGranted(), false, start);
     this.checked.add(attributes);
     return true;
   }
 
-  private grantAll(attributes: readonly Attribute[], into: Granted, isDefinition: boolean): void {
-    for (const { name, value, start, end } of attributes) {
-      const refusal = this.moot.includes(name) ? undefined : grant(name, value, into, isDefinition);
-      if (refusal) this.scanner.fail(refusal, start, end);
+  private grantAll(
+    attributes: readonly Attribute[],
+    into: Granted,
+    isDefinition: boolean,
+    start: number,
+  ): void {
+    for (const { name, value } of attributes) {
+      const refusal = this.moot?.test(`${name}=${value}`)
+        ? undefined
+        : grant(name, value, into, isDefinition);
+      if (refusal) this.scanner.fail(refusal, start);
     }
   }
 
@@ -54,12 +61,10 @@ export class AttributeGroups {
 
   private readPlain(): Attribute | undefined {
     const { scanner } = this;
-    const start = scanner.position;
     const isString = scanner.peek() === Char.quote;
     if (!isString && !scanner.atWord()) return undefined;
     const name = isString ? `"${scanner.string()}"` : scanner.word();
-    const end = scanner.tokenEnd;
-    return { name, value: this.readValue(), start, end };
+    return { name, value: this.readValue() };
   }
 
   private readValue(): string {

@@ -10,16 +10,12 @@ export function readModule(
   module: Module,
   { diagnostics, target, machine }: ReadContext,
 ): void {
-  const blamed = new Set<number>();
   const attempt = <Result>(read: () => Result): Result | undefined => {
     try {
       return read();
     } catch (error) {
       if (!(error instanceof ReadError)) throw error;
-      // Many functions may share one group of attributes.
-      if (!blamed.has(error.start))
-        diagnostics.error(file.base + error.start, error.message, { length: error.end - error.start });
-      blamed.add(error.start);
+      diagnostics.error(file.base + error.start, error.message, { length: error.end - error.start });
       return undefined;
     }
   };

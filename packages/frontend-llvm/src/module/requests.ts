@@ -233,7 +233,7 @@ export function grant(name: string, value: string, into: Granted, isDefinition: 
   const subject = name.startsWith('!') ? `the module flag "${name.slice(1)}"` : `the attribute ${name}`;
   if (!request) return `${subject} is not known, so it cannot be honoured`;
   return request.origin
-    ? `${subject} (${request.origin}) is not supported`
+    ? `${subject} is not supported (${request.origin})`
     : `${subject} is not supported with the value "${value}"`;
 }
 

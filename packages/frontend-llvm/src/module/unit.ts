@@ -8,6 +8,8 @@ import { Metadata } from './metadata.js';
 import { type Granted, grant, nothingGranted } from './requests.js';
 import { TypeReader } from './types.js';
 
+const PLAIN_HANDLER = /^("interrupt"=.*|alignstack=8)$/;
+
 /** One `.ll` file while it is being read: all that its functions and variables can refer to. */
 export class Unit {
   readonly outline: Outline;
@@ -42,7 +44,7 @@ export class Unit {
     this.attributes = new AttributeGroups(
       scanner,
       this.outline.attributeGroups,
-      this.hasPlainHandlers ? ['"interrupt"'] : [],
+      this.hasPlainHandlers ? PLAIN_HANDLER : undefined,
     );
     this.metadata = new Metadata(scanner, this.outline.metadata, module);
     this.locations = new DebugLocations(scanner, this.outline.metadata, module.sources);
@@ -70,7 +72,7 @@ export class Unit {
 
   /** Whether an interrupt handler is an ordinary function, as on Cortex-M, whose hardware also aligns the stack. */
   private get hasPlainHandlers(): boolean {
-    return /^(thumb|arm)v[^-]*m\b/.test(this.targetString('triple') ?? 'thumbv7m');
+    return this.machine.cpu.startsWith('cortex-m');
   }
 
   private readModuleFlags(): void {
