@@ -1,16 +1,16 @@
 import { API_VERSION, FRONTEND, type Plugin } from '@muster/core-ir';
 import { bootImageFrontend } from './client/image/container.js';
 import { BUILT_IN_ENGINES } from './engines/built-in.js';
-import { ENGINE } from './engines/engine.js';
+import { ENGINE } from './vm/engine.js';
 
 export { chooseEngine } from './engines/built-in.js';
-export { ENGINE, type Engine } from './engines/engine.js';
+export { type FaultKind, GuestFault, ProgramExit } from './faults/fault.js';
 export type { HeapStatistics } from './heap/heap.js';
 export { GuestException, type Import, type Trap } from './host/bridge.js';
 export type { Handle } from './host/handles.js';
-export { Instance, type InstanceOptions, type InstanceParts } from './host/instance.js';
 export type { HostValue } from './host/marshal.js';
-export { type FaultKind, GuestFault, ProgramExit } from './vm/fault.js';
+export { Instance, type InstanceOptions, type InstanceParts } from './instance/instance.js';
+export { ENGINE, type Engine } from './vm/engine.js';
 
 /** The engines `native`, `unicorn` and `interp`, and the reader of boot images. */
 export function runtime(): Plugin {

@@ -1,9 +1,10 @@
 import { type ServiceName, Types } from '@muster/core-ir';
-import type { Engine, Exit, LoadedProgram, LoadRequest } from '../engines/engine.js';
+import { GuestFault } from '../faults/fault.js';
 import type { Tracer } from '../heap/tracer.js';
 import { Bridge, type BridgeOptions } from '../host/bridge.js';
 import type { GuestValue, TypedValues } from '../memory/values.js';
-import { GuestFault } from '../vm/fault.js';
+import { type CodeOptions, LoadedCode } from '../open/loaded-code.js';
+import type { Engine, Exit, LoadedProgram, LoadRequest } from '../vm/engine.js';
 import { SERVICES, type Service } from '../vm/services.js';
 import type { Stack } from '../vm/stacks.js';
 import type { Thread } from '../vm/thread.js';
@@ -11,7 +12,6 @@ import type { TrapRequest } from '../vm/vm.js';
 import type { MuIRBuilder } from './builder/ir-builder.js';
 import { Cursors } from './cursors.js';
 import { clientService } from './instructions.js';
-import { type CodeOptions, LoadedCode } from './loaded-code.js';
 import { isAnonymous } from './names.js';
 
 /** It must bind the thread to a stack again, or end it. Until then nothing else keeps `stack` alive. */

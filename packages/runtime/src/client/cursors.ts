@@ -1,9 +1,9 @@
 import { Op, readyState, type Type } from '@muster/core-ir';
-import type { Frame } from '../engines/engine.js';
 import type { TypedValues } from '../memory/values.js';
+import type { LoadedCode } from '../open/loaded-code.js';
+import type { Frame } from '../vm/engine.js';
 import type { Stack } from '../vm/stacks.js';
 import type { Vm } from '../vm/vm.js';
-import type { LoadedCode } from './loaded-code.js';
 import { Misuse } from './misuse.js';
 
 /** A frame and those below it, which are found only when a cursor gets there. Copies of a cursor share them. */

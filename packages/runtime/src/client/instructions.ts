@@ -1,9 +1,9 @@
 /** The common instructions through which IR is a client of its own VM. */
 import { isCompileError, type ServiceName, type Type, Types } from '@muster/core-ir';
 import { type ApiMethod, META_TYPES, methodOfInstruction } from '@muster/core-ir/client-api';
+import { GuestFault, standardFault } from '../faults/fault.js';
 import { bytesIn, newBytes } from '../host/byte-objects.js';
 import type { GuestValue, TypedValues } from '../memory/values.js';
-import { GuestFault, standardFault } from '../vm/fault.js';
 import type { Service } from '../vm/services.js';
 import { MuIRBuilder } from './builder/ir-builder.js';
 import type { Client } from './client.js';

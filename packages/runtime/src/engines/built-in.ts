@@ -2,6 +2,7 @@ import { isMainThread } from 'node:worker_threads';
 import { type Compiler, type Machine, TARGET, unknownName } from '@muster/core-ir';
 import type { Backing } from '../memory/guest-memory.js';
 import { portableBacking } from '../memory/portable-backing.js';
+import { ENGINE, type Engine, type LoadRequest } from '../vm/engine.js';
 import { CompiledProgram } from './compiled/compiled-program.js';
 import { HostThread } from './compiled/host-thread.js';
 import { koffiProblem } from './compiled/koffi.js';
@@ -9,7 +10,6 @@ import { MappedBacking } from './compiled/mapped-backing.js';
 import { NativeProcessor } from './compiled/native-processor.js';
 import { unicornLibrary } from './compiled/unicorn-library.js';
 import { UnicornProcessor } from './compiled/unicorn-processor.js';
-import { ENGINE, type Engine, type LoadRequest } from './engine.js';
 import { Interpreter } from './interpreter/interpreter.js';
 
 function runsOnHost({ runtime }: Machine): boolean {

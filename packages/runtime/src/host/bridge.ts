@@ -12,13 +12,13 @@ import {
   type Type,
   Types,
 } from '@muster/core-ir';
-import type { HostCall, LoadedProgram } from '../engines/engine.js';
+import { GuestFault, ProgramExit } from '../faults/fault.js';
 import type { Tracer } from '../heap/tracer.js';
 import { CHeap } from '../imports/c-heap.js';
 import { type CFunction, cLibrary } from '../imports/c-library.js';
 import { writeToProcess } from '../imports/process-output.js';
 import type { GuestValue } from '../memory/values.js';
-import { GuestFault, ProgramExit } from '../vm/fault.js';
+import type { HostCall, LoadedProgram } from '../vm/engine.js';
 import type { Service } from '../vm/services.js';
 import { type Host, type TrapRequest, Vm, type VmOptions } from '../vm/vm.js';
 import { PendingConstructors } from './constructors.js';

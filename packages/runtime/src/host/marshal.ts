@@ -1,8 +1,8 @@
 import { bytesType, describeType, type Type, Types, type TypeTable } from '@muster/core-ir';
+import { standardFault } from '../faults/fault.js';
 import type { Tracer } from '../heap/tracer.js';
 import type { CHeap } from '../imports/c-heap.js';
 import type { GuestValue } from '../memory/values.js';
-import { standardFault } from '../vm/fault.js';
 import type { Vm } from '../vm/vm.js';
 import { bytesIn, newBytes } from './byte-objects.js';
 import { Handle, type Handles } from './handles.js';

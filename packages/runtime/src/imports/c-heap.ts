@@ -1,6 +1,6 @@
 import { alignUp } from '@muster/core-ir';
+import { GuestFault } from '../faults/fault.js';
 import { type GuestMemory, MAX_EXTENT_BYTES, PAGE_SIZE } from '../memory/guest-memory.js';
-import { GuestFault } from '../vm/fault.js';
 
 const SMALLEST_CELL = 16;
 const ARENA_SIZE = 256 * 1024;

@@ -1,12 +1,12 @@
 import { alignUp, type VaListLayout } from '@muster/core-ir';
+import { GuestFault, ProgramExit } from '../faults/fault.js';
 import { type GuestMemory, PAGE_SIZE } from '../memory/guest-memory.js';
-import { GuestFault, ProgramExit } from '../vm/fault.js';
+import { VariableArguments } from '../memory/variable-arguments.js';
 import type { CHeap } from './c-heap.js';
 import { inputFunctions } from './c-input.js';
 import { MATHS_FUNCTIONS } from './c-maths.js';
 import { memoryFunctions, stringFunctions } from './c-strings.js';
 import { format } from './printf.js';
-import { VariableArguments } from './variable-arguments.js';
 
 /** Every argument arrives as a number, and an integer as a signed one. */
 export type CFunction = (...args: number[]) => number | undefined;

@@ -1,7 +1,7 @@
+import { GuestFault } from '../faults/fault.js';
 import type { GuestMemory } from '../memory/guest-memory.js';
-import { GuestFault } from '../vm/fault.js';
+import type { VariableArguments } from '../memory/variable-arguments.js';
 import { FLOAT_CONVERSIONS } from './format-float.js';
-import type { VariableArguments } from './variable-arguments.js';
 
 interface Directive {
   readonly flags: string;

@@ -1,7 +1,7 @@
 import { writeSync } from 'node:fs';
 import { getSystemErrorMap } from 'node:util';
 import { isMainThread } from 'node:worker_threads';
-import { GuestFault, ProgramExit } from '../vm/fault.js';
+import { GuestFault, ProgramExit } from '../faults/fault.js';
 
 const STREAM_NAMES = { 1: 'standard output', 2: 'standard error' } as const;
 const RETRY_MILLISECONDS = 1;

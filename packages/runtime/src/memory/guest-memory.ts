@@ -1,5 +1,5 @@
 import { alignUp } from '@muster/core-ir';
-import { accessFault, GuestFault } from '../vm/fault.js';
+import { accessFault, GuestFault } from '../faults/fault.js';
 import { RangeAllocator } from './range-allocator.js';
 
 export const PAGE_SIZE = 4096;

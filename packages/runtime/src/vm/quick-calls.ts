@@ -1,6 +1,6 @@
 import { type FunctionSymbol, StackState } from '@muster/core-ir';
-import type { QuickEntry } from '../engines/engine.js';
 import type { GuestValue } from '../memory/values.js';
+import type { QuickEntry } from './engine.js';
 import type { Stack } from './stacks.js';
 import type { Vm } from './vm.js';
 

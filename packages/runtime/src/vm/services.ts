@@ -1,7 +1,7 @@
 import { FIRST_TYPE_TAG, Flag, type ServiceName, type Type, Types } from '@muster/core-ir';
-import type { Exit } from '../engines/engine.js';
+import { GuestFault, standardFault } from '../faults/fault.js';
 import type { GuestValue, TypedValues } from '../memory/values.js';
-import { GuestFault, standardFault } from './fault.js';
+import type { Exit } from './engine.js';
 import { WaitResult } from './scheduler.js';
 import type { Stack } from './stacks.js';
 import type { Thread } from './thread.js';

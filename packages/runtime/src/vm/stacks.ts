@@ -9,10 +9,10 @@ import {
   type TypeTable,
   UNGUARDED_BIT,
 } from '@muster/core-ir';
-import type { GuestStack, LoadedProgram, StackFunction } from '../engines/engine.js';
+import { GuestFault, standardFault } from '../faults/fault.js';
 import type { Heap } from '../heap/heap.js';
 import { MAX_EXTENT_BYTES, PAGE_SIZE } from '../memory/guest-memory.js';
-import { GuestFault, standardFault } from './fault.js';
+import type { GuestStack, LoadedProgram, StackFunction } from './engine.js';
 
 /** Below the limit, for stubs and for frames that are too small to be checked exactly. */
 const SLACK_BYTES = 4096;

@@ -10,12 +10,12 @@ import {
   type Type,
   tagFits,
 } from '@muster/core-ir';
-import { type Exit, type HostCall, type LoadedProgram, TICK_MILLISECONDS } from '../engines/engine.js';
+import { faultForReason, GuestFault, standardFault } from '../faults/fault.js';
 import { Heap, type HeapClient, type HeapOptions } from '../heap/heap.js';
 import type { Tracer } from '../heap/tracer.js';
 import { Loans } from '../memory/loans.js';
 import { type GuestValue, NO_VALUES, type TypedValues, ValueMemory } from '../memory/values.js';
-import { faultForReason, GuestFault, standardFault } from './fault.js';
+import { type Exit, type HostCall, type LoadedProgram, TICK_MILLISECONDS } from './engine.js';
 import { runHeapScript } from './heap-scripts.js';
 import { QuickCalls } from './quick-calls.js';
 import { Scheduler } from './scheduler.js';

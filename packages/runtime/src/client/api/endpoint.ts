@@ -1,6 +1,6 @@
 import { isCompileError } from '@muster/core-ir';
 import { type ApiOwner, apiMethods } from '@muster/core-ir/client-api';
-import { GuestFault } from '../../vm/fault.js';
+import { GuestFault } from '../../faults/fault.js';
 import type { Client } from '../client.js';
 import { Misuse, MuError } from '../misuse.js';
 

@@ -1,6 +1,6 @@
 import { isCompileError, writeWhole } from '@muster/core-ir';
 import type { HeapStatistics } from '../../heap/heap.js';
-import { type InstanceOptions, type InstanceParts, loadRequestFor } from '../../host/instance.js';
+import { type InstanceOptions, type InstanceParts, loadRequestFor } from '../../instance/instance.js';
 import { openProgram } from '../client.js';
 import { bootImageOf } from '../image/save.js';
 import { Misuse } from '../misuse.js';

@@ -2,7 +2,7 @@
 import { CompileError } from '@muster/core-ir';
 import { type ApiMethod, type ApiOwner, apiMethods, FLAG_SETS } from '@muster/core-ir/client-api';
 import { type Koffi, koffiProblem, loadKoffi } from '../../engines/compiled/koffi.js';
-import { GuestFault } from '../../vm/fault.js';
+import { GuestFault } from '../../faults/fault.js';
 import { MuCtx, type MuTrapHandler, type MuTrapResult } from '../api/context.js';
 import { Endpoint } from '../api/endpoint.js';
 import { type MuRefValue, type MuStackRefValue, MuValue } from '../api/mu-value.js';

@@ -5,8 +5,8 @@
 import { Emitter, ENTRY, type Module, Op, StackField, type Type, Types } from '@muster/core-ir';
 import { Loader } from '../../engines/compiled/loader.js';
 import { NativeBacking } from '../../engines/compiled/mapped-backing.js';
-import type { LoadedProgram } from '../../engines/engine.js';
 import { GuestMemory } from '../../memory/guest-memory.js';
+import type { LoadedProgram } from '../../vm/engine.js';
 import type { Client } from '../client.js';
 
 const WORD = 8;

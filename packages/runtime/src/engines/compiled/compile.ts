@@ -6,8 +6,8 @@ import {
   type PassContext,
   stateSymbolName,
 } from '@muster/core-ir';
+import type { HostCall, LoadRequest } from '../../vm/engine.js';
 import { symbolsIn } from '../../vm/heap-scripts.js';
-import type { HostCall, LoadRequest } from '../engine.js';
 import { addStubs, defineState } from './stubs.js';
 
 /** The host sees the whole program, so functions that it will not call may be changed or dropped at will. */

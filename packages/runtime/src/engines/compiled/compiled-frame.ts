@@ -1,7 +1,7 @@
 import { CALLBACK_SITE, type ManagedSite, type Position, type Site, type Type } from '@muster/core-ir';
 import type { Tracer } from '../../heap/tracer.js';
 import { NO_VALUES, type TypedValues } from '../../memory/values.js';
-import type { Frame } from '../engine.js';
+import type { Frame } from '../../vm/engine.js';
 import type { CodePoint } from './code-map.js';
 import type { CompiledStack } from './compiled-stack.js';
 import { FRESH_SITE, ThunkWord } from './thunks.js';

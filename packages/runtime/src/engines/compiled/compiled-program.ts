@@ -11,10 +11,10 @@ import {
   stateSymbolName,
   type Type,
 } from '@muster/core-ir';
+import { accessFault, type GuestFault, standardFault } from '../../faults/fault.js';
 import { GuestMemory } from '../../memory/guest-memory.js';
 import type { MemoryNeeds } from '../../memory/memory-plan.js';
 import { type GuestValue, type TypedValues, ValueMemory } from '../../memory/values.js';
-import { accessFault, type GuestFault, standardFault } from '../../vm/fault.js';
 import {
   type Exit,
   type GuestStack,
@@ -25,7 +25,7 @@ import {
   type QuickEntry,
   type StackPlan,
   stateWords,
-} from '../engine.js';
+} from '../../vm/engine.js';
 import { CompiledStack } from './compiled-stack.js';
 import { InstructionTrace } from './instruction-trace.js';
 import { compileFirst, Linker } from './linker.js';

@@ -1,7 +1,7 @@
 import { isRuntimeSymbol, StackField, type Type } from '@muster/core-ir';
+import { GuestFault } from '../../faults/fault.js';
 import type { TypedValues } from '../../memory/values.js';
-import { GuestFault } from '../../vm/fault.js';
-import type { Exit, Frame, GuestStack, StackFunction, StackPlan } from '../engine.js';
+import type { Exit, Frame, GuestStack, StackFunction, StackPlan } from '../../vm/engine.js';
 import { CompiledFrame } from './compiled-frame.js';
 import type { CompiledProgram } from './compiled-program.js';
 import type { Registers } from './processor.js';

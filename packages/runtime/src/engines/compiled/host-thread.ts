@@ -1,6 +1,6 @@
 import { isMainThread } from 'node:worker_threads';
 import type { Compiler, Machine } from '@muster/core-ir';
-import { TICK_MILLISECONDS } from '../engine.js';
+import { TICK_MILLISECONDS } from '../../vm/engine.js';
 import { loadKoffi } from './koffi.js';
 import { libc, mapZeros, processSymbol, wordsAt } from './libc.js';
 import { CallField, processGate, ThreadField, TIMER_SIGNAL, TimerValue, WORD } from './signal-gate.js';

@@ -9,7 +9,7 @@ import {
   stateSymbolName,
 } from '@muster/core-ir';
 import type { GuestMemory } from '../../memory/guest-memory.js';
-import { type HostCall, type LoadRequest, STATE_BYTES } from '../engine.js';
+import { type HostCall, type LoadRequest, STATE_BYTES } from '../../vm/engine.js';
 import { CodeMap } from './code-map.js';
 import { compileForHost, type HostedCode, seal } from './compile.js';
 import { Loader } from './loader.js';

@@ -1,6 +1,6 @@
 import type { Compiler, Machine } from '@muster/core-ir';
 import type { MemoryNeeds } from '../../memory/memory-plan.js';
-import { TICK_MILLISECONDS } from '../engine.js';
+import { TICK_MILLISECONDS } from '../../vm/engine.js';
 import { HostThread } from './host-thread.js';
 import { loadKoffi } from './koffi.js';
 import { processSymbol } from './libc.js';

@@ -1,5 +1,5 @@
 import { type FunctionSymbol, StackField, type Type, Types } from '@muster/core-ir';
-import type { Exit, QuickEntry, QuickResult } from '../engine.js';
+import type { Exit, QuickEntry, QuickResult } from '../../vm/engine.js';
 import type { CompiledProgram } from './compiled-program.js';
 import { CompiledStack } from './compiled-stack.js';
 import type { Crash } from './processor.js';

@@ -18,8 +18,8 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
-import { VA_LIST_BYTES } from '../../imports/variable-arguments.js';
-import { type HostCall, hostCallFor } from '../engine.js';
+import { VA_LIST_BYTES } from '../../memory/variable-arguments.js';
+import { type HostCall, hostCallFor } from '../../vm/engine.js';
 import { emitCachedUnwinding, unwindCacheSymbol } from './unwind-cache.js';
 
 /** Enough for the C library functions that a back end may come to need. */

@@ -9,7 +9,7 @@ import {
 } from '../../memory/guest-memory.js';
 import type { MemoryNeeds } from '../../memory/memory-plan.js';
 import { PORTABLE_BASE, PORTABLE_SIZE } from '../../memory/portable-backing.js';
-import { TICK_MILLISECONDS } from '../engine.js';
+import { TICK_MILLISECONDS } from '../../vm/engine.js';
 import { loadKoffi } from './koffi.js';
 import { PROTECTION_BITS } from './libc.js';
 import { MappedBacking } from './mapped-backing.js';

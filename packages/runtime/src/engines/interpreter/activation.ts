@@ -1,7 +1,7 @@
 import { type Body, ENTRY, type Instruction, NONE, normalEdgeIndex, type Position } from '@muster/core-ir';
 import type { Tracer } from '../../heap/tracer.js';
 import type { GuestValue, TypedValues } from '../../memory/values.js';
-import type { Frame } from '../engine.js';
+import type { Frame } from '../../vm/engine.js';
 import type { InterpretedStack } from './interpreted-stack.js';
 import type { PreparedBody } from './prepared-body.js';
 

@@ -1,6 +1,6 @@
 import type { Type } from '@muster/core-ir';
 import { NO_VALUES, type TypedValues } from '../../memory/values.js';
-import type { Frame, StackFunction } from '../engine.js';
+import type { Frame, StackFunction } from '../../vm/engine.js';
 import type { InterpretedStack } from './interpreted-stack.js';
 
 /** A call that still waits for its arguments. */

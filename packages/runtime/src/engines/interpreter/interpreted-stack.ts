@@ -1,7 +1,7 @@
 import { alignUp, type FunctionSymbol, type Passing, type Type } from '@muster/core-ir';
-import { REGISTER_SAVE_LIST, VA_LIST_BYTES } from '../../imports/variable-arguments.js';
+import { standardFault } from '../../faults/fault.js';
 import type { GuestValue, TypedValues } from '../../memory/values.js';
-import { standardFault } from '../../vm/fault.js';
+import { REGISTER_SAVE_LIST, VA_LIST_BYTES } from '../../memory/variable-arguments.js';
 import {
   type Exit,
   type Frame,
@@ -9,7 +9,7 @@ import {
   hostCall,
   type StackFunction,
   type StackPlan,
-} from '../engine.js';
+} from '../../vm/engine.js';
 import { Activation } from './activation.js';
 import { FreshFrame } from './fresh-frame.js';
 import type { Interpreter } from './interpreter.js';

@@ -17,10 +17,10 @@ import {
   stateSymbolName,
   Types,
 } from '@muster/core-ir';
+import { standardFault } from '../../faults/fault.js';
 import { Arena } from '../../memory/arena.js';
 import { type Backing, GuestMemory, PAGE_SIZE } from '../../memory/guest-memory.js';
 import { ValueMemory } from '../../memory/values.js';
-import { standardFault } from '../../vm/fault.js';
 import {
   type GuestStack,
   type HostCall,
@@ -31,7 +31,7 @@ import {
   STATE_BYTES,
   type StackPlan,
   stateWords,
-} from '../engine.js';
+} from '../../vm/engine.js';
 import { type DataLayout, layOutData } from './data-layout.js';
 import { InterpretedStack } from './interpreted-stack.js';
 import { PreparedBody } from './prepared-body.js';

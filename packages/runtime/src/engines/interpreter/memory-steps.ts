@@ -11,10 +11,10 @@ import {
   type Type,
   Types,
 } from '@muster/core-ir';
+import { standardFault } from '../../faults/fault.js';
 import { atomicUpdate } from '../../memory/atomic-updates.js';
 import type { GuestValue, ValueMemory } from '../../memory/values.js';
-import { standardFault } from '../../vm/fault.js';
-import type { Exit } from '../engine.js';
+import type { Exit } from '../../vm/engine.js';
 import type { Activation } from './activation.js';
 import { requestService } from './requests.js';
 import { fail, type Step } from './value-steps.js';

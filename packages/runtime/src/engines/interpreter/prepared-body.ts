@@ -12,7 +12,7 @@ import {
   type Value,
 } from '@muster/core-ir';
 import { type GuestValue, zeroOf } from '../../memory/values.js';
-import type { HostCall } from '../engine.js';
+import type { HostCall } from '../../vm/engine.js';
 
 /** The interpreter keeps values on the host, but charges the guest stack for them, so that recursion has an end. */
 const FRAME_BYTES = 32;

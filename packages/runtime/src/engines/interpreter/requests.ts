@@ -1,6 +1,6 @@
 import { type ServiceName, type Type, Types } from '@muster/core-ir';
 import type { GuestValue } from '../../memory/values.js';
-import { type Exit, hostCall } from '../engine.js';
+import { type Exit, hostCall } from '../../vm/engine.js';
 import type { Activation } from './activation.js';
 
 /** Asks the host for the results of a frame's instruction. `params` gives the types of `args`. */

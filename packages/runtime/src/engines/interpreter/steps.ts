@@ -8,7 +8,7 @@ import {
   Types,
   tagFits,
 } from '@muster/core-ir';
-import { GuestFault, standardFault } from '../../vm/fault.js';
+import { GuestFault, standardFault } from '../../faults/fault.js';
 import type { Activation } from './activation.js';
 import { FIXED_STEPS, MEMORY_STEPS } from './memory-steps.js';
 import { requestWithFlags, requestWithOperands } from './requests.js';

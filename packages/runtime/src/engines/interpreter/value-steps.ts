@@ -8,9 +8,9 @@ import {
   type Scalar,
   type Type,
 } from '@muster/core-ir';
+import { type GuestFault, standardFault } from '../../faults/fault.js';
 import { EXACT_LANES, type GuestValue, zeroOf } from '../../memory/values.js';
-import { type GuestFault, standardFault } from '../../vm/fault.js';
-import type { Exit } from '../engine.js';
+import type { Exit } from '../../vm/engine.js';
 import type { Activation } from './activation.js';
 
 /** Executes a frame's instruction. It gives an exit if the host must act before the frame can go on. */

@@ -12,7 +12,7 @@ import {
   type Type,
   Types,
 } from '@muster/core-ir';
-import { CALLBACK_PATIENCE_TICKS } from '../engines/engine.js';
+import { CALLBACK_PATIENCE_TICKS } from '../vm/engine.js';
 
 /** Of the cookie, in an exposure's state. */
 export const COOKIE_OFFSET = 8;

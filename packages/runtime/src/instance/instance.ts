@@ -10,18 +10,18 @@ import {
   type TypeInfo,
 } from '@muster/core-ir';
 import { type Client, openProgram } from '../client/client.js';
-import type { Engine, LoadOptions, LoadRequest, Profile } from '../engines/engine.js';
+import { standardFault } from '../faults/fault.js';
 import type { HeapStatistics } from '../heap/heap.js';
+import { Bridge, type BridgeOptions, refuseUnboundImports } from '../host/bridge.js';
+import { constructorListsOf } from '../host/constructors.js';
+import { Handle } from '../host/handles.js';
+import type { HostValue } from '../host/marshal.js';
+import { valueFromText, valueText } from '../host/value-text.js';
 import { cLibraryNames } from '../imports/c-library.js';
 import type { GuestMemory } from '../memory/guest-memory.js';
 import { checkLength, type TypedArrayKind } from '../memory/loans.js';
 import type { GuestValue } from '../memory/values.js';
-import { standardFault } from '../vm/fault.js';
-import { Bridge, type BridgeOptions, refuseUnboundImports } from './bridge.js';
-import { constructorListsOf } from './constructors.js';
-import { Handle } from './handles.js';
-import type { HostValue } from './marshal.js';
-import { valueFromText, valueText } from './value-text.js';
+import type { Engine, LoadOptions, LoadRequest, Profile } from '../vm/engine.js';
 
 export interface InstanceParts {
   readonly compiler: Compiler;

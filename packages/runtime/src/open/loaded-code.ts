@@ -11,14 +11,14 @@ import {
   type Type,
   Types,
 } from '@muster/core-ir';
-import type { Frame, StackFunction } from '../engines/engine.js';
+import { Misuse } from '../client/misuse.js';
+import { anonymousKey, Names } from '../client/names.js';
 import { refuseUnboundImports } from '../host/bridge.js';
+import type { Frame, StackFunction } from '../vm/engine.js';
 import type { Vm } from '../vm/vm.js';
 import { Bundle, type Surroundings, type Version, type WaitingPlace } from './bundle.js';
 import { addCallback, COOKIE_OFFSET } from './callbacks.js';
 import { type Deferred, deferFunctions } from './deferred.js';
-import { Misuse } from './misuse.js';
-import { anonymousKey, Names } from './names.js';
 
 export interface CodeOptions {
   readonly compiler: Compiler;

@@ -1,6 +1,6 @@
 import type { VaListLayout } from '@muster/core-ir';
 import { alignUp } from '@muster/core-ir';
-import type { GuestMemory } from '../memory/guest-memory.js';
+import type { GuestMemory } from './guest-memory.js';
 
 /** Room for the largest `va_list` of any target. */
 export const VA_LIST_BYTES = 32;
