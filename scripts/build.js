@@ -1,4 +1,5 @@
 // Builds what has changed. Its arguments go to turbo.
-import { buildWorkspace } from './pnpm.js';
+import { buildWorkspace, installIfChanged } from './pnpm.js';
 
+installIfChanged();
 buildWorkspace(...process.argv.slice(2));

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 
 const root = new URL('..', import.meta.url);
 
@@ -15,7 +15,29 @@ export function pnpm(...args) {
   if (!succeeds(['npx', '--yes', packageManager, ...args])) process.exit(1);
 }
 
+/** Installs what the lock file lists, unless that is installed already. */
+export function installIfChanged() {
+  const [wanted, installed] = ['pnpm-lock.yaml', 'node_modules/.pnpm/lock.yaml'].map(
+    (path) => new URL(path, root),
+  );
+  if (!existsSync(installed) || !readFileSync(installed).equals(readFileSync(wanted)))
+    pnpm('install', '--frozen-lockfile', '--ignore-scripts', '--loglevel=warn');
+}
+
+/** tsc leaves the output of a source that has moved, where it would be linted and packed. */
+function removeOrphans() {
+  for (const name of readdirSync(new URL('packages', root))) {
+    const [src, dist] = ['src', 'dist'].map((folder) => new URL(`packages/${name}/${folder}/`, root));
+    const built = existsSync(dist) ? readdirSync(dist, { recursive: true }) : [];
+    for (const stem of built.filter((path) => path.endsWith('.d.ts')).map((path) => path.slice(0, -5))) {
+      if (existsSync(new URL(`${stem}.ts`, src))) continue;
+      for (const end of ['.d.ts', '.js', '.js.map']) rmSync(new URL(stem + end, dist), { force: true });
+    }
+  }
+}
+
 /** turbo needs pnpm on the path, which only running under it ensures. @type {(...flags: string[]) => void} */
 export function buildWorkspace(...flags) {
   pnpm('--silent', 'exec', 'turbo', 'run', 'build', 'build:examples', '--output-logs=errors-only', ...flags);
+  removeOrphans();
 }
