@@ -1,6 +1,7 @@
 /** Statements that call the program's own functions. */
 import { catching } from './managed.js';
 import { BYTE_ARRAYS } from './memory.js';
+import { signatureOf } from './signatures.js';
 import { I1, I32, I64, PTR, signatureText } from './types.js';
 import { allows, type Callee, type Writer } from './writer.js';
 
@@ -39,8 +40,9 @@ function callOfC(signature: string): string {
   return `CCALL #DEFAULT <ufuncptr<${signature}> ${signature}>`;
 }
 
-export function callText(f: Writer, { name, params, results, isC }: Callee, isTail: boolean = false): string {
-  const signature = signatureText([PTR, ...params], results);
+export function callText(f: Writer, callee: Callee, isTail: boolean = false): string {
+  const { name, params, isC } = callee;
+  const signature = signatureOf(callee);
   const type = `${isC ? 'ufuncptr' : 'funcref'}<${signature}>`;
   const args = [f.random.pick(BYTE_ARRAYS), ...params.map((each) => f.operand(each))].join(' ');
   let target = name;

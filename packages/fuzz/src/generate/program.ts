@@ -6,10 +6,10 @@ import { type Definition, inFiles } from './files.js';
 import { interruptionDefinitions } from './interruption.js';
 import * as managed from './managed.js';
 import * as memory from './memory.js';
-import { anyHints, chooseFunctions, type Group } from './signatures.js';
+import { anyHints, chooseFunctions, type Group, signatureOf } from './signatures.js';
 import * as tags from './tags.js';
 import { tailCallRing } from './tail-calls.js';
-import { FLOATS, I32, I64, int, isScalar, PTR, signatureText } from './types.js';
+import { FLOATS, I32, I64, int, isScalar, PTR } from './types.js';
 import { allows, type Callee, type Memory, type Statement, type Surroundings, Writer } from './writer.js';
 
 /** The last is the most that it does to memory, unless that is anything. */
@@ -189,7 +189,7 @@ function declareSlots(f: Writer): void {
 
 /** Whether a function can end by calling another, which in C takes the same signature. */
 function canHandOver(own: Callee, next: Callee): boolean {
-  const isCallable = own.isC === next.isC && (!own.isC || `${own.params}` === `${next.params}`);
+  const isCallable = own.isC === next.isC && (!own.isC || signatureOf(own) === signatureOf(next));
   return (
     isCallable &&
     `${own.results}` === `${next.results}` &&
@@ -231,8 +231,8 @@ function definitionOf(own: Callee, surroundings: Surroundings): Definition {
   leave(f);
   return {
     name: own.name,
-    head: `<${signatureText([PTR, ...own.params], own.results)}>${own.isC ? ' #C' : ''}`,
-    attributes: [...anyHints(f.random), ...MEMORY_ATTRIBUTES[own.memory]],
+    head: `<${signatureOf(own)}>${own.isC ? ' #C' : ''}`,
+    attributes: [...anyHints(f.random, own.isC), ...MEMORY_ATTRIBUTES[own.memory]],
     lines: [`  %entry(<${PTR}> %given ${params.join(' ')}):`, ...f.lines],
   };
 }

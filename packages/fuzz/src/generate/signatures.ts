@@ -1,6 +1,6 @@
 /** Chooses a program's functions: how they are called, and what their attributes promise. */
 import type { Random } from '../random.js';
-import { FLOATS, I32, I64, int, MACHINE_INTS, SCALARS, vector } from './types.js';
+import { FLOATS, I32, I64, int, MACHINE_INTS, PTR, SCALARS, signatureText, vector } from './types.js';
 import type { Callee, Memory } from './writer.js';
 
 /** A program has each group of statements or not, so that some are small and dense in what they do have. */
@@ -19,12 +19,30 @@ const VECTORS: readonly string[] = (
 ).flatMap(([lane, ...lengths]) => lengths.map((length) => vector(lane, length)));
 
 /** Each is true of any function. */
-const HINTS: readonly string[] = ['COLD', 'OPTSIZE', 'FREESTANDING', 'USED'];
+const HINTS: readonly string[] = [
+  'COLD',
+  'OPTSIZE',
+  'FREESTANDING',
+  'USED',
+  'NO_TAIL_CALLS',
+  'NO_JUMP_TABLES',
+];
+/** What a C function may ask of its frame: at most one of each list. */
+const FRAME_REQUESTS: readonly (readonly string[])[] = [
+  ['PROBE_STACK'],
+  ['CHAIN_CALLS', 'CHAIN_ALWAYS'],
+  ['PROTECT_BUFFERS', 'PROTECT_SLOTS', 'PROTECT_ALWAYS'],
+];
 
-export function anyHints(random: Random): string[] {
-  return [random.pick(['', 'NOINLINE', 'NOINLINE', 'INLINE']), ...HINTS.filter(() => random.oneIn(6))].filter(
-    Boolean,
-  );
+export function anyHints(random: Random, isC: boolean): string[] {
+  const inlining = random.pick([[], ['NOINLINE'], ['NOINLINE'], ['INLINE']]);
+  const requests = FRAME_REQUESTS.filter(() => isC && random.oneIn(4)).map((words) => random.pick(words));
+  return [...inlining, ...HINTS.filter(() => random.oneIn(8)), ...requests];
+}
+
+/** With the pointer that every function takes first. */
+export function signatureOf({ params, results, isMemberwise }: Callee): string {
+  return `${signatureText([PTR, ...params], results)}${isMemberwise ? ' MEMBERWISE' : ''}`;
 }
 
 /** From a pair that fits in registers to what only a hidden pointer can return. */
@@ -61,6 +79,7 @@ export function chooseFunctions(random: Random, groups: readonly Group[]): Calle
       name: `@f${index}`,
       isC,
       ...(isC && random.oneIn(2) ? shared.c : own),
+      isMemberwise: isC && random.oneIn(3),
       memory,
       mayThrow: !isC && memory === 'any' && groups.includes('managed'),
     };

@@ -63,7 +63,7 @@ function linkDefinition(index: number, ring: Ring): Definition {
   return {
     name: link.name,
     head: `<${signatureOf(link)}>${ring.isC ? ' #C' : ''}`,
-    attributes: anyHints(random),
+    attributes: anyHints(random, ring.isC),
     lines: [`  %entry(<${I32}> %left ${params.join(' ')}):`, ...f.lines],
   };
 }

@@ -31,6 +31,8 @@ export interface Callee {
   readonly params: readonly string[];
   readonly results: readonly string[];
   readonly isC: boolean;
+  /** A C function that passes aggregates as LLVM does. */
+  readonly isMemberwise?: boolean;
   readonly memory: Memory;
   readonly mayThrow: boolean;
 }
