@@ -5,10 +5,10 @@ import { Bridge, type BridgeOptions } from '../host/bridge.js';
 import type { GuestValue, TypedValues } from '../memory/values.js';
 import { type CodeOptions, LoadedCode } from '../open/loaded-code.js';
 import type { Engine, Exit, LoadedProgram, LoadRequest } from '../vm/engine.js';
+import type { TrapRequest } from '../vm/host.js';
 import { SERVICES, type Service } from '../vm/services.js';
 import type { Stack } from '../vm/stacks.js';
 import type { Thread } from '../vm/thread.js';
-import type { TrapRequest } from '../vm/vm.js';
 import type { MuIRBuilder } from './builder/ir-builder.js';
 import { Cursors } from './cursors.js';
 import { clientService } from './instructions.js';
@@ -69,9 +69,9 @@ export class Client extends Bridge {
   }
 
   resume(thread: Thread, stack: Stack, resumption: Resumption): void {
-    this.vm.bind(thread, stack);
+    this.vm.threads.bind(thread, stack);
     if ('types' in resumption) {
-      this.vm.resumeWith(thread, resumption.types, resumption.values);
+      this.vm.threads.resumeWith(thread, resumption.types, resumption.values);
       return;
     }
     thread.exception = resumption.exception;
@@ -81,9 +81,9 @@ export class Client extends Bridge {
   override betweenTurns(): void {
     const { vm, throwing } = this;
     super.betweenTurns();
-    while (vm.isRunning && throwing.length > 0) {
+    while (vm.runner.isRunning && throwing.length > 0) {
       const thread = throwing.pop() as Thread;
-      vm.guarded(thread, () => vm.raise(thread, thread.exception));
+      vm.threads.guarded(thread, () => vm.threads.raise(thread, thread.exception));
     }
   }
 
@@ -113,7 +113,7 @@ export class Client extends Bridge {
 
   private serveCompile(thread: Thread, { args }: Exit): void {
     this.code.complete(Number(args[0]));
-    this.vm.resumeWith(thread, [], []);
+    this.vm.threads.resumeWith(thread, [], []);
   }
 
   private serveTrap(thread: Thread, exit: Exit): void {
@@ -127,7 +127,7 @@ export class Client extends Bridge {
       SERVICES.trap?.(vm, thread, exit);
       return;
     }
-    if (thread.object === 0) vm.giveObject(thread, vm.allocate(Types.void));
+    if (thread.object === 0) vm.threads.giveObject(thread, vm.allocate(Types.void));
     vm.stacks.setState(stack, exit.call.readyState);
     thread.stack = undefined;
     vm.scheduler.yield();

@@ -125,9 +125,9 @@ export function clientService(client: Client, name: ServiceName): Service | unde
     try {
       result = perform(client, ...(args as bigint[]));
     } catch (error) {
-      vm.fail(thread, faultFor(name, error));
+      vm.threads.fail(thread, faultFor(name, error));
       return;
     }
-    vm.resumeWith(thread, call.results, call.results.length > 0 ? [BigInt(result as number)] : []);
+    vm.threads.resumeWith(thread, call.results, call.results.length > 0 ? [BigInt(result as number)] : []);
   };
 }

@@ -38,6 +38,6 @@ export class PendingConstructors {
   private run(callee: FunctionSymbol): void {
     const { types } = this.vm.module;
     const zeros = types.info(callee.signature).fields.map((type) => zeroOf(types, type));
-    this.vm.call(callee, zeros);
+    this.vm.runner.call(callee, zeros);
   }
 }

@@ -130,7 +130,10 @@ export class Instance {
       throw new TypeError(`${name} takes ${fields.length} argument(s), but got ${args.length}`);
     const borrowed: number[] = [];
     try {
-      const results = this.resultsToHost(name, vm.call(callee, marshal.toGuest(fields, args, borrowed)));
+      const results = this.resultsToHost(
+        name,
+        vm.runner.call(callee, marshal.toGuest(fields, args, borrowed)),
+      );
       if (isCMain(callee)) constructors.destruct();
       return results;
     } finally {
@@ -161,7 +164,7 @@ export class Instance {
       valueFromText(module, type, args[index], (symbol) => vm.program.addressOf(symbol)),
     );
     const texts =
-      vm
+      vm.runner
         .call(this.entry(name), values)
         ?.map((value, index) => valueText(module.types, results[index], value)) ?? [];
     return texts.map((text) => (typeof text === 'string' ? text : JSON.stringify(text)));
@@ -182,7 +185,7 @@ export class Instance {
 
   /** Runs the threads that calls have left behind, until all have ended. */
   finishThreads(): void {
-    this.bridge.vm.finishThreads();
+    this.bridge.vm.runner.finishThreads();
   }
 
   /** Zeroed guest memory outside the collected heap. The array stands for its address wherever a pointer is needed. */
@@ -273,7 +276,7 @@ export class Instance {
 
   /** Frees the program's memory now, instead of when JavaScript collects the instance. */
   dispose(): void {
-    if (this.loaded?.vm.isRunning) throw new Error('a program cannot be disposed of while it runs');
+    if (this.loaded?.vm.runner.isRunning) throw new Error('a program cannot be disposed of while it runs');
     this.loaded?.vm.dispose();
     this.loaded = undefined;
   }

@@ -37,7 +37,7 @@ export class QuickCalls {
   finish(entry: QuickEntry): readonly GuestValue[] | null {
     const stack = this.spare as Stack;
     this.dropStack();
-    return this.vm.adoptCall(stack, () => entry.exit());
+    return this.vm.runner.adoptCall(stack, () => entry.exit());
   }
 
   /** Other guest code is about to run. */
@@ -52,13 +52,13 @@ export class QuickCalls {
 
   private prepare(entry: QuickEntry): boolean {
     const { vm, spare } = this;
-    if (!vm.isIdle) return false;
+    if (!vm.runner.isIdle) return false;
     if (!spare) {
-      this.spare = vm.entryStack(entry.callee);
+      this.spare = vm.runner.entryStack(entry.callee);
       vm.stacks.setState(this.spare, StackState.RUNNING);
       return false;
     }
-    vm.enterStack(spare, 0, 0);
+    vm.runner.enterStack(spare, 0, 0);
     entry.prepare(spare.record, spare.start + spare.pool.size);
     this.prepared = entry;
     return true;

@@ -27,9 +27,9 @@ function targetOf(vm: Vm, exit: Exit, given: TypedValues, verb: string): Stack {
 }
 
 function bind(vm: Vm, thread: Thread, stack: Stack, exit: Exit, given: TypedValues): void {
-  vm.bind(thread, stack);
-  if (Number(exit.args[0]) & Flag.THROW_EXC) vm.raise(thread, Number(given.values[0]));
-  else vm.resumeWith(thread, given.types, given.values);
+  vm.threads.bind(thread, stack);
+  if (Number(exit.args[0]) & Flag.THROW_EXC) vm.threads.raise(thread, Number(given.values[0]));
+  else vm.threads.resumeWith(thread, given.types, given.values);
 }
 
 function holdsValue(vm: Vm, { call, args }: Exit, index: number): boolean {
@@ -40,11 +40,11 @@ const futexWait: Service = (vm, thread, exit) => {
   const [address, , nanoseconds = Number.POSITIVE_INFINITY] = exit.args.map(Number);
   vm.scheduler.yield();
   if (holdsValue(vm, exit, 1)) vm.scheduler.wait(thread, address, nanoseconds);
-  else vm.resumeWith(thread, exit.call.results, [int32(WaitResult.CHANGED)]);
+  else vm.threads.resumeWith(thread, exit.call.results, [int32(WaitResult.CHANGED)]);
 };
 
 function endThread(vm: Vm, thread: Thread, outcome: readonly GuestValue[] | null): void {
-  vm.end(thread, outcome);
+  vm.threads.end(thread, outcome);
   vm.scheduler.yield();
 }
 
@@ -52,28 +52,28 @@ export const SERVICES: Readonly<Partial<Record<ServiceName, Service>>> = {
   allocate(vm, thread, { call, args }) {
     const object = vm.heap.allocate(Number(args[0]), Number(args[1]));
     vm.scheduler.yield();
-    if (object === undefined) vm.fail(thread, standardFault('out-of-memory'));
-    else vm.resumeWith(thread, call.results, [BigInt(object)]);
+    if (object === undefined) vm.threads.fail(thread, standardFault('out-of-memory'));
+    else vm.threads.resumeWith(thread, call.results, [BigInt(object)]);
   },
   fits(vm, thread, { call, args }) {
     const wanted = (Number(args[1]) - FIRST_TYPE_TAG) as Type;
-    vm.resumeWith(thread, call.results, [BigInt(vm.fits(Number(args[0]), wanted))]);
+    vm.threads.resumeWith(thread, call.results, [BigInt(vm.fits(Number(args[0]), wanted))]);
   },
-  throw: (vm, thread, { args }) => vm.raise(thread, Number(args[0])),
-  stack_overflow: (vm, thread) => vm.fail(thread, standardFault('stack-overflow')),
+  throw: (vm, thread, { args }) => vm.threads.raise(thread, Number(args[0])),
+  stack_overflow: (vm, thread) => vm.threads.fail(thread, standardFault('stack-overflow')),
   guard_stack(vm, thread) {
     vm.stacks.guard(thread.stack as Stack);
-    vm.resumeWith(thread, [], []);
+    vm.threads.resumeWith(thread, [], []);
   },
   finish: (vm, thread, { args }) => endThread(vm, thread, args),
   yield(vm, thread, { call, args }) {
     vm.scheduler.yield();
-    vm.resumeWith(thread, call.results, args);
+    vm.threads.resumeWith(thread, call.results, args);
   },
   trap(vm, thread, { call }) {
     const [frame] = (thread.stack as Stack).guest.frames();
     const trap = { name: frame.instructionName, keepAlives: frame.keepAlives(), results: call.results };
-    vm.askHost(thread, call, () => vm.host.trap(trap));
+    vm.threads.askHost(thread, call, () => vm.host.trap(trap));
     vm.scheduler.yield();
   },
   bad_swap(vm, _thread, { args }) {
@@ -93,11 +93,11 @@ export const SERVICES: Readonly<Partial<Record<ServiceName, Service>>> = {
     const given = argumentsFrom(exit, hasLocal ? 3 : 2);
     const stack = targetOf(vm, exit, given, 'start a thread on');
     const object = vm.heap.allocate(FIRST_TYPE_TAG + Types.void, 0);
-    if (object === undefined) return vm.fail(thread, standardFault('out-of-memory'));
-    const started = Object.assign(vm.newThread(), { local: hasLocal ? Number(exit.args[2]) : 0 });
-    vm.giveObject(started, object);
-    vm.guarded(started, () => bind(vm, started, stack, exit, given));
-    vm.resumeWith(thread, exit.call.results, [BigInt(object)]);
+    if (object === undefined) return vm.threads.fail(thread, standardFault('out-of-memory'));
+    const started = Object.assign(vm.threads.create(), { local: hasLocal ? Number(exit.args[2]) : 0 });
+    vm.threads.giveObject(started, object);
+    vm.threads.guarded(started, () => bind(vm, started, stack, exit, given));
+    vm.threads.resumeWith(thread, exit.call.results, [BigInt(object)]);
   },
 
   'uvm.new_stack'(vm, thread, { call, args }) {
@@ -105,19 +105,24 @@ export const SERVICES: Readonly<Partial<Record<ServiceName, Service>>> = {
     const signature = vm.module.types.info(call.params[0]).element;
     const entry = vm.host.currentVersion(Number(args[0]));
     const stack = vm.stacks.create({ entry, signature, convention: 'managed' }, 'guest');
-    if (stack) vm.resumeWith(thread, call.results, [BigInt(stack.record)]);
+    if (stack) vm.threads.resumeWith(thread, call.results, [BigInt(stack.record)]);
     else
-      vm.fail(thread, new GuestFault('out-of-memory', 'out of memory: there is no room for another stack'));
+      vm.threads.fail(
+        thread,
+        new GuestFault('out-of-memory', 'out of memory: there is no room for another stack'),
+      );
   },
   'uvm.kill_stack'(vm, thread, { args }) {
     vm.stacks.kill(vm.stacks.idle(Number(args[0]), 'kill'));
-    vm.resumeWith(thread, [], []);
+    vm.threads.resumeWith(thread, [], []);
   },
   'uvm.thread_exit': (vm, thread) => endThread(vm, thread, null),
   'uvm.futex.wait': futexWait,
   'uvm.futex.wait_timeout': futexWait,
   'uvm.futex.wake'(vm, thread, { call, args }) {
-    vm.resumeWith(thread, call.results, [int32(vm.scheduler.wake(Number(args[0]), signed32(args[1])))]);
+    vm.threads.resumeWith(thread, call.results, [
+      int32(vm.scheduler.wake(Number(args[0]), signed32(args[1]))),
+    ]);
     vm.scheduler.yield();
   },
   'uvm.futex.cmp_requeue'(vm, thread, exit) {
@@ -125,17 +130,17 @@ export const SERVICES: Readonly<Partial<Record<ServiceName, Service>>> = {
     const matches = holdsValue(vm, exit, 2);
     const woken = matches ? vm.scheduler.wake(from, signed32(exit.args[3])) : WaitResult.CHANGED;
     if (matches) vm.scheduler.requeue(from, to);
-    vm.resumeWith(thread, exit.call.results, [int32(woken)]);
+    vm.threads.resumeWith(thread, exit.call.results, [int32(woken)]);
     vm.scheduler.yield();
   },
   'uvm.native.pin'(vm, thread, { call, args }) {
     thread.pins.push(Number(args[0]));
-    vm.resumeWith(thread, call.results, args);
+    vm.threads.resumeWith(thread, call.results, args);
   },
   'uvm.native.unpin'(vm, thread, { args }) {
     const index = thread.pins.lastIndexOf(Number(args[0]));
     if (index < 0) throw new GuestFault('abort', 'cannot unpin what this thread has not pinned');
     thread.pins.splice(index, 1);
-    vm.resumeWith(thread, [], []);
+    vm.threads.resumeWith(thread, [], []);
   },
 };

@@ -204,7 +204,7 @@ export class MuCtx extends MemoryMethods {
     const method = 'the trap handler';
     if (this.isClosed) throw new MuError(method, 'closed', 'it must leave its context open');
     if (result === 'exit') {
-      client.vm.end(thread, null);
+      client.vm.threads.end(thread, null);
       return;
     }
     try {
@@ -228,14 +228,14 @@ export class MuCtx extends MemoryMethods {
     const ready = client.readyStack(this.recordOf(stack), resumption, 'start a thread on');
     const localObject = local === null ? 0 : held.address(local, 'ref');
     const object = client.vm.allocate(Types.void);
-    const thread = Object.assign(client.vm.newThread(), { local: localObject });
-    client.vm.giveObject(thread, object);
+    const thread = Object.assign(client.vm.threads.create(), { local: localObject });
+    client.vm.threads.giveObject(thread, object);
     client.resume(thread, ready, resumption);
     return held.holdAddress(Types.threadref, object);
   }
 
   private threadOf(thread: MuThreadRefValue): Thread {
-    const found = this.client.vm.threadOf(this.held.address(thread, 'threadref'));
+    const found = this.client.vm.threads.withObject(this.held.address(thread, 'threadref'));
     if (!found) throw new Misuse('bad-state', 'the thread is null, or has ended');
     return found;
   }

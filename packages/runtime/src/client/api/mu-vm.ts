@@ -57,7 +57,7 @@ export class MuVM extends Endpoint {
 
   /** Runs until all threads have ended. A fault ends its thread and is thrown; call again for the others. */
   execute(): void {
-    this.client.vm.finishThreads();
+    this.client.vm.runner.finishThreads();
   }
 
   /** Its one element becomes 1 whenever a method throws, and only the client resets it. */
@@ -81,7 +81,7 @@ export class MuVM extends Endpoint {
   /** Frees the VM's memory now, instead of when JavaScript collects it. */
   dispose(): void {
     const { client } = this;
-    if (client.vm.isRunning) throw new Error('a VM cannot be disposed of while it runs');
+    if (client.vm.runner.isRunning) throw new Error('a VM cannot be disposed of while it runs');
     if (!client.isClosed) client.vm.dispose();
     client.isClosed = true;
   }
