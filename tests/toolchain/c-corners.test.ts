@@ -63,7 +63,7 @@ describe.skipIf(!hasTools(...TOOLS)).each(['0', '2'] as const)('corners of C at 
     const ours = '__attribute__((interrupt("IRQ"))) void handle(void) {} int main(void) { printf("ok"); }';
     expect(printed(CORTEX_M7, level, ours)).toBe('ok');
     const cortexA = PLATFORMS.find(({ cpu }) => cpu === 'cortex-a8') as Platform;
-    expect(() => printed(cortexA, level, ours)).toThrow('the attribute "interrupt" is not supported');
+    expect(() => printed(cortexA, level, ours)).toThrow('is not supported (special entry code)');
   });
 
   test.each([

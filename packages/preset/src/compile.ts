@@ -48,8 +48,8 @@ export function machineFor(options: MachineOptions): Machine {
 
 /** The options, with what the input says of its machine where they are silent. */
 export function optionsFor(input: Input, options: MachineOptions): MachineOptions {
-  if (!Array.isArray(input)) return options;
-  return { ...options, ...optionsOfSources(compilerFor(options), input, options) };
+  if (isProgram(input)) return options;
+  return { ...options, ...optionsOfSources(compilerFor(options), sourcesOf(input), options) };
 }
 
 export function isProgram(input: Input): input is Program {
