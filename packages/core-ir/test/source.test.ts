@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { i32, Program } from '../src/builder/index.js';
+import { i32, Program } from '../../builder/src/index.js';
 import { Compiler, Diagnostics, formatDiagnostic } from '../src/index.js';
 
 function newModule() {

@@ -1,5 +1,5 @@
 import { API_VERSION, FRONTEND, type Plugin } from '@muster/core-ir';
-import { bootImageFrontend } from './client/image/container.js';
+import { bootImageFrontend } from '../../client-api/src/image/container.js';
 import { BUILT_IN_ENGINES } from './engines/built-in.js';
 import { ENGINE } from './vm/engine.js';
 

@@ -1,4 +1,4 @@
-import { CLIENT_INSTRUCTIONS } from '../client-api/instructions.js';
+import { CLIENT_INSTRUCTIONS } from '../../../client-api/src/tables/instructions.js';
 import { CompileError, Diagnostics } from '../diagnostics/diagnostics.js';
 import { unknownName } from '../diagnostics/misspellings.js';
 import { refuseOtherForms } from '../diagnostics/source-text.js';

@@ -9,7 +9,7 @@ import {
   type Module,
   type TypeInfo,
 } from '@muster/core-ir';
-import { type Client, openProgram } from '../client/client.js';
+import { type Client, openProgram } from '../../../client-api/src/state/client.js';
 import { standardFault } from '../faults/fault.js';
 import type { HeapStatistics } from '../heap/heap.js';
 import { Bridge, type BridgeOptions, refuseUnboundImports } from '../host/bridge.js';

@@ -11,8 +11,8 @@ import {
   type Type,
   Types,
 } from '@muster/core-ir';
-import { Misuse } from '../client/misuse.js';
-import { anonymousKey, Names } from '../client/names.js';
+import { Misuse } from '../../../client-api/src/state/misuse.js';
+import { anonymousKey, Names } from '../../../client-api/src/state/names.js';
 import { refuseUnboundImports } from '../host/bridge.js';
 import type { Frame, StackFunction } from '../vm/engine.js';
 import type { Vm } from '../vm/vm.js';

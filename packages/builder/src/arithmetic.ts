@@ -1,0 +1,223 @@
+import { NONE, type Value } from '../../core-ir/src/ir/ids.js';
+import { isDivision, OPCODES, Op, type Opcode } from '../../core-ir/src/ir/opcodes.js';
+import { instructionProblem } from '../../core-ir/src/verify/instruction-rules.js';
+import { TYPE_CLASSES } from '../../core-ir/src/verify/type-fit.js';
+import { type Computed, hasType, type Operand, OperandBuilder } from './operands.js';
+import { anyRef, bool, i32, type ValueType, valueTypeOf, vector } from './value-types.js';
+
+/** Each operation with two operands: its opcode for integers, and for floats if it has one. */
+const BINARY = {
+  add: [Op.ADD, Op.FADD],
+  sub: [Op.SUB, Op.FSUB],
+  mul: [Op.MUL, Op.FMUL],
+  div: [Op.SDIV, Op.FDIV],
+  rem: [Op.SREM, Op.FREM],
+  udiv: [Op.UDIV],
+  urem: [Op.UREM],
+  and: [Op.AND],
+  or: [Op.OR],
+  xor: [Op.XOR],
+  shl: [Op.SHL],
+  shr: [Op.ASHR],
+  ushr: [Op.LSHR],
+  eq: [Op.EQ, Op.FOEQ],
+  ne: [Op.NE, Op.FUNE],
+  lt: [Op.SLT, Op.FOLT],
+  le: [Op.SLE, Op.FOLE],
+  gt: [Op.SGT, Op.FOGT],
+  ge: [Op.SGE, Op.FOGE],
+  ult: [Op.ULT],
+  ule: [Op.ULE],
+  ugt: [Op.UGT],
+  uge: [Op.UGE],
+} as const satisfies Record<string, readonly Opcode[]>;
+
+type Binary = (a: Operand, b: Operand) => Computed;
+/** Without `onOverflow`, which gives another result or leaves, an overflow fails as a division by zero does. */
+type Checked = (a: Operand, b: Operand, onOverflow?: () => Operand | undefined) => Computed;
+
+function isFloat(type: ValueType): boolean {
+  const { kind } = type.kind === 'vector' ? (type.element as ValueType) : type;
+  return kind === 'float' || kind === 'double';
+}
+
+function conditionFor({ kind, length = 0 }: ValueType): ValueType {
+  return kind === 'vector' ? vector(bool, length) : bool;
+}
+
+/** Arithmetic. An operation is signed unless its name starts with `u`. */
+export class ArithmeticBuilder extends OperandBuilder {
+  readonly add: Binary = this.binary('add');
+  readonly sub: Binary = this.binary('sub');
+  readonly mul: Binary = this.binary('mul');
+  readonly div: Binary = this.binary('div');
+  readonly rem: Binary = this.binary('rem');
+  readonly udiv: Binary = this.binary('udiv');
+  readonly urem: Binary = this.binary('urem');
+  readonly and: Binary = this.binary('and');
+  readonly or: Binary = this.binary('or');
+  readonly xor: Binary = this.binary('xor');
+  readonly shl: Binary = this.binary('shl');
+  readonly shr: Binary = this.binary('shr');
+  readonly ushr: Binary = this.binary('ushr');
+  readonly eq: Binary = this.binary('eq');
+  readonly ne: Binary = this.binary('ne');
+  readonly lt: Binary = this.binary('lt');
+  readonly le: Binary = this.binary('le');
+  readonly gt: Binary = this.binary('gt');
+  readonly ge: Binary = this.binary('ge');
+  readonly ult: Binary = this.binary('ult');
+  readonly ule: Binary = this.binary('ule');
+  readonly ugt: Binary = this.binary('ugt');
+  readonly uge: Binary = this.binary('uge');
+  readonly checkedAdd: Checked = this.checked('sadd');
+  readonly checkedSub: Checked = this.checked('ssub');
+  readonly checkedMul: Checked = this.checked('smul');
+
+  neg(a: Computed): Computed {
+    if (!isFloat(a.type)) return this.sub(0, a);
+    return this.computed(a.type, this.emit.convert(Op.FNEG, this.irType(a.type), this.valueOf(a, a.type)));
+  }
+
+  not(a: Computed): Computed {
+    return this.xor(a, -1);
+  }
+
+  select(condition: Operand, ifTrue: Operand, ifFalse: Operand): Computed {
+    const type = this.commonType(ifTrue, ifFalse);
+    const isLanewise = hasType(condition) && condition.type.kind === 'vector';
+    const either = this.looserType(type, ifTrue, ifFalse);
+    const chosen = this.emit.select(
+      this.valueOf(condition, isLanewise ? conditionFor(type) : bool),
+      this.valueOf(ifTrue, either),
+      this.valueOf(ifFalse, either),
+    );
+    return this.constant(type, this.computed(either, chosen));
+  }
+
+  /** Whether a reference is not null, and can be converted to this type. */
+  isA(object: Computed, type: ValueType): Computed {
+    if (type.kind !== 'ref')
+      throw this.misuse(`isA needs the type of a reference, not ${this.describe(type)}`);
+    const fits = this.computed(bool, this.fits(this.valueOf(object, anyRef), type));
+    return this.and(this.ne(object, null), fits);
+  }
+
+  /** Between any numbers, between integers and pointers, and between references. A `bool` is never negative. */
+  convert(
+    a: Computed,
+    type: ValueType,
+    { unsigned = a.type.bits === 1 }: { unsigned?: boolean } = {},
+  ): Computed {
+    const value = this.valueOf(a, a.type);
+    if (a.type.kind === 'int' && type.kind === 'int')
+      return this.computed(type, this.emit.resize(value, this.irType(type), !unsigned));
+    const family = (each: ValueType): string => (isFloat(each) ? 'float' : each.kind);
+    const opcodes: Record<string, Opcode | undefined> = {
+      'float to float': type.kind === 'double' ? Op.FPEXT : Op.FPTRUNC,
+      'float to int': unsigned ? Op.FPTOUI : Op.FPTOSI,
+      'int to float': unsigned ? Op.UITOFP : Op.SITOFP,
+      'int to uptr': Op.PTRCAST,
+      'uptr to int': Op.PTRCAST,
+      'ref to ref': Op.REFCAST,
+      'funcref to funcref': Op.REFCAST,
+    };
+    const op = opcodes[`${family(a.type)} to ${family(type)}`];
+    if (op === undefined)
+      throw this.misuse(`cannot convert ${this.describe(a.type)} to ${this.describe(type)}`);
+    if (type.kind === 'ref') this.checkCast(value, a.type, type);
+    return this.computed(type, this.emit.convert(op, this.irType(type), value));
+  }
+
+  /** A vector with these lanes. */
+  vector(element: ValueType, lanes: readonly Operand[]): Computed {
+    const type = vector(element, lanes.length);
+    const irType = this.irType(type);
+    const values = lanes.map((lane) => this.valueOf(lane, element));
+    if (values.every((value) => this.body.isConstant(value)))
+      return this.computed(type, this.body.aggregate(irType, values));
+    const insert = (whole: Value, lane: Value, index: number): Value =>
+      this.emit.instruction(Op.INSERTELEMENT, irType, whole, this.valueOf(index, i32), lane);
+    return this.computed(type, values.reduce(insert, this.zero(type)));
+  }
+
+  lane(whole: Computed, index: Operand): Computed {
+    const { kind, element, length = 0 } = whole.type;
+    if (kind !== 'vector' || !element) throw this.misuse(`${this.describe(whole.type)} has no lanes`);
+    if (typeof index === 'number' && !(index >= 0 && index < length))
+      throw this.misuse(`${this.describe(whole.type)} has no lane ${index}`);
+    const operands = [this.valueOf(whole, whole.type), this.valueOf(index, i32)];
+    return this.computed(
+      element,
+      this.emit.instruction(Op.EXTRACTELEMENT, this.irType(element), ...operands),
+    );
+  }
+
+  /** Gives the first result. An intrinsic that needs a type argument gets that of its first typed operand. */
+  intrinsic(name: string, ...operands: Operand[]): Computed {
+    const { module, types } = this.body;
+    const isFixed = typeof module.tryIntrinsic(name, {}) !== 'string' || !operands.some(hasType);
+    const [result] = this.callIntrinsic(name, isFixed ? [] : [this.commonType(...operands)], operands);
+    if (result === undefined) return this.computed({ kind: 'void' }, NONE);
+    return this.computed(valueTypeOf(types, this.body.type(result)), result);
+  }
+
+  /** Beside an `anyRef` a reference counts as one too, so that neither is cast only to be compared or passed over. */
+  private looserType(type: ValueType, ...operands: Operand[]): ValueType {
+    const isAnyRef = (operand: Operand): boolean =>
+      hasType(operand) && operand.type?.kind === 'ref' && !operand.type.element;
+    return type.kind === 'ref' && operands.some(isAnyRef) ? anyRef : type;
+  }
+
+  private callIntrinsic(name: string, written: readonly ValueType[], operands: readonly Operand[]): Value[] {
+    const { body } = this;
+    const intrinsic = body.module.tryIntrinsic(name, { types: this.context.types.all(written) });
+    if (typeof intrinsic === 'string') throw this.misuse(intrinsic);
+    const params = intrinsic.params.map((type) => valueTypeOf(body.types, type));
+    const call = this.emit.callIntrinsic(intrinsic, this.valuesOf(operands, params, name));
+    const problem = instructionProblem(body, call);
+    if (problem) throw this.misuse(`${name} ${problem}`);
+    return body.results(call);
+  }
+
+  private binary(name: keyof typeof BINARY): Binary {
+    return (a, b) => {
+      const { emit, body } = this;
+      const type = this.looserType(this.commonType(a, b), a, b);
+      const [onInts, onFloats = onInts]: readonly Opcode[] = BINARY[name];
+      const op = isFloat(type) ? onFloats : onInts;
+      const { description, has } = TYPE_CLASSES[OPCODES[op].operand ?? 'any'];
+      if (!has(body.types, body.types.lane(this.irType(type))))
+        throw this.misuse(`${name} needs ${description}, not ${this.describe(type)}`);
+      const [left, right] = [this.valueOf(a, type), this.valueOf(b, type)];
+      if (OPCODES[op].form === 'compare')
+        return this.computed(conditionFor(type), emit.compare(op, left, right));
+      return this.computed(
+        type,
+        isDivision(op)
+          ? this.catchable(emit.instruction(op, body.type(left), left, right))
+          : emit.binary(op, left, right),
+      );
+    };
+  }
+
+  private checked(name: string): Checked {
+    return (a, b, onOverflow) => {
+      const { flow } = this;
+      const type = this.commonType(a, b);
+      const [wrapped, overflows] = this.callIntrinsic(`muster.${name}.with.overflow`, [type], [a, b]);
+      if (!onOverflow) {
+        this.failIf(overflows, 'INTEGER_OVERFLOW');
+        return this.computed(type, wrapped);
+      }
+      const result = this.variable(type, this.computed(type, wrapped));
+      const [overflowed, done] = [flow.newJoin(), flow.newJoin()];
+      flow.branch(overflows, overflowed, done);
+      flow.enter(overflowed);
+      result.set(onOverflow() ?? result.get());
+      flow.jump(done);
+      flow.enter(done);
+      return result.get();
+    };
+  }
+}

@@ -1,0 +1,149 @@
+import type { Body } from '../../core-ir/src/ir/body.js';
+import { ENTRY, type Value } from '../../core-ir/src/ir/ids.js';
+import { Op } from '../../core-ir/src/ir/opcodes.js';
+import { checkMethods } from './arguments.js';
+import { CoroutineBuilder } from './coroutines.js';
+import type { BuildContext, Computed, Operand } from './operands.js';
+import { closureOf, codeOf, ref, struct, type ValueType } from './value-types.js';
+
+export type BuildFunction = (f: FunctionBuilder, ...params: Computed[]) => unknown;
+
+const WRONG_BUILDER = "a closure's callback must use its own builder, not that of the function around it";
+
+/** A value of an enclosing function, and what stands for it until the closure's layout is known. */
+interface Capture {
+  readonly outer: Computed;
+  readonly placeholder: Value;
+}
+
+/**
+ * Builds one function. This last layer adds closures. A closure is an object that holds its code and then the
+ * values that it captured, and its code takes that object first.
+ */
+export class FunctionBuilder extends CoroutineBuilder {
+  /** Only a closure has them. */
+  private captures: Capture[] | undefined;
+
+  static {
+    checkMethods(
+      FunctionBuilder.prototype,
+      {
+        at: ['record', 'callback?'],
+        constant: ['type', 'operand'],
+        variable: ['type'],
+        neg: ['value'],
+        convert: ['value', 'type', 'record?'],
+        isA: ['value', 'type'],
+        vector: ['type', 'list'],
+        lane: ['value', 'operand'],
+        intrinsic: ['name'],
+        new: ['type', 'record?'],
+        newArray: ['type', 'operand'],
+        length: ['value'],
+        get: ['value', 'operand'],
+        set: ['value', 'operand', 'operand'],
+        getGlobal: ['declared'],
+        setGlobal: ['declared', 'operand'],
+        load: ['type', 'operand'],
+        store: ['type', 'operand', 'operand', 'operand'],
+        if: ['operand', 'callback', 'callback?'],
+        choose: ['operand', 'callback', 'callback'],
+        loop: ['callback', 'callback?'],
+        while: ['callback', 'callback', 'callback?'],
+        forRange: ['operand', 'operand', 'callback'],
+        call: ['callee'],
+        callForAll: ['callee'],
+        tailCall: ['callee'],
+        try: ['callback', 'callback'],
+        trap: ['name', 'types', 'value...'],
+        closure: ['types', 'types', 'callback'],
+        start: ['declared'],
+        resume: ['value'],
+        yield: ['operand', 'value?'],
+        forEach: ['value', 'callback'],
+      },
+      (f, message) => f.misuse(message),
+    );
+  }
+
+  static build(
+    body: Body,
+    context: BuildContext,
+    signature: ValueType,
+    build: BuildFunction,
+    isCoroutine: boolean,
+  ): void {
+    const f = new FunctionBuilder(body, context, signature.results ?? []);
+    const args = f.parameters(signature);
+    if (isCoroutine) f.buildCoroutine(args[0], () => build(f, ...args.slice(1)));
+    else build(f, ...args);
+    f.finish();
+  }
+
+  /** A function that may use the values of those around it. It keeps them as they are now. */
+  closure(params: readonly ValueType[], results: readonly ValueType[], build: BuildFunction): Computed {
+    const { module, owner } = this.body;
+    const type = closureOf(params, results);
+    const code = codeOf(type) as ValueType;
+    const signature = code.element as ValueType;
+    const name = module.unusedName(`${owner.name}.closure`);
+    const options = { linkage: 'internal', position: this.emit.position } as const;
+    const symbol = module.addFunction(name, this.irType(signature), 'managed', options);
+    const inner = new FunctionBuilder(module.define(symbol), this.context, results);
+    const { layout, captured } = this.suspendedFor(() => inner.buildClosure(code, build));
+    const address = this.computed(code, this.body.address(symbol));
+    return this.convert(this.new(layout, { code: address, ...captured }), type);
+  }
+
+  protected override foreignValue(outer: Computed): Value {
+    if (this.isSuspended) throw this.misuse(WRONG_BUILDER);
+    if (!this.captures) return super.foreignValue(outer);
+    const known = this.captures.find(
+      (each) => each.outer.body === outer.body && each.outer.value === outer.value,
+    );
+    if (known) return known.placeholder;
+    const placeholder = this.body.addParam(ENTRY, this.irType(outer.type));
+    this.captures.push({ outer, placeholder });
+    return placeholder;
+  }
+
+  /** Code that a closure's callback added to this function would run when the closure is made, not when it is called. */
+  private suspendedFor<Result>(buildInner: () => Result): Result {
+    const { body, emit } = this;
+    const { block } = emit;
+    const last = body.last(block);
+    this.isSuspended = true;
+    const result = buildInner();
+    this.isSuspended = false;
+    if (body.last(block) !== last) throw this.misuse(WRONG_BUILDER);
+    return result;
+  }
+
+  private parameters({ params = [] }: ValueType): Computed[] {
+    return params.map((type, index) => this.computed(type, this.body.params(ENTRY)[index]));
+  }
+
+  private buildClosure(
+    code: ValueType,
+    build: BuildFunction,
+  ): { layout: ValueType; captured: Record<string, Operand> } {
+    const { body } = this;
+    const captures: Capture[] = [];
+    this.captures = captures;
+    const [object, ...args] = this.parameters(code.element as ValueType);
+    build(this, ...args);
+    this.finish();
+    const byField = <Part>(part: (outer: Computed) => Part): Record<string, Part> =>
+      Object.fromEntries(captures.map(({ outer }, index) => [`captured${index}`, part(outer)]));
+    const layout = struct({ code, ...byField(({ type }) => type) });
+    this.emit.atStart(ENTRY).position = body.owner.position;
+    const own = this.computed(
+      ref(layout),
+      this.emit.convert(Op.REFCAST, this.irType(ref(layout)), object.value),
+    );
+    for (const [index, { placeholder }] of captures.entries())
+      body.replaceUses(placeholder, this.get(own, `captured${index}`).value);
+    body.filterParams(ENTRY, (param) => body.immediate(param) <= args.length);
+    return { layout, captured: byField((outer) => outer) };
+  }
+}

@@ -1,0 +1,285 @@
+import { CompileError } from '../../core-ir/src/diagnostics/diagnostics.js';
+import type { SourceMap, SourcePlace } from '../../core-ir/src/diagnostics/source.js';
+import type { Body } from '../../core-ir/src/ir/body.js';
+import type { Emitter } from '../../core-ir/src/ir/emitter.js';
+import { type Instruction, NONE, type Position, type Type, type Value } from '../../core-ir/src/ir/ids.js';
+import { Op } from '../../core-ir/src/ir/opcodes.js';
+import type { ModuleSymbol } from '../../core-ir/src/ir/symbols.js';
+import { bytesType, isCheckedCast } from '../../core-ir/src/managed/casts.js';
+import { OBJECT_HEADER_BYTES } from '../../core-ir/src/managed/contract.js';
+import { Types, type TypeTable } from '../../core-ir/src/types/type-table.js';
+import { describeType } from '../../core-ir/src/types/type-text.js';
+import { typeFit } from '../../core-ir/src/verify/type-fit.js';
+import { describeGiven, isTyped } from './arguments.js';
+import { Flow, type Join } from './flow.js';
+import { codeOf, type TypeResolver, type ValueType } from './value-types.js';
+
+/** A value that a function computes. */
+export interface Computed {
+  readonly type: ValueType;
+  readonly value: Value;
+  readonly body: Body;
+}
+
+/** A function or global of a program. */
+export interface Declared {
+  readonly name: string;
+  /** Of a function's address, or of a global's contents. */
+  readonly type: ValueType;
+}
+
+/** A literal takes its type from its place. */
+export type Operand = Computed | Declared | number | bigint | boolean | string | null;
+
+export interface Variable {
+  get(): Computed;
+  set(value: Operand): void;
+}
+
+/** What the functions of one build of a program share. */
+export interface BuildContext {
+  readonly types: TypeResolver;
+  symbolOf(declared: Declared): ModuleSymbol;
+  /** Constant bytes, made once for each text and form. */
+  textData(text: string, form: 'counted' | 'terminated'): ModuleSymbol;
+}
+
+export function hasType(operand: Operand): operand is Computed | Declared {
+  return typeof operand === 'object' && operand !== null;
+}
+
+/** The position of a place that the user gave while building `owner`. */
+export function positionOf(sources: SourceMap, place: SourcePlace, owner: string): Position {
+  const { file, line, column = 0 } = place;
+  const isCount = (number: number): boolean => number === (number | 0) && number >= 0;
+  if (typeof file === 'string' && /^[^\0]+$/.test(file) && isCount(line) && line > 0 && isCount(column))
+    return sources.place(place);
+  throw new TypeError(`in ${owner}: a place has a file name, and a line and column that count from 1`);
+}
+
+function needsChecks(types: TypeTable, actual: Type, expected: Type): boolean {
+  if (actual === expected || !types.isAggregate(expected)) return isCheckedCast(types, actual, expected);
+  return Array.from({ length: types.memberCount(expected) }).some((_, index) =>
+    needsChecks(types, types.member(actual, index), types.member(expected, index)),
+  );
+}
+
+/** The ground floor of the builder: operands, variables, and where failures go. */
+export class OperandBuilder {
+  protected readonly flow: Flow;
+  /** For instructions that the builder has no method for. */
+  readonly emit: Emitter;
+  /** The enclosing `try`s, innermost last. */
+  protected readonly handlers: {
+    readonly join: Join;
+    readonly exception: number;
+    readonly takesFailures: boolean;
+  }[] = [];
+  /** While a closure within this function is being built. */
+  protected isSuspended = false;
+
+  constructor(
+    protected readonly body: Body,
+    protected readonly context: BuildContext,
+  ) {
+    this.flow = new Flow(body);
+    this.emit = this.flow.emit;
+    this.emit.position = body.owner.position;
+  }
+
+  /** Says that code comes from this place in the user's source: what `build` builds, or else all from now on. */
+  at(place: SourcePlace): void;
+  at<Result>(place: SourcePlace, build: () => Result): Result;
+  at(place: SourcePlace, build?: () => unknown): unknown {
+    const { emit, body } = this;
+    const outer = emit.position;
+    emit.position = positionOf(body.module.sources, place, body.owner.name);
+    if (!build) return undefined;
+    const result = build();
+    emit.position = outer;
+    return result;
+  }
+
+  constant(type: ValueType, literal: Operand): Computed {
+    return this.computed(type, this.valueOf(literal, type));
+  }
+
+  /** It starts as zero or null, unless it is given a value. */
+  variable(type: ValueType, initial?: Operand): Variable {
+    const { flow } = this;
+    const variable = flow.newVariable();
+    flow.write(variable, initial === undefined ? this.zero(type) : this.valueOf(initial, type));
+    const get = (): Computed => {
+      if (flow.read(variable) === NONE && flow.isReachable)
+        throw this.misuse('a variable is used outside the branch or loop that declares it');
+      return this.computed(type, flow.read(variable) || this.zero(type));
+    };
+    const set = (value: Operand): void => {
+      if (this.isSuspended) throw this.misuse('a closure cannot set a variable of the function around it');
+      flow.write(variable, this.valueOf(value, type));
+    };
+    return { get, set };
+  }
+
+  /** Gives a value that was made through `emit` its type. */
+  computed(type: ValueType, value: Value): Computed {
+    return { type, value, body: this.body };
+  }
+
+  /** Code that has a place in a user's source is that user's mistake, and gets a diagnostic. */
+  protected misuse(message: string): Error {
+    const { module, owner } = this.body;
+    const location = module.sources.locate(this.emit.position);
+    if (location) return new CompileError([{ severity: 'error', message, location }]);
+    return new TypeError(`in ${owner.name}: ${message}`);
+  }
+
+  protected irType(type: ValueType): Type {
+    return this.context.types.resolve(type);
+  }
+
+  protected describe(type: ValueType): string {
+    const { params, results = [] } = codeOf(type)?.element ?? {};
+    const list = (types: readonly ValueType[]): string =>
+      `(${types.map((each) => this.describe(each)).join(', ')})`;
+    if (params) return `a closure from ${list(params.slice(1))} to ${list(results)}`;
+    const name = type.name ?? (type.kind === 'ref' ? type.element?.name : undefined);
+    return name ?? describeType(this.body.types, this.irType(type));
+  }
+
+  protected zero(type: ValueType): Value {
+    return this.body.constant(this.irType(type), 0);
+  }
+
+  /** The type of the first operand that has one. */
+  protected commonType(...operands: Operand[]): ValueType {
+    const typed = operands.find(hasType);
+    if (!typed) throw this.misuse('literals alone have no type; give one with f.constant(type, literal)');
+    this.refuseUntyped(typed);
+    return typed.type;
+  }
+
+  protected valueOf(operand: Operand, type: ValueType): Value {
+    const { body } = this;
+    const expected = this.irType(type);
+    const value = hasType(operand) ? this.typedValue(operand) : this.literal(operand, type);
+    if (value !== NONE && this.isUsableAs(body.type(value), expected)) {
+      if (type.kind !== 'ref' || !hasType(operand)) return value;
+      this.checkCast(value, operand.type, type);
+      return this.emit.convert(Op.REFCAST, expected, value);
+    }
+    const given = hasType(operand) ? this.describe(operand.type) : describeGiven(operand);
+    throw this.misuse(`expected ${this.describe(type)}, but got ${given}`);
+  }
+
+  /** Whether a reference is null, or its object may be used through one of this type. */
+  protected fits(object: Value, type: ValueType): Value {
+    const { module, types } = this.body;
+    const wanted = types.info(this.irType(type)).element;
+    const untyped = this.emit.convert(Op.REFCAST, Types.ref, object);
+    return this.emit.callIntrinsic(module.intrinsic('muster.fits', { types: [wanted] }), [untyped]);
+  }
+
+  protected checkCast(object: Value, from: ValueType, to: ValueType): void {
+    if (isCheckedCast(this.body.types, this.irType(from), this.irType(to)))
+      this.failIf(this.emit.not(this.fits(object, to)), 'OBJECT_OF_ANOTHER_TYPE');
+  }
+
+  /** Outside a `try` the processor's own fault will do, and costs nothing. */
+  protected catchNull(address: Value): void {
+    const { emit } = this;
+    if (this.handlers.at(-1)?.takesFailures && this.body.op(address) !== Op.SYMBOL)
+      this.failIf(emit.compare(Op.EQ, address, emit.like(address, 0)), 'NULL_ACCESS');
+  }
+
+  protected valuesOf(operands: readonly Operand[], types: readonly ValueType[], what: string): Value[] {
+    if (operands.length !== types.length)
+      throw this.misuse(`${what} needs ${types.length} value(s), but got ${operands.length}`);
+    return operands.map((operand, index) => this.valueOf(operand, types[index]));
+  }
+
+  /** Inside a `try`, gives an instruction that can fail or throw its `EXC` clause. */
+  protected catchable(inst: Instruction): Instruction {
+    const { flow } = this;
+    const canThrow = [Op.CALL, Op.CCALL, Op.SWAPSTACK, Op.TRAP].includes(this.body.op(inst));
+    if (!(canThrow ? this.handlers.length > 0 : this.handlers.at(-1)?.takesFailures)) return inst;
+    const [normal, landing] = [flow.newJoin(), flow.newJoin()];
+    flow.lead(inst, [normal, landing]);
+    flow.enter(landing);
+    this.jumpToHandler(this.body.addExceptionParam(landing.block));
+    flow.enter(normal);
+    return inst;
+  }
+
+  protected jumpToHandler(exception: Value): void {
+    const handler = this.handlers[this.handlers.length - 1];
+    this.flow.write(handler.exception, exception);
+    this.flow.jump(handler.join);
+  }
+
+  /** Fails as a division by zero does: to the enclosing `try` with a null exception, or else with a fault. */
+  protected failIf(condition: Value, reason: string): void {
+    const { flow, body } = this;
+    const [failed, passed] = [flow.newJoin(), flow.newJoin()];
+    flow.branch(condition, failed, passed);
+    flow.enter(failed);
+    if (this.handlers.at(-1)?.takesFailures) this.jumpToHandler(body.constant(Types.ref, 0));
+    else this.emit.fault(reason);
+    flow.enter(passed);
+  }
+
+  protected foreignValue({ body }: Computed): Value {
+    throw this.misuse(`a value of ${body.owner.name} is used here`);
+  }
+
+  /** A variable is the commonest slip from plain JavaScript, where no compiler catches it. */
+  private refuseUntyped(operand: object): void {
+    if ('get' in operand) throw this.misuse('a variable is not a value; its get() gives one');
+    if (!isTyped(operand)) throw this.misuse(`expected a value, but got ${describeGiven(operand)}`);
+  }
+
+  /** The IR lets `anyRef` stand for any reference. That is checked for one alone, and refused within a struct or vector. */
+  private isUsableAs(actual: Type, expected: Type): boolean {
+    const { types } = this.body;
+    if (typeFit(types, expected, actual) !== 'exact') return false;
+    return !types.isAggregate(expected) || !needsChecks(types, actual, expected);
+  }
+
+  private typedValue(operand: Computed | Declared): Value {
+    this.refuseUntyped(operand);
+    if (!('value' in operand)) return this.body.address(this.context.symbolOf(operand));
+    return operand.body === this.body ? operand.value : this.foreignValue(operand);
+  }
+
+  private literal(literal: Exclude<Operand, object>, type: ValueType): Value {
+    const { body } = this;
+    const irType = this.irType(type);
+    if (type.kind === 'vector') {
+      const lane = this.literal(literal, type.element as ValueType);
+      return lane === NONE ? NONE : body.splat(irType, lane);
+    }
+    if (body.types.isFloat(irType))
+      return typeof literal === 'number' ? body.floatConstant(irType, literal) : NONE;
+    if (literal === null) return body.types.isAddress(irType) ? this.zero(type) : NONE;
+    if (typeof literal === 'string') return this.text(literal, type);
+    const isInteger =
+      typeof literal === 'bigint' || typeof literal === 'boolean' || Number.isSafeInteger(literal);
+    if (!isInteger || (type.kind !== 'int' && type.kind !== 'uptr')) return NONE;
+    const [number, bits] = [BigInt(literal), body.widthOf(irType)];
+    return BigInt.asIntN(bits, number) === number || BigInt.asUintN(bits, number) === number
+      ? body.bigConstant(irType, number)
+      : NONE;
+  }
+
+  /** A string literal lies outside the heap, so it costs nothing to evaluate and cannot be changed. */
+  private text(text: string, type: ValueType): Value {
+    const { types } = this.body;
+    const isCounted = type.kind === 'ref' && types.info(this.irType(type)).element === bytesType(types);
+    if (!isCounted && type.kind !== 'uptr') return NONE;
+    return this.body.address(
+      this.context.textData(text, isCounted ? 'counted' : 'terminated'),
+      isCounted ? OBJECT_HEADER_BYTES : 0,
+      this.irType(type),
+    );
+  }
+}

@@ -1,0 +1,4 @@
+export { FLAG_SETS, type FlagName, type FlagSet } from './flags.js';
+export { instructionNumbers, methodOfInstruction } from './instructions.js';
+export { META_TYPES } from '../../../core-ir/src/ir/meta-types.js';
+export { type ApiMethod, type ApiOwner, type ApiParam, apiMethods } from './methods.js';

@@ -1,0 +1,105 @@
+import { COMMON_INSTRUCTIONS } from '../../../core-ir/src/ir/common-instructions.js';
+import type { Type } from '../../../core-ir/src/ir/ids.js';
+import type { IntrinsicDefinition, IntrinsicTyping } from '../../../core-ir/src/ir/intrinsic.js';
+import { Effect } from '../../../core-ir/src/ir/opcode-table.js';
+import { Types, type TypeTable } from '../../../core-ir/src/types/type-table.js';
+import { numbered } from './flags.js';
+import { META_TYPES } from '../../../core-ir/src/ir/meta-types.js';
+import { type ApiMethod, type ApiOwner, type ApiParam, apiMethod, methodNames } from './methods.js';
+
+const META = [
+  ...['id_of', 'name_of', 'load_bundle', 'load_hail'],
+  ...['new_cursor', 'next_frame', 'copy_cursor', 'close_cursor'],
+  ...['cur_func', 'cur_func_ver', 'cur_inst', 'dump_keepalives', 'pop_frames_to', 'push_frame'],
+  ...['enable_watchpoint', 'disable_watchpoint'],
+];
+
+/** The instructions that do what a method of the client API does, in the order of their numbers. */
+const COUNTERPARTS = new Map<string, readonly [ApiOwner, string]>([
+  ...META.map((name) => [`uvm.meta.${name}`, ['MuCtx', name]] as const),
+  ['uvm.meta.set_trap_handler', ['MuVM', 'set_trap_handler']],
+  ['uvm.irbuilder.new_ir_builder', ['MuCtx', 'new_ir_builder']],
+  ...methodNames('MuIRBuilder').map((name) => [`uvm.irbuilder.${name}`, ['MuIRBuilder', name]] as const),
+  // The specification spells it so.
+  ['uvm.meta.cur_func_Ver', ['MuCtx', 'cur_func_ver']],
+]);
+
+/** These can be written by name, but the C API gives them no number. */
+const UNNUMBERED = ['uvm.meta.cur_func_Ver', 'uvm.irbuilder.new_type_irbuilderref'];
+
+/** The number of the first instruction whose name starts so. The others follow in the order of their tables. */
+const FIRST_NUMBERS: readonly (readonly [first: number, pattern: RegExp])[] = [
+  [0x201, /^uvm\.(?!kill_dependency)\w+$/],
+  [0x211, /^uvm\.tr64\./],
+  [0x220, /^uvm\.futex\./],
+  [0x230, /^uvm\.kill_dependency/],
+  [0x240, /^uvm\.native\./],
+  [0x250, /^uvm\.meta\./],
+  [0x270, /^uvm\.irbuilder\.new_ir_builder/],
+  [0x300, /^uvm\.irbuilder\.(?!new_ir_builder)/],
+];
+
+/** The names of the common instructions, without the `@`, by their numbers in the C API. */
+export function instructionNumbers(): Map<number, string> {
+  const names = [...COMMON_INSTRUCTIONS.map(({ name }) => name), ...COUNTERPARTS.keys()].filter(
+    (name) => !UNNUMBERED.includes(name),
+  );
+  return numbered(
+    ...FIRST_NUMBERS.map(([first, pattern]) => [first, names.filter((name) => pattern.test(name))] as const),
+  );
+}
+
+export function methodOfInstruction(name: string): ApiMethod | undefined {
+  const counterpart = COUNTERPARTS.get(name);
+  return counterpart && apiMethod(...counterpart);
+}
+
+type IrType = (types: TypeTable, signature: Type) => Type;
+
+const string: IrType = META_TYPES['uvm.meta.bytes.r'];
+
+/** What stands for a C type in IR. All others are IDs, flags and the like, and so `int<32>`. */
+const IR_TYPES: Readonly<Record<string, IrType>> = {
+  uint64_t: () => Types.i64,
+  MuArraySize: () => Types.i64,
+  float: () => Types.f32,
+  double: () => Types.f64,
+  char: string,
+  MuName: string,
+  MuCString: string,
+  MuCPtr: () => Types.ref,
+  MuValue: META_TYPES['uvm.meta.refs.r'],
+  MuStackRefValue: () => Types.stackref,
+  MuFuncRefValue: (types, signature) => types.pointer('funcref', signature),
+  MuFCRefValue: (types) => types.intern({ kind: 'framecursorref' }),
+  MuTrapHandler: (types) => types.pointer('funcref', META_TYPES['uvm.meta.trap_handler.sig'](types)),
+  'MuIRBuilder*': (types) => types.intern({ kind: 'irbuilderref' }),
+};
+
+function typingOf({ owner, params, result }: ApiMethod, types: TypeTable, signature: Type): IntrinsicTyping {
+  const irType = (name: string): Type => IR_TYPES[name]?.(types, signature) ?? Types.i32;
+  const paramType = ({ type, mode }: ApiParam): Type =>
+    mode === 'array' && type !== 'char' ? types.pointer('iref', irType(type)) : irType(type);
+  // Text carries its own length.
+  const given = params.filter(({ mode }, index) => mode !== 'out' && params[index - 1]?.type !== 'char');
+  const outs = params.filter(({ mode }) => mode === 'out');
+  return {
+    params: [...(owner === 'MuIRBuilder' ? [irType('MuIRBuilder*')] : []), ...given.map(paramType)],
+    results: result === 'void' ? outs.map(paramType) : [irType(result)],
+  };
+}
+
+/** The `@uvm.meta.*` and `@uvm.irbuilder.*` instructions. */
+export const CLIENT_INSTRUCTIONS: readonly IntrinsicDefinition[] = [...COUNTERPARTS].map(
+  ([name, counterpart]) => ({
+    name,
+    effects: Effect.ANY,
+    typing(args, types) {
+      const method = apiMethod(...counterpart);
+      const needsSignature = method.params.some(({ type }) => type === 'MuFuncRefValue');
+      if (args.types.length === 0 && args.signatures.length === Number(needsSignature))
+        return typingOf(method, types, args.signatures[0]);
+      return needsSignature ? 'needs one signature, as in <[@sig]>' : 'takes no type arguments';
+    },
+  }),
+);

@@ -1,4 +1,0 @@
-export { FLAG_SETS, type FlagName, type FlagSet } from './flags.js';
-export { instructionNumbers, methodOfInstruction } from './instructions.js';
-export { META_TYPES } from './meta-types.js';
-export { type ApiMethod, type ApiOwner, type ApiParam, apiMethods } from './methods.js';
