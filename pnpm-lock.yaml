@@ -88,8 +88,17 @@ importers:
         specifier: workspace:^
         version: link:../frontend-text
 
+  packages/builder:
+    devDependencies:
+      '@muster/core-ir':
+        specifier: workspace:^
+        version: link:../core-ir
+
   packages/cli:
     dependencies:
+      '@muster/client-api':
+        specifier: workspace:^
+        version: link:../client-api
       '@muster/codegen':
         specifier: workspace:^
         version: link:../codegen
@@ -117,6 +126,15 @@ importers:
       jiti:
         specifier: ^2.6.0
         version: 2.7.0
+
+  packages/client-api:
+    devDependencies:
+      '@muster/core-ir':
+        specifier: workspace:^
+        version: link:../core-ir
+      '@muster/runtime':
+        specifier: workspace:^
+        version: link:../runtime
 
   packages/codegen:
     devDependencies:
@@ -247,6 +265,12 @@ importers:
       '@muster/backend-x86':
         specifier: workspace:^
         version: link:../backend-x86
+      '@muster/builder':
+        specifier: workspace:^
+        version: link:../builder
+      '@muster/client-api':
+        specifier: workspace:^
+        version: link:../client-api
       '@muster/core-ir':
         specifier: workspace:^
         version: link:../core-ir
@@ -318,9 +342,15 @@ importers:
       '@muster/backend-x86':
         specifier: workspace:^
         version: link:../packages/backend-x86
+      '@muster/builder':
+        specifier: workspace:^
+        version: link:../packages/builder
       '@muster/cli':
         specifier: workspace:^
         version: link:../packages/cli
+      '@muster/client-api':
+        specifier: workspace:^
+        version: link:../packages/client-api
       '@muster/codegen':
         specifier: workspace:^
         version: link:../packages/codegen

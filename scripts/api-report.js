@@ -71,7 +71,8 @@ function collect({ from, name }, found) {
 function reportOf(folder) {
   const { name, exports } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
   const found = new Set();
-  const lists = Object.entries(exports).map(([subpath, { types }]) => {
+  const published = Object.entries(exports).filter(([subpath]) => !subpath.startsWith('./internal'));
+  const lists = published.map(([subpath, { types }]) => {
     const from = join(folder, types);
     const names = exportsOf(from).sort();
     for (const each of names) collect({ from, name: each }, found);

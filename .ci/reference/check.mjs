@@ -11,7 +11,7 @@ import { PORTABLE_CASES } from './portable-cases.mjs';
 import { Session } from './session.mjs';
 
 const [folder, header] = process.argv.slice(2);
-const runtime = join(import.meta.dirname, '../../packages/runtime');
+const packages = join(import.meta.dirname, '../../packages');
 const scratch = mkdtempSync(join(tmpdir(), 'muster-reference-'));
 const counts = { passed: 0, failed: 0 };
 
@@ -34,13 +34,15 @@ function checkAll(cases, options) {
     );
 }
 
-check('header', () => compareHeaders(join(runtime, 'include/muapi.h'), header, scratch));
+check('header', () => compareHeaders(join(packages, 'client-api/include/muapi.h'), header, scratch));
 for (const options of [{ engine: 'interp' }, {}, { level: '0' }, { target: 'i386' }, { target: 'thumb2' }])
   checkAll(PORTABLE_CASES, options);
 
 const library = join(scratch, 'natives.so');
 execFileSync('gcc', ['-O2', '-shared', '-fPIC', join(import.meta.dirname, 'natives.c'), '-o', library]);
-const natives = createRequire(join(runtime, 'package.json'))('koffi').load(library, { global: true });
+const natives = createRequire(join(packages, 'runtime/package.json'))('koffi').load(library, {
+  global: true,
+});
 for (const level of ['0', '2']) checkAll(NATIVE_CASES, { level });
 natives.unload();
 

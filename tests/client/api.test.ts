@@ -1,5 +1,5 @@
-import { apiMethods } from '@muster/core-ir/client-api';
-import { MuVM } from '@muster/runtime/client';
+import { MuVM } from '@muster/client-api';
+import { apiMethods } from '@muster/client-api/internal';
 import { describe, expect, test } from 'vitest';
 import { describeBuilder } from './cases/builder.ts';
 import { describeImages } from './cases/images.ts';

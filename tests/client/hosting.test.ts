@@ -2,13 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { apiMethods } from '@muster/core-ir/client-api';
+import { apiMethods } from '@muster/client-api/internal';
 import { hasTools } from '@muster/testkit';
 import { describe, expect, test } from 'vitest';
 import { ROOT, workspace } from '../cli/muster.ts';
 import { MACHINES } from './machines.ts';
 
-const INCLUDE = join(ROOT, 'packages/runtime/include');
+const INCLUDE = join(ROOT, 'packages/client-api/include');
 const { muster, run, write } = workspace();
 
 const CALLBACK = 'trap @next.v1.entry.inside\n  called by function 0, from @main.v1.entry.foreign\n';

@@ -1,4 +1,4 @@
-import { instructionNumbers } from '@muster/core-ir/client-api';
+import { instructionNumbers } from '@muster/client-api/internal';
 import { jit } from '@muster/preset';
 import { describe, expect, test } from 'vitest';
 import { thrownBy } from '../runtime/engines.ts';

@@ -1,7 +1,5 @@
-import { NONE, type Value } from '../../core-ir/src/ir/ids.js';
-import { isDivision, OPCODES, Op, type Opcode } from '../../core-ir/src/ir/opcodes.js';
-import { instructionProblem } from '../../core-ir/src/verify/instruction-rules.js';
-import { TYPE_CLASSES } from '../../core-ir/src/verify/type-fit.js';
+import { isDivision, NONE, OPCODES, Op, type Opcode, type Value } from '@muster/core-ir';
+import { instructionProblem, TYPE_CLASSES } from '@muster/core-ir/internal';
 import { type Computed, hasType, type Operand, OperandBuilder } from './operands.js';
 import { anyRef, bool, i32, type ValueType, valueTypeOf, vector } from './value-types.js';
 

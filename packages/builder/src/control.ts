@@ -1,6 +1,4 @@
-import type { Body } from '../../core-ir/src/ir/body.js';
-import type { Instruction, Value } from '../../core-ir/src/ir/ids.js';
-import { Op } from '../../core-ir/src/ir/opcodes.js';
+import { type Body, type Instruction, Op, type Value } from '@muster/core-ir';
 import type { Join } from './flow.js';
 import { MemoryBuilder } from './memory.js';
 import { type BuildContext, type Computed, type Declared, hasType, type Operand } from './operands.js';

@@ -1,6 +1,4 @@
-import { Flag } from '../../core-ir/src/ir/flags.js';
-import type { Instruction, Value } from '../../core-ir/src/ir/ids.js';
-import { Op } from '../../core-ir/src/ir/opcodes.js';
+import { Flag, type Instruction, Op, type Value } from '@muster/core-ir';
 import { ControlBuilder } from './control.js';
 import type { Computed, Declared, Operand } from './operands.js';
 import { stackref, type ValueType } from './value-types.js';

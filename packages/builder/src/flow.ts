@@ -3,10 +3,16 @@
  * current value. Where paths join, the new block gets a parameter for each variable on which they disagree.
  * A loop's header gets one for every variable, and those that the loop never changes go at the end.
  */
-import type { Body } from '../../core-ir/src/ir/body.js';
-import { Emitter } from '../../core-ir/src/ir/emitter.js';
-import { removeUnreachableBlocks } from '../../core-ir/src/ir/flow-edits.js';
-import { type Block, type Edge, type Instruction, NONE, type Value } from '../../core-ir/src/ir/ids.js';
+import {
+  type Block,
+  type Body,
+  type Edge,
+  Emitter,
+  type Instruction,
+  NONE,
+  removeUnreachableBlocks,
+  type Value,
+} from '@muster/core-ir';
 
 /** By variable; `NONE` where one does not exist on every path. */
 type Values = Value[];

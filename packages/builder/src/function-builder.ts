@@ -1,6 +1,4 @@
-import type { Body } from '../../core-ir/src/ir/body.js';
-import { ENTRY, type Value } from '../../core-ir/src/ir/ids.js';
-import { Op } from '../../core-ir/src/ir/opcodes.js';
+import { type Body, ENTRY, Op, type Value } from '@muster/core-ir';
 import { checkMethods } from './arguments.js';
 import { CoroutineBuilder } from './coroutines.js';
 import type { BuildContext, Computed, Operand } from './operands.js';

@@ -1,7 +1,13 @@
-import { Flag } from '../../core-ir/src/ir/flags.js';
-import type { Instruction, Type, Value } from '../../core-ir/src/ir/ids.js';
-import { OPCODES, Op, type Opcode } from '../../core-ir/src/ir/opcodes.js';
-import { createFromHeader } from '../../core-ir/src/verify/typing.js';
+import {
+  createFromHeader,
+  Flag,
+  type Instruction,
+  OPCODES,
+  Op,
+  type Opcode,
+  type Type,
+  type Value,
+} from '@muster/core-ir';
 import { ArithmeticBuilder } from './arithmetic.js';
 import { type Computed, type Declared, hasType, type Operand } from './operands.js';
 import { arrayOf, i64, ptr, ref, type ValueType } from './value-types.js';

@@ -1,15 +1,24 @@
-import { CompileError } from '../../core-ir/src/diagnostics/diagnostics.js';
-import type { SourceMap, SourcePlace } from '../../core-ir/src/diagnostics/source.js';
-import type { Body } from '../../core-ir/src/ir/body.js';
-import type { Emitter } from '../../core-ir/src/ir/emitter.js';
-import { type Instruction, NONE, type Position, type Type, type Value } from '../../core-ir/src/ir/ids.js';
-import { Op } from '../../core-ir/src/ir/opcodes.js';
-import type { ModuleSymbol } from '../../core-ir/src/ir/symbols.js';
-import { bytesType, isCheckedCast } from '../../core-ir/src/managed/casts.js';
-import { OBJECT_HEADER_BYTES } from '../../core-ir/src/managed/contract.js';
-import { Types, type TypeTable } from '../../core-ir/src/types/type-table.js';
-import { describeType } from '../../core-ir/src/types/type-text.js';
-import { typeFit } from '../../core-ir/src/verify/type-fit.js';
+import {
+  type Body,
+  bytesType,
+  CompileError,
+  describeType,
+  type Emitter,
+  type Instruction,
+  isCheckedCast,
+  type ModuleSymbol,
+  NONE,
+  OBJECT_HEADER_BYTES,
+  Op,
+  type Position,
+  type SourceMap,
+  type SourcePlace,
+  type Type,
+  Types,
+  type TypeTable,
+  typeFit,
+  type Value,
+} from '@muster/core-ir';
 import { describeGiven, isTyped } from './arguments.js';
 import { Flow, type Join } from './flow.js';
 import { codeOf, type TypeResolver, type ValueType } from './value-types.js';

@@ -1,9 +1,13 @@
-import { CompileError, Diagnostics } from '../../core-ir/src/diagnostics/diagnostics.js';
-import type { SourcePlace } from '../../core-ir/src/diagnostics/source.js';
-import type { Module } from '../../core-ir/src/ir/module.js';
-import type { Convention, ModuleSymbol } from '../../core-ir/src/ir/symbols.js';
-import { LITERAL_TAG } from '../../core-ir/src/managed/contract.js';
-import { verifyModule } from '../../core-ir/src/verify/verify.js';
+import {
+  CompileError,
+  type Convention,
+  Diagnostics,
+  LITERAL_TAG,
+  type Module,
+  type ModuleSymbol,
+  type SourcePlace,
+  verifyModule,
+} from '@muster/core-ir';
 import { checkMethods } from './arguments.js';
 import { type BuildFunction, FunctionBuilder } from './function-builder.js';
 import { type BuildContext, type Declared, positionOf } from './operands.js';

@@ -1,5 +1,4 @@
-import type { Type } from '../../core-ir/src/ir/ids.js';
-import { MAX_INT_BITS, type TypeKind, type TypeShape, type TypeTable } from '../../core-ir/src/types/type-table.js';
+import { MAX_INT_BITS, type Type, type TypeKind, type TypeShape, type TypeTable } from '@muster/core-ir';
 import { checkArguments } from './arguments.js';
 
 /** A type as the builder's users write it. It belongs to no module, so one can serve many programs. */

@@ -1,3 +1,4 @@
+import type { Program } from '@muster/builder';
 import {
   type CompileOptions,
   Compiler,
@@ -11,7 +12,6 @@ import {
   type Source,
   type TargetOptions,
 } from '@muster/core-ir';
-import type { Program } from '@muster/core-ir/builder';
 import { checkBuildOptions } from './build-options.js';
 import { defaultPlugins } from './plugins.js';
 

@@ -1,5 +1,31 @@
+export * from '@muster/builder';
+export {
+  type MuCtx,
+  type MuDoubleValue,
+  MuError,
+  type MuErrorCode,
+  type MuFCRefValue,
+  type MuFloatValue,
+  type MuFuncRefValue,
+  type MuGenRefValue,
+  type MuID,
+  type MuIntValue,
+  type MuIRBuilder,
+  type MuIRefValue,
+  type MuNode,
+  type MuRefValue,
+  type MuSeqValue,
+  type MuStackRefValue,
+  type MuStructValue,
+  type MuTagRef64Value,
+  type MuThreadRefValue,
+  type MuTrapHandler,
+  type MuTrapResult,
+  type MuUFPValue,
+  type MuUPtrValue,
+  type MuValue,
+} from '@muster/client-api';
 export { CompileError, Compiler, type SourcePlace } from '@muster/core-ir';
-export * from '@muster/core-ir/builder';
 export {
   GuestException,
   GuestFault,
@@ -9,8 +35,6 @@ export {
   ProgramExit,
   type Trap,
 } from '@muster/runtime';
-export type * from '@muster/runtime/client';
-export { MuError } from '@muster/runtime/client';
 export { type BuildOptions, build, compile, type Input } from './compile.js';
 export { type Config, createCompiler, defineConfig, loadConfig } from './config.js';
 export { type JitOptions, type Jitted, jit, type OpenJit, type OpenJitOptions, openJit } from './jit.js';

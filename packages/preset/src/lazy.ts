@@ -12,11 +12,16 @@ export interface Needs {
 
 interface Row {
   isNeeded(needs: Needs): boolean;
-  load(): Promise<Plugin>;
+  load(needs: Needs | undefined): Promise<Plugin>;
 }
 
 const X86 = /^(x86_64|i\d86)(-|$)/;
 const THUMB = /^(thumb2$|(thumb|arm)v)/;
+
+/** A file of any other kind may be a boot image. */
+function needsRuntime({ runs, files }: Needs): boolean {
+  return runs || files.some((file) => !/\.(uir|hail|ll|mu)$/i.test(file));
+}
 
 /** In the order of `defaultPlugins`. For a target that is neither, both back ends load, so that errors can list theirs. */
 const ROWS: readonly Row[] = [
@@ -53,12 +58,19 @@ const ROWS: readonly Row[] = [
     load: async () => (await import('@muster/object-elf')).objectElf(),
   },
   {
-    isNeeded: ({ runs, files }) => runs || files.some((file) => !/\.(uir|hail|ll|mu)$/i.test(file)),
+    isNeeded: needsRuntime,
     load: async () => (await import('@muster/runtime')).runtime(),
+  },
+  {
+    isNeeded: () => true,
+    load: async (needs) =>
+      !needs || needsRuntime(needs)
+        ? (await import('@muster/client-api')).clientApi()
+        : (await import('@muster/client-api/internal/instructions')).clientInstructions(),
   },
 ];
 
 /** The default plugins that a job needs; all of them if it does not say. */
 export function loadDefaultPlugins(needs?: Needs): Promise<Plugin[]> {
-  return Promise.all(ROWS.filter((row) => !needs || row.isNeeded(needs)).map((row) => row.load()));
+  return Promise.all(ROWS.filter((row) => !needs || row.isNeeded(needs)).map((row) => row.load(needs)));
 }

@@ -1,4 +1,4 @@
-import { MuVM as BareMuVM, type MuVmOptions as BareOptions } from '@muster/runtime/client';
+import { MuVM as BareMuVM, type MuVmOptions as BareOptions } from '@muster/client-api';
 import { type EngineOptions, enginePartsFor } from './engine.js';
 
 export interface MuVmOptions extends EngineOptions, BareOptions {}

@@ -1,5 +1,6 @@
 import { backendThumb2 } from '@muster/backend-thumb2';
 import { backendX86 } from '@muster/backend-x86';
+import { clientApi } from '@muster/client-api';
 import type { Plugin } from '@muster/core-ir';
 import { frontendLlvm } from '@muster/frontend-llvm';
 import { frontendMu } from '@muster/frontend-mu';
@@ -26,5 +27,6 @@ export function defaultPlugins(): Plugin[] {
     backendThumb2(),
     objectElf(),
     runtime(),
+    clientApi(),
   ];
 }

@@ -1,5 +1,4 @@
-import { API_VERSION, FRONTEND, type Plugin } from '@muster/core-ir';
-import { bootImageFrontend } from '../../client-api/src/image/container.js';
+import { API_VERSION, type Plugin } from '@muster/core-ir';
 import { BUILT_IN_ENGINES } from './engines/built-in.js';
 import { ENGINE } from './vm/engine.js';
 
@@ -12,7 +11,7 @@ export type { HostValue } from './host/marshal.js';
 export { Instance, type InstanceOptions, type InstanceParts } from './instance/instance.js';
 export { ENGINE, type Engine } from './vm/engine.js';
 
-/** The engines `native`, `unicorn` and `interp`, and the reader of boot images. */
+/** The engines `native`, `unicorn` and `interp`. */
 export function runtime(): Plugin {
   return {
     name: 'runtime',
@@ -20,7 +19,6 @@ export function runtime(): Plugin {
     trusted: true,
     register(registry) {
       for (const engine of BUILT_IN_ENGINES) registry.add(ENGINE, engine);
-      registry.addFactory(FRONTEND, bootImageFrontend);
     },
   };
 }

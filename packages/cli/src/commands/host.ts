@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
+import { MuVM } from '@muster/client-api';
+import { clientHeader, hostClient } from '@muster/client-api/internal';
 import { chooseEngine } from '@muster/runtime';
-import { MuVM } from '@muster/runtime/client';
-import { clientHeader, hostClient } from '@muster/runtime/client-c';
 import { checkEngineFlags, compileOptions } from '../compile-options.js';
 import { asUsage, UsageError } from '../errors.js';
 import { startJob } from '../job.js';

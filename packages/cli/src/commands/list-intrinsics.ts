@@ -8,6 +8,14 @@ import {
 } from '@muster/core-ir';
 import { print } from '../streams.js';
 
+/** Those that plugins add to Mu's own common instructions, whose names start with `uvm.`. */
+export function addedIntrinsics({ services }: Pick<Compiler, 'services'>): IntrinsicDefinition[] {
+  return services
+    .all(INTRINSICS)
+    .flat()
+    .filter(({ name }) => !name.startsWith('uvm.'));
+}
+
 /** Nothing for an intrinsic whose types follow from its type argument. */
 function signatureText(module: Module, { name, immediates }: IntrinsicDefinition): string {
   const intrinsic = module.tryIntrinsic(name, {});
@@ -25,7 +33,7 @@ function signatureText(module: Module, { name, immediates }: IntrinsicDefinition
 export function listIntrinsics(compiler: Compiler, machine: Machine): void {
   const module = compiler.createModule(machine);
   print(`${machine.target}, ${machine.cpu}`);
-  for (const definition of compiler.services.all(INTRINSICS).flat()) {
+  for (const definition of addedIntrinsics(compiler)) {
     const { name, lower, gccBuiltin = '' } = definition;
     const native = machine.nativeLowering?.(name, compiler.services);
     const lowering = native === undefined ? (lower ? 'portable' : 'none') : `native ${native}`;

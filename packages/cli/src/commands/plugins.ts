@@ -1,5 +1,5 @@
 import { BACK_END_STEPS, backEndPipeline, MACHINE_PASS } from '@muster/codegen';
-import { type Compiler, FRONTEND, INTRINSICS, OUTPUT_FORMAT, PASS, STAGES, TARGET } from '@muster/core-ir';
+import { type Compiler, FRONTEND, OUTPUT_FORMAT, PASS, STAGES, TARGET } from '@muster/core-ir';
 import { createCompiler } from '@muster/preset/config';
 import { ENGINE } from '@muster/runtime';
 import { checkPassNames, compileOptions } from '../compile-options.js';
@@ -8,7 +8,7 @@ import { DEFAULT_TARGET, startJob } from '../job.js';
 import type { CommonOptions } from '../options.js';
 import { print } from '../streams.js';
 import { userConfig } from '../user-plugins.js';
-import { listIntrinsics } from './list-intrinsics.js';
+import { addedIntrinsics, listIntrinsics } from './list-intrinsics.js';
 
 function printRow(label: string, items: readonly string[]): void {
   print(`${label.padEnd(18)} ${[...new Set(items)].join(', ')}`);
@@ -33,7 +33,7 @@ function namesOf(items: readonly { readonly name: string }[]): string[] {
 
 function printOverview({ plugins, services }: Compiler): void {
   const frontends = services.all(FRONTEND).map(({ name, extensions }) => `${name} (${extensions.join(' ')})`);
-  const intrinsics = namesOf(services.all(INTRINSICS).flat()).map((name) => `@${name}`);
+  const intrinsics = namesOf(addedIntrinsics({ services })).map((name) => `@${name}`);
   printRow('plugins', namesOf(plugins));
   printRow('front ends', frontends);
   for (const stage of STAGES)

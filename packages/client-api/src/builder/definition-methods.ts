@@ -1,10 +1,10 @@
 import { floatToBits } from '@muster/core-ir';
-import type { FlagName } from '@muster/core-ir/client-api';
+import { checkedFlag, checkedInteger, joinedWords } from '../calls/arguments.js';
 import { Endpoint } from '../calls/endpoint.js';
 import type { MuID, MuNode } from '../calls/mu-value.js';
-import { checkedFlag, checkedInteger, joinedWords } from '../calls/arguments.js';
 import type { Client } from '../state/client.js';
 import { Misuse } from '../state/misuse.js';
+import type { FlagName } from '../tables/index.js';
 import { type Inclusion, type NodeKind, Nodes, type Optional } from './nodes.js';
 
 /** The methods of a builder that make all but instructions. */

@@ -1,8 +1,8 @@
 import type { AtomicOperator, MemoryOrder } from '@muster/core-ir';
-import type { FlagName } from '@muster/core-ir/client-api';
+import { checkedFlag, checkedInteger } from '../calls/arguments.js';
 import { Endpoint } from '../calls/endpoint.js';
 import type { MuID, MuNode } from '../calls/mu-value.js';
-import { checkedFlag, checkedInteger } from '../calls/arguments.js';
+import type { FlagName } from '../tables/index.js';
 import { DefinitionMethods } from './definition-methods.js';
 import { type Inclusion, Nodes, type Optional, type Words } from './nodes.js';
 

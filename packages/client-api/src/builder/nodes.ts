@@ -2,7 +2,7 @@ import { PRINTER, type Printer } from '@muster/core-ir';
 import type { MuID, MuNode } from '../calls/mu-value.js';
 import type { Client } from '../state/client.js';
 import { Misuse } from '../state/misuse.js';
-import { anonymousKey } from '../state/names.js';
+import { anonymousKey } from '@muster/runtime/internal';
 
 /** Declarations come before versions in the text, which lets a version leave out its signature. */
 const TOP_LEVEL = ['definition', 'version'] as const;

@@ -1,16 +1,16 @@
 /** Serves the client API to C. Each function of the three tables is made from its row, and calls the TypeScript method. */
 import { CompileError } from '@muster/core-ir';
-import { type ApiMethod, type ApiOwner, apiMethods, FLAG_SETS } from '@muster/core-ir/client-api';
-import { type Koffi, koffiProblem, loadKoffi } from '../../../runtime/src/engines/compiled/koffi.js';
-import { GuestFault } from '../../../runtime/src/faults/fault.js';
-import { MuCtx, type MuTrapHandler, type MuTrapResult } from '../typescript/context.js';
+import { GuestFault } from '@muster/runtime';
+import { type Koffi, koffiProblem, loadKoffi } from '@muster/runtime/internal';
+import { MuIRBuilder } from '../builder/ir-builder.js';
 import { Endpoint } from '../calls/endpoint.js';
 import { type MuRefValue, type MuStackRefValue, MuValue } from '../calls/mu-value.js';
-import type { MuVM } from '../typescript/mu-vm.js';
-import { MuIRBuilder } from '../builder/ir-builder.js';
+import { argumentsFor, callMethod, type RawReader } from '../calls/raw-calls.js';
 import type { Client } from '../state/client.js';
 import { Misuse, MuError } from '../state/misuse.js';
-import { argumentsFor, callMethod, type RawReader } from '../calls/raw-calls.js';
+import { type ApiMethod, type ApiOwner, apiMethods, FLAG_SETS } from '../tables/index.js';
+import { MuCtx, type MuTrapHandler, type MuTrapResult } from '../typescript/context.js';
+import type { MuVM } from '../typescript/mu-vm.js';
 import { type Callback, gatesFor } from './gates.js';
 import { OWNERS, TYPEDEFS } from './header.js';
 import { Tables } from './tables.js';

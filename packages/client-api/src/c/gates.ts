@@ -3,10 +3,7 @@
  * tables starts at a gate, written in IR, which moves the call to the free part of the host's own stack.
  */
 import { Emitter, ENTRY, type Module, Op, StackField, type Type, Types } from '@muster/core-ir';
-import { Loader } from '../../../runtime/src/engines/compiled/loader.js';
-import { NativeBacking } from '../../../runtime/src/engines/compiled/mapped-backing.js';
-import { GuestMemory } from '../../../runtime/src/memory/guest-memory.js';
-import type { LoadedProgram } from '../../../runtime/src/vm/engine.js';
+import { GuestMemory, type LoadedProgram, Loader, NativeBacking } from '@muster/runtime/internal';
 import type { Client } from '../state/client.js';
 
 const WORD = 8;

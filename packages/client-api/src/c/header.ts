@@ -6,7 +6,7 @@ import {
   FLAG_SETS,
   type FlagSet,
   instructionNumbers,
-} from '@muster/core-ir/client-api';
+} from '../tables/index.js';
 
 export const OWNERS: readonly ApiOwner[] = ['MuVM', 'MuCtx', 'MuIRBuilder'];
 

@@ -1,4 +1,4 @@
-import { loadKoffi } from '../../../runtime/src/engines/compiled/koffi.js';
+import { loadKoffi } from '@muster/runtime/internal';
 import { Misuse } from '../state/misuse.js';
 
 const WORD = 8;

@@ -1,5 +1,5 @@
-import { FLAG_SETS, type FlagName } from '@muster/core-ir/client-api';
 import { Misuse } from '../state/misuse.js';
+import { FLAG_SETS, type FlagName } from '../tables/index.js';
 
 export function checkedFlag<Set extends keyof typeof FLAG_SETS>(
   set: Set,

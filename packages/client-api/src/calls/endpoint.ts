@@ -1,8 +1,8 @@
 import { isCompileError } from '@muster/core-ir';
-import { type ApiOwner, apiMethods } from '@muster/core-ir/client-api';
-import { GuestFault } from '../../../runtime/src/faults/fault.js';
+import { GuestFault } from '@muster/runtime';
 import type { Client } from '../state/client.js';
 import { Misuse, MuError } from '../state/misuse.js';
+import { type ApiOwner, apiMethods } from '../tables/index.js';
 
 type Method = (this: Endpoint, ...args: unknown[]) => unknown;
 

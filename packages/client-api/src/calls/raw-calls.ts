@@ -1,6 +1,7 @@
 /** Calls a method of the TypeScript API with arguments as C or IR gives them, by the method's row. */
-import { type ApiMethod, FLAG_SETS, type FlagSet, instructionNumbers } from '@muster/core-ir/client-api';
+
 import { Misuse } from '../state/misuse.js';
+import { type ApiMethod, FLAG_SETS, type FlagSet, instructionNumbers } from '../tables/index.js';
 
 /** How to follow the caller's pointers. */
 export interface RawReader {

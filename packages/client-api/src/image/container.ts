@@ -3,8 +3,14 @@
  * then gzipped JSON. Code and heap are in their text forms, so an image runs on any target and engine.
  */
 import { createRequire } from 'node:module';
-import type { Frontend, Module, ReadContext, Services, SourceFile } from '@muster/core-ir';
-import { FRONTEND } from '@muster/core-ir';
+import {
+  FRONTEND,
+  type Frontend,
+  type Module,
+  type ReadContext,
+  type Services,
+  type SourceFile,
+} from '@muster/core-ir';
 
 const MAGIC = 'muster boot image';
 const VERSION = 1;

@@ -14,7 +14,7 @@ import {
   referencesOf,
   type Type,
 } from '@muster/core-ir';
-import { symbolsIn } from '../../../runtime/src/vm/heap-scripts.js';
+import { symbolsIn } from '@muster/runtime/internal';
 import type { Client } from '../state/client.js';
 import { Misuse } from '../state/misuse.js';
 import { packImage } from './container.js';

@@ -1,17 +1,23 @@
 /** The common instructions through which IR is a client of its own VM. */
 import { isCompileError, type ServiceName, type Type, Types } from '@muster/core-ir';
-import { type ApiMethod, META_TYPES, methodOfInstruction } from '@muster/core-ir/client-api';
-import { GuestFault, standardFault } from '../../../runtime/src/faults/fault.js';
-import { bytesIn, newBytes } from '../../../runtime/src/host/byte-objects.js';
-import type { GuestValue, TypedValues } from '../../../runtime/src/memory/values.js';
-import type { Service } from '../../../runtime/src/vm/services.js';
+import { META_TYPES } from '@muster/core-ir/internal';
+import { GuestFault } from '@muster/runtime';
+import {
+  bytesIn,
+  type GuestValue,
+  newBytes,
+  type Service,
+  standardFault,
+  type TypedValues,
+} from '@muster/runtime/internal';
 import { MuIRBuilder } from '../builder/ir-builder.js';
-import type { Client } from '../state/client.js';
-import { Misuse, MuError } from '../state/misuse.js';
 import { argumentsFor, callMethod } from '../calls/raw-calls.js';
+import { Client } from '../state/client.js';
+import { Misuse, MuError } from '../state/misuse.js';
+import { type ApiMethod, methodOfInstruction } from '../tables/index.js';
 
 /** Gives the instruction's result, if it has one. */
-type Perform = (client: Client, ...args: bigint[]) => unknown;
+type Perform = (client: ServingClient, ...args: bigint[]) => unknown;
 
 function bytesAt({ vm }: Client, object: GuestValue): Buffer {
   if (object === 0n) throw standardFault('null-access');
@@ -117,7 +123,7 @@ function faultFor(name: string, error: unknown): GuestFault {
 }
 
 /** An instruction that is misused continues exceptionally, or faults if it has no `EXC` clause. */
-export function clientService(client: Client, name: ServiceName): Service | undefined {
+function clientService(client: ServingClient, name: ServiceName): Service | undefined {
   const perform = performerOf(name);
   if (!perform) return undefined;
   return (vm, thread, { call, args }) => {
@@ -130,4 +136,16 @@ export function clientService(client: Client, name: ServiceName): Service | unde
     }
     vm.threads.resumeWith(thread, call.results, call.results.length > 0 ? [BigInt(result as number)] : []);
   };
+}
+
+/** A client that also serves these instructions. */
+export class ServingClient extends Client {
+  /** The builders that IR has made, by the numbers that `irbuilderref`s hold. */
+  readonly builders: (MuIRBuilder | undefined)[] = [undefined];
+  private readonly served = new Map<ServiceName, Service | undefined>();
+
+  override serviceFor(name: ServiceName): Service | undefined {
+    if (!this.served.has(name)) this.served.set(name, super.serviceFor(name) ?? clientService(this, name));
+    return this.served.get(name);
+  }
 }

@@ -1,9 +1,6 @@
 import { Op, readyState, type Type } from '@muster/core-ir';
-import type { TypedValues } from '../../../runtime/src/memory/values.js';
-import type { LoadedCode } from '../../../runtime/src/open/loaded-code.js';
-import type { Frame } from '../../../runtime/src/vm/engine.js';
-import type { Stack } from '../../../runtime/src/vm/stacks.js';
-import type { Vm } from '../../../runtime/src/vm/vm.js';
+import type { Frame, Stack, TypedValues, Vm } from '@muster/runtime/internal';
+import type { ClientCode } from './client-code.js';
 import { Misuse } from './misuse.js';
 
 /** A frame and those below it, which are found only when a cursor gets there. Copies of a cursor share them. */
@@ -40,7 +37,7 @@ export class Cursors {
 
   constructor(
     private readonly vm: Vm,
-    private readonly code: LoadedCode,
+    private readonly code: ClientCode,
   ) {}
 
   create(record: number): number {

@@ -1,18 +1,10 @@
-import { META_TYPES } from '@muster/core-ir/client-api';
+import { META_TYPES } from '@muster/core-ir/internal';
+import { isAnonymous } from '@muster/runtime/internal';
 import { Misuse } from './misuse.js';
 
 const FIRST_META_ID = 0x260;
 /** The specification keeps the lower IDs for itself. */
 const FIRST_ID = 0x10000;
-
-/** In IR, a node that has an ID but no name goes by `#` and its ID. */
-export function anonymousKey(id: number): string {
-  return `#${id}`;
-}
-
-export function isAnonymous(key: string): boolean {
-  return /^#\d+$/.test(key);
-}
 
 /** The IDs of everything that has been loaded. A key is a name as the IR has it: without its `@`. */
 export class Names {

@@ -1,4 +1,4 @@
-import { ATOMIC_OPERATORS, MEMORY_ORDERS } from '../../../core-ir/src/ir/flags.js';
+import { ATOMIC_OPERATORS, MEMORY_ORDERS } from '@muster/core-ir';
 
 type Run<Name> = readonly [first: number, names: readonly Name[]];
 

@@ -1,4 +1,3 @@
 export { FLAG_SETS, type FlagName, type FlagSet } from './flags.js';
 export { instructionNumbers, methodOfInstruction } from './instructions.js';
-export { META_TYPES } from '../../../core-ir/src/ir/meta-types.js';
 export { type ApiMethod, type ApiOwner, type ApiParam, apiMethods } from './methods.js';

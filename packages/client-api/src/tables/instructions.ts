@@ -1,10 +1,13 @@
-import { COMMON_INSTRUCTIONS } from '../../../core-ir/src/ir/common-instructions.js';
-import type { Type } from '../../../core-ir/src/ir/ids.js';
-import type { IntrinsicDefinition, IntrinsicTyping } from '../../../core-ir/src/ir/intrinsic.js';
-import { Effect } from '../../../core-ir/src/ir/opcode-table.js';
-import { Types, type TypeTable } from '../../../core-ir/src/types/type-table.js';
+import {
+  Effect,
+  type IntrinsicDefinition,
+  type IntrinsicTyping,
+  type Type,
+  Types,
+  type TypeTable,
+} from '@muster/core-ir';
+import { COMMON_INSTRUCTIONS, META_TYPES, onSignature, plain, row } from '@muster/core-ir/internal';
 import { numbered } from './flags.js';
-import { META_TYPES } from '../../../core-ir/src/ir/meta-types.js';
 import { type ApiMethod, type ApiOwner, type ApiParam, apiMethod, methodNames } from './methods.js';
 
 const META = [
@@ -33,7 +36,9 @@ const FIRST_NUMBERS: readonly (readonly [first: number, pattern: RegExp])[] = [
   [0x211, /^uvm\.tr64\./],
   [0x220, /^uvm\.futex\./],
   [0x230, /^uvm\.kill_dependency/],
-  [0x240, /^uvm\.native\./],
+  [0x240, /^uvm\.native\.(un)?pin/],
+  [0x242, /^uvm\.native\.(un)?expose/],
+  [0x244, /^uvm\.native\.get_cookie/],
   [0x250, /^uvm\.meta\./],
   [0x270, /^uvm\.irbuilder\.new_ir_builder/],
   [0x300, /^uvm\.irbuilder\.(?!new_ir_builder)/],
@@ -41,9 +46,9 @@ const FIRST_NUMBERS: readonly (readonly [first: number, pattern: RegExp])[] = [
 
 /** The names of the common instructions, without the `@`, by their numbers in the C API. */
 export function instructionNumbers(): Map<number, string> {
-  const names = [...COMMON_INSTRUCTIONS.map(({ name }) => name), ...COUNTERPARTS.keys()].filter(
-    (name) => !UNNUMBERED.includes(name),
-  );
+  const names = [...COMMON_INSTRUCTIONS, ...CLIENT_INSTRUCTIONS]
+    .map(({ name }) => name)
+    .filter((name) => !UNNUMBERED.includes(name));
   return numbered(
     ...FIRST_NUMBERS.map(([first, pattern]) => [first, names.filter((name) => pattern.test(name))] as const),
   );
@@ -89,17 +94,31 @@ function typingOf({ owner, params, result }: ApiMethod, types: TypeTable, signat
   };
 }
 
-/** The `@uvm.meta.*` and `@uvm.irbuilder.*` instructions. */
-export const CLIENT_INSTRUCTIONS: readonly IntrinsicDefinition[] = [...COUNTERPARTS].map(
-  ([name, counterpart]) => ({
-    name,
-    effects: Effect.ANY,
-    typing(args, types) {
-      const method = apiMethod(...counterpart);
-      const needsSignature = method.params.some(({ type }) => type === 'MuFuncRefValue');
-      if (args.types.length === 0 && args.signatures.length === Number(needsSignature))
-        return typingOf(method, types, args.signatures[0]);
-      return needsSignature ? 'needs one signature, as in <[@sig]>' : 'takes no type arguments';
-    },
-  }),
-);
+const MIRRORS: readonly IntrinsicDefinition[] = [...COUNTERPARTS].map(([name, counterpart]) => ({
+  name,
+  effects: Effect.ANY,
+  typing(args, types) {
+    const method = apiMethod(...counterpart);
+    const needsSignature = method.params.some(({ type }) => type === 'MuFuncRefValue');
+    if (args.types.length === 0 && args.signatures.length === Number(needsSignature))
+      return typingOf(method, types, args.signatures[0]);
+    return needsSignature ? 'needs one signature, as in <[@sig]>' : 'takes no type arguments';
+  },
+}));
+
+const EXPOSING = [
+  row(
+    'native.expose',
+    onSignature((signature, types) => [
+      [types.pointer('funcref', signature), Types.i64],
+      [types.pointer('ufuncptr', signature)],
+    ]),
+  ),
+  row(
+    'native.unexpose',
+    plain(() => [[Types.ptr], []]),
+  ),
+];
+
+/** The common instructions that only a client can serve. */
+export const CLIENT_INSTRUCTIONS: readonly IntrinsicDefinition[] = [...EXPOSING, ...MIRRORS];

@@ -1,13 +1,8 @@
 import { Types } from '@muster/core-ir';
-import type { FlagName } from '@muster/core-ir/client-api';
-import type { Stack } from '../../../runtime/src/vm/stacks.js';
-import type { Thread } from '../../../runtime/src/vm/thread.js';
-import { checkedFlag, checkedIndex } from '../calls/arguments.js';
+import type { Stack, Thread } from '@muster/runtime/internal';
 import { MuIRBuilder } from '../builder/ir-builder.js';
-import type { Client, Resumption } from '../state/client.js';
-import { Misuse, MuError } from '../state/misuse.js';
+import { checkedFlag, checkedIndex } from '../calls/arguments.js';
 import { Endpoint, errorFor } from '../calls/endpoint.js';
-import { MemoryMethods } from './memory-methods.js';
 import type {
   MuFCRefValue,
   MuFuncRefValue,
@@ -19,6 +14,10 @@ import type {
   MuUFPValue,
   MuValue,
 } from '../calls/mu-value.js';
+import type { Client, Resumption } from '../state/client.js';
+import { Misuse, MuError } from '../state/misuse.js';
+import type { FlagName } from '../tables/index.js';
+import { MemoryMethods } from './memory-methods.js';
 
 /** How the thread that trapped goes on: it ends, or resumes a stack with values or with an exception. */
 export type MuTrapResult =

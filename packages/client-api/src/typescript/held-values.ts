@@ -1,9 +1,8 @@
 import { describeType, type Type, type TypeTable, typeFit } from '@muster/core-ir';
-import type { Tracer } from '../../../runtime/src/heap/tracer.js';
-import type { GuestValue, TypedValues } from '../../../runtime/src/memory/values.js';
+import type { GuestValue, Tracer, TypedValues } from '@muster/runtime/internal';
+import { MuValue, type MuValueKind } from '../calls/mu-value.js';
 import type { RootSource } from '../state/client.js';
 import { Misuse } from '../state/misuse.js';
-import { MuValue, type MuValueKind } from '../calls/mu-value.js';
 
 export interface Held<Value extends GuestValue = GuestValue> {
   readonly type: Type;

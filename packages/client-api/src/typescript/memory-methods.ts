@@ -7,10 +7,10 @@ import {
   type TypeKind,
   valueTypeProblem,
 } from '@muster/core-ir';
-import { atomicUpdate } from '../../../runtime/src/memory/atomic-updates.js';
+import { atomicUpdate } from '@muster/runtime/internal';
 import { checkedFlag, checkedIndex } from '../calls/arguments.js';
-import { Misuse } from '../state/misuse.js';
 import type { MuIntValue, MuIRefValue, MuNode, MuRefValue, MuUPtrValue, MuValue } from '../calls/mu-value.js';
+import { Misuse } from '../state/misuse.js';
 import { ValueMethods } from './value-methods.js';
 
 interface Place {

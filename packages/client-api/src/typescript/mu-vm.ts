@@ -1,12 +1,12 @@
 import { isCompileError, writeWhole } from '@muster/core-ir';
-import type { HeapStatistics } from '../../../runtime/src/heap/heap.js';
-import { type InstanceOptions, type InstanceParts, loadRequestFor } from '../../../runtime/src/instance/instance.js';
-import { openProgram } from '../state/client.js';
-import { bootImageOf } from '../image/save.js';
-import { Misuse } from '../state/misuse.js';
-import { MuCtx, type MuTrapHandler } from './context.js';
+import type { HeapStatistics, InstanceOptions, InstanceParts } from '@muster/runtime';
+import { loadRequestFor } from '@muster/runtime/internal';
 import { Endpoint } from '../calls/endpoint.js';
 import type { MuID, MuNode } from '../calls/mu-value.js';
+import { bootImageOf } from '../image/save.js';
+import { ServingClient } from '../ir/instructions.js';
+import { Misuse } from '../state/misuse.js';
+import { MuCtx, type MuTrapHandler } from './context.js';
 
 export type MuVmOptions = Omit<InstanceOptions, 'exports' | 'onTrap' | 'open' | 'lazy'>;
 
@@ -21,7 +21,7 @@ export class MuVM extends Endpoint {
       { compiler, machine, engine, module: compiler.createModule(machine) },
       options,
     );
-    super(openProgram(engine, request, options, { linksForeignCode: true, isLazy: false }));
+    super(new ServingClient({ engine, request, options, linksForeignCode: true, isLazy: false }));
   }
 
   newContext(): MuCtx {

@@ -7,13 +7,10 @@ import {
   Types,
   type TypeTable,
 } from '@muster/core-ir';
-import { META_TYPES } from '@muster/core-ir/client-api';
-import { type GuestValue, valueOfConstant } from '../../../runtime/src/memory/values.js';
+import { META_TYPES } from '@muster/core-ir/internal';
+import { type GuestValue, valueOfConstant } from '@muster/runtime/internal';
 import { checkedIndex, checkedInteger, joinedWords } from '../calls/arguments.js';
-import type { Client } from '../state/client.js';
-import { Misuse } from '../state/misuse.js';
 import { Endpoint } from '../calls/endpoint.js';
-import { HeldValues } from './held-values.js';
 import {
   GENERAL_REFERENCES,
   type MuDoubleValue,
@@ -32,6 +29,9 @@ import {
   type MuValue,
   type MuValueKind,
 } from '../calls/mu-value.js';
+import type { Client } from '../state/client.js';
+import { Misuse } from '../state/misuse.js';
+import { HeldValues } from './held-values.js';
 
 type Integer = bigint | number;
 type Parts = readonly GuestValue[];

@@ -14,7 +14,7 @@ function typed([params, results]: Shape): IntrinsicTyping {
   return { params, results };
 }
 
-function plain(shape: (types: TypeTable) => Shape): Typing {
+export function plain(shape: (types: TypeTable) => Shape): Typing {
   return (args, types) =>
     args.types.length + args.signatures.length === 0 ? typed(shape(types)) : 'takes no type arguments';
 }
@@ -28,14 +28,14 @@ function generic(kinds: TypeKind[] | undefined, shape: (type: Type, types: TypeT
   };
 }
 
-function onSignature(shape: (signature: Type, types: TypeTable) => Shape): Typing {
+export function onSignature(shape: (signature: Type, types: TypeTable) => Shape): Typing {
   return ({ signatures }, types) =>
     signatures.length === 1 && types.kind(signatures[0]) === 'signature'
       ? typed(shape(signatures[0], types))
       : 'needs one signature, as in <[@sig]>';
 }
 
-function row(name: string, typing: Typing, effects: number = Effect.ANY): IntrinsicDefinition {
+export function row(name: string, typing: Typing, effects: number = Effect.ANY): IntrinsicDefinition {
   return { name: `uvm.${name}`, effects, typing };
 }
 
@@ -149,17 +149,6 @@ export const COMMON_INSTRUCTIONS: readonly IntrinsicDefinition[] = [
   row(
     'native.unpin',
     generic(['ref', 'iref'], (type) => [[type], []]),
-  ),
-  row(
-    'native.expose',
-    onSignature((signature, types) => [
-      [types.pointer('funcref', signature), i64],
-      [types.pointer('ufuncptr', signature)],
-    ]),
-  ),
-  row(
-    'native.unexpose',
-    plain(() => [[Types.ptr], []]),
   ),
   row(
     'native.get_cookie',

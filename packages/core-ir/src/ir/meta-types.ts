@@ -1,5 +1,5 @@
-import type { Type } from './ids.js';
 import { Types, type TypeTable } from '../types/type-table.js';
+import type { Type } from './ids.js';
 
 const bytes = (types: TypeTable): Type => types.hybrid([Types.i64], Types.i8);
 const refs = (types: TypeTable): Type => types.hybrid([Types.i64], Types.ref);

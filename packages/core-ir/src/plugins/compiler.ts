@@ -1,4 +1,3 @@
-import { CLIENT_INSTRUCTIONS } from '../../../client-api/src/tables/instructions.js';
 import { CompileError, Diagnostics } from '../diagnostics/diagnostics.js';
 import { unknownName } from '../diagnostics/misspellings.js';
 import { refuseOtherForms } from '../diagnostics/source-text.js';
@@ -70,13 +69,7 @@ export class Compiler {
     settings: PipelineSettings = {},
   ) {
     this.services = new PluginContainer(plugins);
-    const definitions = [
-      FAULT,
-      FITS,
-      ...COMMON_INSTRUCTIONS,
-      ...CLIENT_INSTRUCTIONS,
-      ...this.services.all(INTRINSICS).flat(),
-    ];
+    const definitions = [FAULT, FITS, ...COMMON_INSTRUCTIONS, ...this.services.all(INTRINSICS).flat()];
     this.intrinsics = new Map(definitions.map((definition) => [definition.name, definition]));
     const unknown = Object.keys(settings).find((key) => !SETTINGS.includes(key));
     if (unknown !== undefined) throw unknownName('setting', unknown, SETTINGS.slice(0, 2));

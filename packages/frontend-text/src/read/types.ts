@@ -7,7 +7,7 @@ import {
   type TypeShape,
   Types,
 } from '@muster/core-ir';
-import { META_TYPES } from '@muster/core-ir/client-api';
+import { META_TYPES } from '@muster/core-ir/internal';
 import { EXTENSION_WORDS } from '../keywords.js';
 import { MAX_NESTING, type Reading } from './reading.js';
 import { Token } from './scanner.js';

@@ -9,7 +9,6 @@ import {
   type Module,
   type TypeInfo,
 } from '@muster/core-ir';
-import { type Client, openProgram } from '../../../client-api/src/state/client.js';
 import { standardFault } from '../faults/fault.js';
 import type { HeapStatistics } from '../heap/heap.js';
 import { Bridge, type BridgeOptions, refuseUnboundImports } from '../host/bridge.js';
@@ -21,6 +20,8 @@ import { cLibraryNames } from '../imports/c-library.js';
 import type { GuestMemory } from '../memory/guest-memory.js';
 import { checkLength, type TypedArrayKind } from '../memory/loans.js';
 import type { GuestValue } from '../memory/values.js';
+import { LoadedCode } from '../open/loaded-code.js';
+import { OPEN_HOST, OpenProgram } from '../open/open-program.js';
 import type { Engine, LoadOptions, LoadRequest, Profile } from '../vm/engine.js';
 
 export interface InstanceParts {
@@ -59,13 +60,6 @@ export function loadRequestFor(parts: InstanceParts, options: InstanceOptions): 
   return { compiler, machine, module, options, diagnostics, entries, isBound };
 }
 
-/** A program that can load code or look at frames cannot be sealed. */
-function isOwnClient({ intrinsics }: Module): boolean {
-  return intrinsics.some(({ definition }) =>
-    /^uvm\.(meta\.|irbuilder\.|native\.(un)?expose)/.test(definition.name),
-  );
-}
-
 function isCMain({ name, convention }: FunctionSymbol): boolean {
   return name === 'main' && convention === 'c';
 }
@@ -74,7 +68,7 @@ function isCMain({ name, convention }: FunctionSymbol): boolean {
 export class Instance {
   private readonly module: Module;
   private readonly entries = new Map<string, FunctionSymbol>();
-  private readonly client: Client | undefined;
+  private readonly open: OpenProgram | undefined;
   private loaded: Bridge | undefined;
 
   constructor(parts: InstanceParts, options: InstanceOptions = {}) {
@@ -83,14 +77,19 @@ export class Instance {
     refuseUnboundImports(module, request.isBound);
     this.module = module;
     const lists = constructorListsOf(module);
-    if (options.open || isOwnClient(module)) {
+    const host = compiler.services.all(OPEN_HOST).at(-1);
+    if (options.open || host?.isNeededBy(module)) {
       const empty = { ...request, module: compiler.createModule(machine, module.scope), entries: [] };
-      this.client = openProgram(engine, empty, options, {
+      const opening = {
+        engine,
+        request: empty,
+        options,
         linksForeignCode: false,
         isLazy: options.lazy ?? false,
-      });
-      this.client.code.install(module);
-      this.loaded = this.client;
+      };
+      this.open = host?.open(opening) ?? new OpenProgram(opening, LoadedCode);
+      this.open.code.install(module);
+      this.loaded = this.open;
     } else {
       const entries = [...request.entries, ...lists.constructors, ...lists.destructors];
       this.loaded = new Bridge(module, machine, engine.load({ ...request, entries }), options);
@@ -102,12 +101,12 @@ export class Instance {
 
   /** Loads a verified module of the same scope into an open program. Gives the names of the functions that it exports. */
   add(module: Module): string[] {
-    const { client } = this;
-    if (client !== this.bridge) throw new TypeError('the program is sealed, so nothing can be added to it');
+    const { open } = this;
+    if (open !== this.bridge) throw new TypeError('the program is sealed, so nothing can be added to it');
     const entries = exportedFunctions(module, undefined);
     const lists = constructorListsOf(module);
-    client.code.install(module);
-    client.constructors.add(lists);
+    open.code.install(module);
+    open.constructors.add(lists);
     for (const entry of entries) this.entries.set(entry.name, entry);
     return entries.map(({ name }) => name);
   }

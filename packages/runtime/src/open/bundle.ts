@@ -52,6 +52,15 @@ export interface Surroundings {
 
 const WAITING_OPS: readonly Opcode[] = [Op.CALL, Op.CCALL, Op.TRAP, Op.WATCHPOINT, Op.SWAPSTACK];
 
+/** What has no name goes by `#` and a number. Under the client API, that is its ID. */
+export function anonymousKey(id: number): string {
+  return `#${id}`;
+}
+
+export function isAnonymous(key: string): boolean {
+  return /^#\d+$/.test(key);
+}
+
 function constantKey(constant: Constant): string {
   if (constant.kind === 'list') return `{${constant.members.map(constantKey)}}`;
   if (constant.kind === 'symbol') return `@${constant.symbol.name}+${constant.offset}`;

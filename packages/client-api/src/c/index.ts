@@ -1,2 +1,0 @@
-export { hostClient } from './binding.js';
-export { clientHeader } from './header.js';

@@ -1,0 +1,4 @@
+/** For Muster's own packages and tests. Any release may change it. */
+export { hostClient } from './c/binding.js';
+export { clientHeader } from './c/header.js';
+export { apiMethods, instructionNumbers } from './tables/index.js';
