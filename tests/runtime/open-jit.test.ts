@@ -1,5 +1,5 @@
 import { readFileSync, rmSync } from 'node:fs';
-import { i32, i64, Program, ref, string, struct } from '@muster/preset';
+import { Compiler, defaultPlugins, i32, i64, openJit, Program, ref, string, struct } from '@muster/preset';
 import { describe, expect, test } from 'vitest';
 import { ENGINES, thrownBy } from './engines.js';
 
@@ -160,4 +160,18 @@ test.skipIf(!ENGINES[0].label.includes('native'))('perfMap names each function a
   expect(lines).toMatch(
     new RegExp(`^${instance.addressOf('two\nlines').toString(16)} [\\da-f]+ two\\?lines$`, 'm'),
   );
+});
+
+test('without the client API, functions are still redefined, and its instructions are refused by name', () => {
+  const compiler = new Compiler(defaultPlugins().filter(({ name }) => name !== 'client-api'));
+  const open = openJit({ compiler, engine: 'interp' });
+  const defining = (name, code) => `.funcdef @${name} <() -> (int<32>)> { %entry(): ${code} }`;
+  const { outer } = open.load(
+    `${defining('inner', 'RET 1')} ${defining('outer', '%x = CALL <() -> (int<32>)> @inner () RET %x')}`,
+  );
+  expect(outer()).toBe(1);
+  open.load(defining('inner', 'RET 2'));
+  expect(outer()).toBe(2);
+  const client = defining('client', 'COMMINST @uvm.meta.enable_watchpoint (1) RET 0');
+  expect(() => open.load(client)).toThrow('@uvm.meta.enable_watchpoint');
 });

@@ -1,8 +1,8 @@
 import { PRINTER, type Printer } from '@muster/core-ir';
+import { anonymousKey } from '@muster/runtime/internal';
 import type { MuID, MuNode } from '../calls/mu-value.js';
 import type { Client } from '../state/client.js';
 import { Misuse } from '../state/misuse.js';
-import { anonymousKey } from '@muster/runtime/internal';
 
 /** Declarations come before versions in the text, which lets a version leave out its signature. */
 const TOP_LEVEL = ['definition', 'version'] as const;
