@@ -16,7 +16,9 @@ import {
   failureOrderOf,
   type MemoryOrder,
   NONE,
+  OPCODES,
   Op,
+  type Opcode,
   orderOf,
   type Type,
   Types,
@@ -110,8 +112,7 @@ function indexShift(s: Selector, index: Value): number {
 
 /** A sum that something else needs in a register is not worth doing again in an address. */
 function isOnlyAnAddress(s: Selector, sum: Value): boolean {
-  const isAccess = (op: number): boolean =>
-    op === Op.LOAD || op === Op.STORE || (op >= Op.LOAD_ZEXT && op <= Op.STORE_TRUNC);
+  const isAccess = (op: Opcode): boolean => OPCODES[op].family === 'transfer';
   return s.canFold(sum, true) && s.allUsers(sum, (user, index) => index === 0 && isAccess(s.body.op(user)));
 }
 

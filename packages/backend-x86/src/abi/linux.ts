@@ -1,6 +1,6 @@
-import { CodeBuffer, type Inst, type MachineCode, type Row } from '@muster/codegen';
+import { CodeBuffer, NO_INST, type Row } from '@muster/codegen';
 import type { ObjectDescriptor } from '@muster/core-ir';
-import { at } from '../encoding/memory-operand.js';
+import { at, type EncodedCode } from '../encoding/memory-operand.js';
 import { relocationsOf } from '../encoding/relocations.js';
 import type { Table } from '../instructions/table.js';
 import { R8, R9, R10, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP } from '../registers.js';
@@ -8,10 +8,14 @@ import { R8, R9, R10, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP } from '../register
 type Line = readonly [Row, ...number[]];
 
 /** Encodes instructions that name no symbol or label, and so need no function around them. */
-function encodeLines(lines: readonly Line[], out = new CodeBuffer(new Int32Array(0))): CodeBuffer {
+function encodeLines(t: Table, lines: readonly Line[], out = new CodeBuffer(new Int32Array(0))): CodeBuffer {
   for (const [row, ...operands] of lines) {
-    const code: Pick<MachineCode, 'operand'> = { operand: (_inst, index) => operands[index] };
-    row.encode(out, code as MachineCode, 0 as Inst);
+    const code: EncodedCode = {
+      operand: (_inst, index) => operands[index],
+      module: { symbols: [] },
+      body: { owner: { name: '' } },
+    };
+    t.facts.get(row)?.encoding.encode(out, code, NO_INST);
   }
   return out;
 }
@@ -64,13 +68,13 @@ export function linuxSupport(t: Table): NonNullable<ObjectDescriptor['linux']> {
   ];
   return {
     entry: (name) => {
-      const out = encodeLines(start);
+      const out = encodeLines(t, start);
       out.u8(CALL_OPCODE);
       out.relocate(relocationsOf(t.mode).call, name, -4);
       out.u32(0);
-      return { bytes: bytesOf(encodeLines([[t.trap]], out)), relocations: out.relocations };
+      return { bytes: bytesOf(encodeLines(t, [[t.trap]], out)), relocations: out.relocations };
     },
-    systemCall: bytesOf(encodeLines(is64 ? systemCall64(t) : systemCall32(t))),
+    systemCall: bytesOf(encodeLines(t, is64 ? systemCall64(t) : systemCall32(t))),
     systemCallNumbers: is64
       ? { read: 0, write: 1, brk: 12, exit: 231 }
       : { read: 3, write: 4, brk: 45, exit: 252 },

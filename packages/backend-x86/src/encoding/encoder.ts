@@ -2,7 +2,14 @@ import { type CodeBuffer, type Inst, type MachineCode, NO_REG } from '@muster/co
 import type { Mode } from '../mode.js';
 import { encodingOf, RSP, registerName } from '../registers.js';
 import { CONDITION_NAMES } from './conditions.js';
-import { encodeMemory, isInt8, Memory, type MemoryContext, memoryText } from './memory-operand.js';
+import {
+  type EncodedCode,
+  encodeMemory,
+  isInt8,
+  Memory,
+  type MemoryContext,
+  memoryText,
+} from './memory-operand.js';
 import type { Field, Opcode } from './notation.js';
 
 const REX = 0x40;
@@ -97,7 +104,7 @@ export class Encoding {
     );
   }
 
-  encode(out: CodeBuffer, code: MachineCode, inst: Inst): void {
+  encode(out: CodeBuffer, code: EncodedCode, inst: Inst): void {
     const { opcode, shortOpcode, opcodeForOne } = this;
     const immediate =
       this.immediate >= 0 ? code.operand(inst, this.immediate) : fieldOf(code, inst, this.inImmediate) << 4;
@@ -142,7 +149,7 @@ export class Encoding {
   }
 
   /** `texts` are in Intel's order. Rounding follows the last vector register. */
-  private addVexTexts(texts: string[], code: MachineCode, inst: Inst): void {
+  private addVexTexts(texts: string[], code: EncodedCode, inst: Inst): void {
     const { repeatsDestination, rounding, zeroing } = this.options;
     if (repeatsDestination) texts.unshift(texts[0]);
     if (rounding) texts.splice(texts.findLastIndex((text) => text.includes('mm')) + 1, 0, `{${rounding}}`);
@@ -150,7 +157,7 @@ export class Encoding {
       texts[0] += ` {%k${fieldOf(code, inst, this.writeMask)}}${zeroing ? ' {z}' : ''}`;
   }
 
-  private extensionBits(code: MachineCode, inst: Inst): number {
+  private extensionBits(code: EncodedCode, inst: Inst): number {
     let bits = this.opcode.isWide ? REX_W : 0;
     if (isExtended(code, inst, this.reg)) bits |= REX_R;
     if (isExtended(code, inst, this.rm) || isExtended(code, inst, this.inOpcode)) bits |= REX_B;
@@ -158,7 +165,7 @@ export class Encoding {
     return bits;
   }
 
-  private encodePrefixes(out: CodeBuffer, code: MachineCode, inst: Inst): void {
+  private encodePrefixes(out: CodeBuffer, code: EncodedCode, inst: Inst): void {
     const { prefixes, bytes } = this.opcode;
     for (let index = 0; index < prefixes.length; index++) out.u8(prefixes[index]);
     let rex = this.extensionBits(code, inst);
@@ -169,14 +176,14 @@ export class Encoding {
   }
 
   /** The inverted R, X and B bits and the opcode map, as the second byte of VEX and of EVEX has them. */
-  private mapByte(code: MachineCode, inst: Inst): number {
+  private mapByte(code: EncodedCode, inst: Inst): number {
     const { bytes } = this.opcode;
     const map = bytes.length > 2 ? VEX_MAPS.indexOf(bytes[1]) : 1;
     return ((~this.extensionBits(code, inst) & 7) << 5) | map;
   }
 
   /** W, the inverted register and the prefix, as the third byte has them. */
-  private registerByte(code: MachineCode, inst: Inst): number {
+  private registerByte(code: EncodedCode, inst: Inst): number {
     const { prefixes, isWide } = this.opcode;
     return (
       (isWide ? 0x80 : 0) |
@@ -185,7 +192,7 @@ export class Encoding {
     );
   }
 
-  private encodeVex(out: CodeBuffer, code: MachineCode, inst: Inst): void {
+  private encodeVex(out: CodeBuffer, code: EncodedCode, inst: Inst): void {
     const map = this.mapByte(code, inst);
     const last = this.registerByte(code, inst) | (this.opcode.length << 2);
     const isShort = (map & 0x7f) === SHORT_VEX_MAP && !this.opcode.isWide;
@@ -195,7 +202,7 @@ export class Encoding {
   }
 
   /** Only the low sixteen registers are used, so the inverted fifth bits R' and V' are always set. */
-  private encodeEvex(out: CodeBuffer, code: MachineCode, inst: Inst): void {
+  private encodeEvex(out: CodeBuffer, code: EncodedCode, inst: Inst): void {
     const { rounding, zeroing } = this.options;
     const length = rounding && rounding !== 'sae' ? ROUNDING_NAMES.indexOf(rounding) : this.opcode.length;
     out.u8(0x62);
@@ -212,10 +219,10 @@ export class Encoding {
 }
 
 /** The encoding of the register at a place; 0 where the row has no such field. */
-function fieldOf(code: MachineCode, inst: Inst, place: number): number {
+function fieldOf(code: EncodedCode, inst: Inst, place: number): number {
   return place < 0 ? 0 : encodingOf(code.operand(inst, place));
 }
 
-function isExtended(code: MachineCode, inst: Inst, place: number): boolean {
+function isExtended(code: EncodedCode, inst: Inst, place: number): boolean {
   return place >= 0 && code.operand(inst, place) !== NO_REG && encodingOf(code.operand(inst, place)) >= 8;
 }

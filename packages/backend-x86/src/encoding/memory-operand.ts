@@ -24,6 +24,12 @@ export const MEMORY_OPERANDS: readonly OperandSpec[] = [
   { name: 'symbol', role: Role.IMMEDIATE },
 ];
 
+/** All that encoding reads of a function. */
+export interface EncodedCode extends Pick<MachineCode, 'operand'> {
+  readonly module: { readonly symbols: readonly { readonly name: string }[] };
+  readonly body: { readonly owner: { readonly name: string } };
+}
+
 export enum Memory {
   Base,
   Index,
@@ -68,7 +74,7 @@ export interface MemoryContext {
 
 function encodeDisplacement(
   out: CodeBuffer,
-  code: MachineCode,
+  code: EncodedCode,
   inst: Inst,
   { mode, first }: MemoryContext,
 ): void {
@@ -83,7 +89,7 @@ function encodeDisplacement(
 /** The distance counts from the end of the instruction, which is `trailing` bytes after the field. */
 function encodeFromRip(
   out: CodeBuffer,
-  code: MachineCode,
+  code: EncodedCode,
   inst: Inst,
   context: MemoryContext,
   trailing: number,
@@ -98,7 +104,7 @@ function encodeFromRip(
 /** Appends ModRM, SIB and displacement. `regBits` is ModRM's middle field, in place. */
 export function encodeMemory(
   out: CodeBuffer,
-  code: MachineCode,
+  code: EncodedCode,
   inst: Inst,
   context: MemoryContext,
   regBits: number,

@@ -2,6 +2,7 @@ import {
   captures,
   constant,
   type Emit,
+  having,
   type Match,
   named,
   P,
@@ -10,11 +11,11 @@ import {
   type Rule,
   rule,
   type Selector,
-  where,
 } from '@muster/codegen';
 import {
   ATOMIC_OPERATORS,
   type AtomicOperator,
+  type Body,
   ORDERED_FLAGS,
   orderOf,
   type Type,
@@ -100,9 +101,9 @@ function storeRules(
 function atomicRules(operands: Operands, type: Type): Rule[] {
   const { t } = operands;
   const modifies = (operator: AtomicOperator, form: Sized, negates = false): Rule => {
-    const isOperator = (s: Selector, rmw: Value): boolean =>
-      ATOMIC_OPERATORS[s.body.immediate(rmw)] === operator;
-    return rule(type, where(P.ATOMICRMW(x, y), isOperator), (s, m) => {
+    const isOperator = (body: Body, rmw: Value): boolean =>
+      ATOMIC_OPERATORS[body.immediate(rmw)] === operator;
+    return rule(type, having(P.ATOMICRMW(x, y), isOperator), (s, m) => {
       s.copyValue(m.out, m.y);
       if (negates) s.emit(t.neg[widthOf(type)].r, m.out);
       operands.access(s, m.root, form[accessWidth(s, m.root)].m, [], m.out);

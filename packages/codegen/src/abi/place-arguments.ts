@@ -3,11 +3,13 @@ import {
   alignUp,
   type Body,
   type Convention,
+  Effect,
   type Emitter,
   ENTRY,
   Flag,
   type Instruction,
   NONE,
+  OPCODES,
   Op,
   type Opcode,
   type Type,
@@ -86,7 +88,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
       ),
     );
     for (let inst = 1 as Instruction; inst < body.nodeCount; inst++) {
-      if (body.op(inst) >= Op.CALL) found.get(body.op(inst))?.push(inst);
+      if (OPCODES[body.op(inst)].effects !== Effect.NONE) found.get(body.op(inst))?.push(inst);
     }
     const all = (...ops: Opcode[]): Instruction[] => ops.flatMap((op) => found.get(op) as Instruction[]);
     this.chooseStackAlign(all(Op.CCALL));

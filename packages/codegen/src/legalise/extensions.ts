@@ -2,6 +2,7 @@ import {
   type Body,
   byOpcode,
   type Instruction,
+  isInstruction,
   isRemovable,
   NO_BLOCK,
   NO_EDGE,
@@ -72,7 +73,7 @@ function wantedBits(body: Body): Uint8Array {
     pending.push(value);
   };
   for (let inst = 1 as Instruction; inst < body.nodeCount; inst++) {
-    if (body.op(inst) > Op.EDGE && !isRemovable(body, inst)) want(inst, ALL);
+    if (isInstruction(body.op(inst)) && !isRemovable(body, inst)) want(inst, ALL);
   }
   while (pending.length > 0) {
     const value = pending.pop() as Value;

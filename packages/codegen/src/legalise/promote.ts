@@ -143,8 +143,7 @@ class Promoter {
     }
     this.promoteConstants(inst, op === Op.ADD || op === Op.SUB || op === Op.MUL ? 'sign' : 'zero');
     if (this.originals[inst] !== body.type(inst)) body.setFlags(inst, body.flags(inst) & ~PROMISE_FLAGS);
-    // So that `accessOf` can still tell it from a sum of integers, which may lead to another object.
-    if (op === Op.PTRADD) body.setFlags(inst, body.flags(inst) | Flag.INBOUNDS);
+    if (op === Op.PTRADD) body.setFlags(inst, (body.flags(inst) & ~Flag.INBOUNDS) | Flag.DERIVED);
   }
 }
 

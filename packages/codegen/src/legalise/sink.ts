@@ -4,6 +4,7 @@ import {
   Effect,
   effectsOf,
   type Instruction,
+  isArithmetic,
   isComparison,
   type LoopForest,
   loopsOf,
@@ -86,7 +87,7 @@ export function sinkInstructions(body: Body): void {
   for (let index = blocks.length - 1; index >= 0; index--) {
     for (let inst = body.previous(body.last(blocks[index])); inst !== NONE; ) {
       const previous = body.previous(inst);
-      const isPure = body.op(inst) < Op.SELECT && effectsOf(body, inst) === Effect.NONE;
+      const isPure = isArithmetic(body.op(inst)) && effectsOf(body, inst) === Effect.NONE;
       if (isPure && !sinkToUsers(body, loops, inst) && isStep(body, inst)) delayStep(body, inst);
       inst = previous;
     }

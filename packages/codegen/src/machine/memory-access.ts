@@ -54,7 +54,7 @@ function decompose(body: Body, address: Value): { base: Value; index: number; of
   for (let step = 0; step < MAX_STEPS && body.op(base) === Op.ADD; step++) {
     const added = body.arg(base, 1);
     const isConstant = body.isSmallConstant(added);
-    if (!isConstant && !body.hasFlag(base, Flag.INBOUNDS)) break;
+    if (!isConstant && !body.hasFlag(base, Flag.DERIVED)) break;
     if (isConstant && index === 0) offset += body.lowHalf(added);
     if (!isConstant && index === 0) index = base;
     base = body.arg(base, 0);

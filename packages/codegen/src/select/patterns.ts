@@ -1,4 +1,4 @@
-import { OPCODES, Op, type Opcode, type OpcodeName, type Type, type Value } from '@muster/core-ir';
+import { type Body, OPCODES, Op, type Opcode, type OpcodeName, type Type, type Value } from '@muster/core-ir';
 import type { Reg } from '../machine/registers.js';
 import type { Selector } from './selector.js';
 
@@ -24,6 +24,8 @@ export interface Pattern {
   readonly capture?: CaptureName;
   readonly type?: Type;
   readonly test?: ValueTest;
+  /** A test that needs only the instruction, so the legaliser can ask it too. */
+  readonly property?: (body: Body, value: Value) => boolean;
   /** The operation may have other users. Without this it matches only where folding it removes it. */
   readonly shared?: boolean;
 }
@@ -62,7 +64,19 @@ export function typed(type: Type, pattern: Pattern): Pattern {
 
 export function where(pattern: Pattern, test: ValueTest): Pattern {
   const earlier = pattern.test;
-  return { ...pattern, test: earlier ? (s, value) => earlier(s, value) && test(s, value) : test };
+  return {
+    ...pattern,
+    property: undefined,
+    test: earlier ? (s, value) => earlier(s, value) && test(s, value) : test,
+  };
+}
+
+/** As `where`, for a test of the instruction alone. An operation that passes it is not expanded. */
+export function having(pattern: Pattern, property: (body: Body, value: Value) => boolean): Pattern {
+  return {
+    ...where(pattern, ({ body }, value) => property(body, value)),
+    property: pattern.test ? undefined : property,
+  };
 }
 
 export function shared(pattern: Pattern): Pattern {

@@ -111,9 +111,10 @@ export class RuleSet {
   /** Whether some rule would match this very instruction at a type, whatever its operands come from. */
   accepts(body: Body, inst: Value, type: Type): boolean {
     const rules = this.byRoot.get(rootKey(body.op(inst), type)) ?? [];
-    const probe = { body } as Selector;
     return rules.some(({ pattern, when }) => {
-      return !when && (pattern.operands ?? []).every(isBare) && (pattern.test?.(probe, inst) ?? true);
+      return (
+        !when && (pattern.operands ?? []).every(isBare) && (pattern.property?.(body, inst) ?? !pattern.test)
+      );
     });
   }
 

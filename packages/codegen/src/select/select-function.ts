@@ -137,6 +137,7 @@ const COMMON = byOpcode<Selection>({
   SWITCHSTACK: selectCall,
   RET: selectReturn,
   UNREACHABLE: selectTrap,
+  STOP: selectTrap,
 });
 
 function isNeeded(s: Selector, inst: Instruction): boolean {

@@ -191,11 +191,7 @@ export class Selector extends MachineEmitter {
     const { body } = this;
     const { isa } = this.code;
     let source = value;
-    while (
-      body.op(source) >= Op.TRUNC &&
-      body.op(source) <= Op.SEXT &&
-      isa.isFreeConversion?.(body, source)
-    ) {
+    while (OPCODES[body.op(source)].family === 'resize' && isa.isFreeConversion?.(body, source)) {
       source = body.arg(source, 0);
     }
     return source;
@@ -203,7 +199,7 @@ export class Selector extends MachineEmitter {
 
   isLeaf(value: Value): boolean {
     const op = this.body.op(value);
-    return op <= Op.UNDEF || op === Op.SLOT || op === Op.INCOMING || op === Op.OUTGOING;
+    return OPCODES[op].family === 'constant' || op === Op.SLOT || op === Op.INCOMING || op === Op.OUTGOING;
   }
 
   enterBlock(block: Block): void {

@@ -2,7 +2,7 @@ import type { TypeTable } from '../types/type-table.js';
 import { Field, Graph } from './graph.js';
 import { NONE, type Type, type Value } from './ids.js';
 import type { Module } from './module.js';
-import { Op, type Opcode } from './opcodes.js';
+import { OPCODES, Op, type Opcode } from './opcodes.js';
 import { floatFromBits, floatToBits } from './semantics.js';
 import type { ModuleSymbol } from './symbols.js';
 
@@ -84,8 +84,7 @@ export class ConstantGraph extends Graph {
 
   /** A number, an address, an aggregate of constants, or undefined. */
   isConstant(value: Value): boolean {
-    const op = this.op(value);
-    return op >= Op.CONST && op <= Op.UNDEF;
+    return OPCODES[this.op(value)].family === 'constant';
   }
 
   /** Whether it is a `CONST` that `lowHalf` gives whole. */

@@ -30,10 +30,13 @@ export const Flag = {
   NOALIAS: 1 << 14,
   /** The `SLOT` lies above all others, so an overflow reaches it before the return address. */
   GUARD: 1 << 15,
+  /** In a back end, the `ADD` was a `PTRADD`: its result lies in the object that its first operand points into. */
+  DERIVED: 1 << 27,
 } as const;
 
 /** Flags that promise something about operands, and must go when the operands change. */
-export const PROMISE_FLAGS: number = Flag.NSW | Flag.NUW | Flag.EXACT | Flag.INBOUNDS | Flag.NONNEG;
+export const PROMISE_FLAGS: number =
+  Flag.NSW | Flag.NUW | Flag.EXACT | Flag.INBOUNDS | Flag.NONNEG | Flag.DERIVED;
 
 /** Indexed by the C API's numbers. */
 export const MEMORY_ORDERS = [

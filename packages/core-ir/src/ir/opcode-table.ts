@@ -68,8 +68,25 @@ export type Form =
 /** Which types an operand or result may have; for arithmetic, vectors of them too. */
 export type TypeClass = 'int' | 'float' | 'equatable' | 'ordered' | 'bits' | 'reference' | 'pointer' | 'any';
 
+/** Opcodes that passes treat alike, across forms or within one. */
+export type Family =
+  | 'constant'
+  | 'division'
+  | 'shift'
+  /** Changes an integer's width. */
+  | 'resize'
+  /** Ends a block, and does nothing but choose an edge. */
+  | 'jump'
+  /** Has a callee as its first operand, and a signature as its type argument. */
+  | 'call'
+  /** Gives a new object or stack cell. */
+  | 'allocation'
+  /** A load or store of one scalar. */
+  | 'transfer';
+
 export interface OpcodeRow {
   readonly form: Form;
+  readonly family?: Family;
   readonly effects?: number;
   /** The flags that it may carry, orders and alignment aside. */
   readonly flags?: number;
@@ -101,7 +118,11 @@ function onInts(evaluate: meaning.Evaluate, flags: number, commutative = false):
 
 function divides(evaluate: meaning.Evaluate, isSigned: boolean): OpcodeRow {
   const row = onInts(meaning.division(evaluate), UNCHECKED | EXACT);
-  return { ...row, effects: FAULTS, catchable: true, signed: isSigned };
+  return { ...row, family: 'division', effects: FAULTS, catchable: true, signed: isSigned };
+}
+
+function shifts(operate: (a: bigint, b: bigint) => bigint, isSigned: boolean, flags: number): OpcodeRow {
+  return { ...onInts(shift(operate, isSigned), flags | UNCHECKED), family: 'shift' };
 }
 
 function onFloats(operate: (a: number, b: number) => number, commutative = false): OpcodeRow {
@@ -122,8 +143,12 @@ function accesses(form: Form, effects: number, flags = 0): OpcodeRow {
   return { form, effects: effects | FAULTS, catchable: true, flags: PTR | VOLATILE | UNCHECKED | flags };
 }
 
+function transfers(form: Form, effects: number): OpcodeRow {
+  return { ...accesses(form, effects), family: 'transfer' };
+}
+
 function allocates(form: Form): OpcodeRow {
-  return { form, effects: ALLOCATES, catchable: true };
+  return { form, family: 'allocation', effects: ALLOCATES, catchable: true };
 }
 
 function waits(form: Form, flags = 0): OpcodeRow {
@@ -135,6 +160,7 @@ function fixed(params: ('ptr' | 'word')[], results: 'ptr'[]): OpcodeRow {
 }
 
 const NODE: OpcodeRow = { form: 'node' };
+const CONSTANT: OpcodeRow = { ...NODE, family: 'constant' };
 
 /**
  * Every opcode. A comment gives what is not plain from Mu's syntax: `(operands)`, then what the
@@ -143,13 +169,13 @@ const NODE: OpcodeRow = { form: 'node' };
 export const OPCODE_TABLE = {
   DELETED: NODE,
   /** An integer, float, null or all-zero aggregate. Constants belong to no block. */
-  CONST: NODE,
+  CONST: CONSTANT,
   /** The address of a symbol, plus an offset. */
-  SYMBOL: NODE,
+  SYMBOL: CONSTANT,
   /** A struct, array or vector of constants, which are its operands. */
-  AGGREGATE: NODE,
+  AGGREGATE: CONSTANT,
   /** Any value at all, perhaps another at each use. */
-  UNDEF: NODE,
+  UNDEF: CONSTANT,
   PARAM: NODE,
   /** One result of an instruction that has several. */
   RESULT: NODE,
@@ -185,18 +211,9 @@ export const OPCODE_TABLE = {
     unsigned((a, b) => a % b),
     false,
   ),
-  SHL: onInts(
-    shift((a, b) => a << b, false),
-    NSW | NUW | UNCHECKED,
-  ),
-  LSHR: onInts(
-    shift((a, b) => a >> b, false),
-    EXACT | UNCHECKED,
-  ),
-  ASHR: onInts(
-    shift((a, b) => a >> b, true),
-    EXACT | UNCHECKED,
-  ),
+  SHL: shifts((a, b) => a << b, false, NSW | NUW),
+  LSHR: shifts((a, b) => a >> b, false, EXACT),
+  ASHR: shifts((a, b) => a >> b, true, EXACT),
   AND: onInts(
     unsigned((a, b) => a & b),
     0,
@@ -248,9 +265,24 @@ export const OPCODE_TABLE = {
   FOLT: compares('float', LESS),
   FOLE: compares('float', LESS | EQUAL),
 
-  TRUNC: converts('int', 'int', { widthChange: 'narrows', evaluate: meaning.resize, flags: NSW | NUW }),
-  ZEXT: converts('int', 'int', { widthChange: 'widens', evaluate: meaning.resize, flags: Flag.NONNEG }),
-  SEXT: converts('int', 'int', { widthChange: 'widens', evaluate: meaning.signExtend, signed: true }),
+  TRUNC: converts('int', 'int', {
+    family: 'resize',
+    widthChange: 'narrows',
+    evaluate: meaning.resize,
+    flags: NSW | NUW,
+  }),
+  ZEXT: converts('int', 'int', {
+    family: 'resize',
+    widthChange: 'widens',
+    evaluate: meaning.resize,
+    flags: Flag.NONNEG,
+  }),
+  SEXT: converts('int', 'int', {
+    family: 'resize',
+    widthChange: 'widens',
+    evaluate: meaning.signExtend,
+    signed: true,
+  }),
   FPTRUNC: converts('float', 'float', { widthChange: 'narrows', evaluate: meaning.resizeFloat }),
   FPEXT: converts('float', 'float', { widthChange: 'widens', evaluate: meaning.resizeFloat }),
   FPTOUI: converts('float', 'int', { evaluate: meaning.floatToInt(false), flags: UNCHECKED }),
@@ -265,17 +297,17 @@ export const OPCODE_TABLE = {
 
   /** (condition, ifTrue, ifFalse) */
   SELECT: { form: 'select' },
-  BRANCH: { form: 'branch', effects: ENDS_BLOCK },
+  BRANCH: { form: 'branch', family: 'jump', effects: ENDS_BLOCK },
   /** (condition); edges: true, false. */
-  BRANCH2: { form: 'branch2', effects: ENDS_BLOCK },
+  BRANCH2: { form: 'branch2', family: 'jump', effects: ENDS_BLOCK },
   /** (value, case 1, case 2, ...); edges: default, case 1, case 2, ... */
-  SWITCH: { form: 'switch', effects: ENDS_BLOCK },
+  SWITCH: { form: 'switch', family: 'jump', effects: ENDS_BLOCK },
   /** (callee, arguments...); type argument: the signature. */
-  CALL: waits('call', UNCHECKED),
+  CALL: { ...waits('call', UNCHECKED), family: 'call' },
   /** By the convention of the function that it stands in. The callee must not touch that one's slots. */
-  TAILCALL: { form: 'call', effects: ANY | ENDS_BLOCK, flags: UNCHECKED },
+  TAILCALL: { form: 'call', family: 'call', effects: ANY | ENDS_BLOCK, flags: UNCHECKED },
   /** As `CALL`, with the platform's C convention. */
-  CCALL: waits('ccall', Flag.TAIL),
+  CCALL: { ...waits('ccall', Flag.TAIL), family: 'call' },
   RET: { form: 'return', effects: ENDS_BLOCK },
   THROW: { form: 'throw', effects: ANY | ENDS_BLOCK },
   UNREACHABLE: { form: 'nullary', effects: ENDS_BLOCK },
@@ -301,9 +333,9 @@ export const OPCODE_TABLE = {
   SHIFTIREF: { form: 'shiftIref', flags: PTR },
   GETVARPARTIREF: { form: 'getVarPart', flags: PTR },
   /** (address); type argument: the location's type; immediate: an alias tag, or 0. */
-  LOAD: accesses('load', READS),
+  LOAD: transfers('load', READS),
   /** (address, value); the rest as `LOAD`. */
-  STORE: accesses('store', WRITES),
+  STORE: transfers('store', WRITES),
   /** (address, expected, desired) gives (old, succeeded). */
   CMPXCHG: accesses('cmpxchg', READS | WRITES, Flag.WEAK),
   /** (address, operand); immediate: an index into `ATOMIC_OPERATORS`. */
@@ -337,9 +369,9 @@ export const OPCODE_TABLE = {
   /** An aggregate from its members. */
   BUILD: { form: 'machine' },
   /** As `LOAD` and `STORE`, with a type argument narrower than the value. */
-  LOAD_ZEXT: accesses('machine', READS),
-  LOAD_SEXT: accesses('machine', READS),
-  STORE_TRUNC: accesses('machine', WRITES),
+  LOAD_ZEXT: transfers('machine', READS),
+  LOAD_SEXT: transfers('machine', READS),
+  STORE_TRUNC: transfers('machine', WRITES),
   /** (low, high, low, high) gives (low, high). */
   ADD_PAIR: { form: 'machine' },
   SUB_PAIR: { form: 'machine' },
@@ -359,6 +391,8 @@ export const OPCODE_TABLE = {
   /** The address of the stack arguments that come in, or that go out. Immediate: an offset. */
   INCOMING: { form: 'machine' },
   OUTGOING: { form: 'machine' },
+  /** Ends the program. Unlike `UNREACHABLE`, it may well be reached. */
+  STOP: { form: 'machine', effects: ENDS_BLOCK },
   /** Turns interrupts off, and gives the state that `RESTORE_INTERRUPTS` takes. */
   MASK_INTERRUPTS: { form: 'machine', effects: READS | WRITES },
   RESTORE_INTERRUPTS: { form: 'machine', effects: READS | WRITES },

@@ -19,6 +19,7 @@ function describe([name, row]: [string, OpcodeRow], code: number): OpcodeInfo {
     code: code as Opcode,
     name: name as OpcodeName,
     form: row.form,
+    family: row.family,
     effects: row.effects ?? 0,
     flags: row.flags ?? 0,
     operand: row.operand,
@@ -47,20 +48,35 @@ export function byOpcode<Row>(rows: Partial<Record<OpcodeName, Row>>): readonly 
   return OPCODES.map((info) => rows[info.name]);
 }
 
+/** False for constants, parameters, results, edges and what has been deleted. */
+export function isInstruction(op: Opcode): boolean {
+  return OPCODES[op].form !== 'node';
+}
+
+/** Whether the result is a function of the operands alone, which the opcode's row can evaluate. */
+export function isArithmetic(op: Opcode): boolean {
+  return OPCODES[op].evaluate !== undefined;
+}
+
+/** `CALL`, `CCALL` or `TAILCALL`. */
+export function isCall(op: Opcode): boolean {
+  return OPCODES[op].family === 'call';
+}
+
 export function isComparison(op: Opcode): boolean {
-  return op >= Op.EQ && op <= Op.FOLE;
+  return OPCODES[op].form === 'compare';
 }
 
 export function isIntComparison(op: Opcode): boolean {
-  return op >= Op.EQ && op <= Op.ULT;
+  return isComparison(op) && OPCODES[op].operand !== 'float';
 }
 
 export function isShift(op: Opcode): boolean {
-  return op === Op.SHL || op === Op.LSHR || op === Op.ASHR;
+  return OPCODES[op].family === 'shift';
 }
 
 export function isDivision(op: Opcode): boolean {
-  return op >= Op.SDIV && op <= Op.UREM;
+  return OPCODES[op].family === 'division';
 }
 
 function findComparison(isFloat: boolean, outcomes: number, isSigned: boolean): Opcode {

@@ -1,4 +1,4 @@
-import { type Body, byOpcode, type Instruction, NO_USE, Op, type Value } from '@muster/core-ir';
+import { type Body, byOpcode, type Instruction, NO_USE, OPCODES, Op, type Value } from '@muster/core-ir';
 
 /** The bytes that an instruction adds to its first operand; NaN if that is known only at run time. */
 type Step = (body: Body, inst: Instruction) => number;
@@ -29,7 +29,7 @@ export function stepOffset(body: Body, inst: Instruction): number {
 
 export function isAllocation(body: Body, value: Value): boolean {
   const op = body.op(value);
-  return op === Op.SLOT || op === Op.STACKALLOC || (op >= Op.NEW && op <= Op.ALLOCAHYBRID);
+  return op === Op.SLOT || op === Op.STACKALLOC || OPCODES[op].family === 'allocation';
 }
 
 /** A reference, as opposed to a pointer: the collector may look at it wherever there is a call. */

@@ -9,9 +9,11 @@ import {
   type FunctionSymbol,
   frequenciesOf,
   type Instruction,
+  isCall,
   isFinal,
   type Module,
   NONE,
+  OPCODES,
   Op,
   type PassContext,
   type Position,
@@ -65,12 +67,12 @@ function summarise(body: Body): Summary {
   for (const block of body.blocks()) {
     for (let inst = body.first(block); inst !== NONE; inst = body.next(inst)) {
       const op = body.op(inst);
-      const callee = op >= Op.CALL && op <= Op.CCALL ? body.callee(inst) : undefined;
+      const callee = isCall(op) ? body.callee(inst) : undefined;
       const isPinned =
         NEEDS_OWN_FRAME.has(op) ||
         callee === body.owner ||
         callee?.attributes.returnsTwice ||
-        (op >= Op.CALL && isObservable(body, inst));
+        (OPCODES[op].effects !== Effect.NONE && isObservable(body, inst));
       cost += isPinned ? Number.POSITIVE_INFINITY : instructionCost(body, inst);
       if (op === Op.SLOT) slotBytes += body.immediate(inst);
     }
@@ -178,7 +180,7 @@ class Inliner {
 
   private candidateOf(body: Body, call: Instruction): FunctionSymbol | undefined {
     const op = body.op(call);
-    const callee = op >= Op.CALL && op <= Op.CCALL ? body.callee(call) : undefined;
+    const callee = isCall(op) ? body.callee(call) : undefined;
     if (!callee || !this.summaries.has(callee) || !isFinal(callee) || callee.attributes.inline === 'never')
       return undefined;
     if (body.edgeCount(call) > 0 || isObservable(body, call) || callee.stackCheck) return undefined;

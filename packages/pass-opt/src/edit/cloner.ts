@@ -2,6 +2,7 @@ import {
   type Block,
   type Body,
   type Instruction,
+  isArithmetic,
   NONE,
   Op,
   type Position,
@@ -67,7 +68,7 @@ export class Cloner {
     to.setKeptCount(copy, from.keptCount(inst));
     to.setPosition(copy, this.positionOf(from.position(inst)));
     to.insert(copy, into, NONE);
-    if (from.op(inst) < Op.CALL) return copy;
+    if (isArithmetic(from.op(inst))) return copy;
     const name = from.instructionNames.get(inst);
     const site = from.sites.get(inst);
     if (name !== undefined) to.instructionNames.set(copy, name);

@@ -12,6 +12,7 @@ import {
   NO_EDGE,
   NO_USE,
   NONE,
+  OPCODES,
   Op,
   removeUnreachableBlocks,
   reversePostOrder,
@@ -126,8 +127,7 @@ function bypassEmpty(body: Body, block: Block, rank: Int32Array): boolean {
     !body.params(block).every((param) => isUsedOnlyBy(body, param, onward))
   )
     return false;
-  const isBranch = (edge: Edge): boolean =>
-    body.op(body.last(body.block(edge))) >= Op.BRANCH && body.op(body.last(body.block(edge))) <= Op.SWITCH;
+  const isBranch = (edge: Edge): boolean => OPCODES[body.op(body.last(body.block(edge)))].family === 'jump';
   if (!incoming.every(isBranch)) return false;
   for (const edge of incoming) {
     const given = (arg: Value): Value =>

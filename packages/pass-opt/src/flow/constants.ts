@@ -54,9 +54,8 @@ class Propagation {
   }
 
   private stateOf(value: Value): Value {
-    const op = this.body.op(value);
-    if (op === Op.UNDEF) return VARIES;
-    return op < Op.UNDEF ? value : (this.states[value] as Value);
+    if (this.body.op(value) === Op.UNDEF) return VARIES;
+    return this.body.isConstant(value) ? value : (this.states[value] as Value);
   }
 
   private meet(value: Value, state: Value): void {

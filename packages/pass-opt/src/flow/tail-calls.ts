@@ -1,11 +1,13 @@
 import {
   type Block,
   type Body,
+  Effect,
   Emitter,
   Flag,
   type Instruction,
   isSpeculatable,
   NONE,
+  OPCODES,
   Op,
   type PassContext,
   type Value,
@@ -41,7 +43,7 @@ export function usesFrame(body: Body): boolean {
   if (body.types.info(body.owner.signature).passing.some((passing) => passing?.byValue)) return true;
   for (let inst = 1 as Instruction; inst < body.nodeCount; inst++) {
     const op = body.op(inst);
-    if (op >= Op.ALLOCA && FRAME_USERS.includes(op)) return true;
+    if (OPCODES[op].effects !== Effect.NONE && FRAME_USERS.includes(op)) return true;
     if (op === Op.CCALL && body.callee(inst)?.attributes.returnsTwice) return true;
   }
   return false;

@@ -4,6 +4,7 @@ import {
   foldOperation,
   type Instruction,
   isComparison,
+  isInstruction,
   isRemovable,
   NO_BLOCK,
   NO_USE,
@@ -58,7 +59,7 @@ class Simplifier {
 
   private visit(inst: Instruction): void {
     const { body, pending } = this;
-    if (body.op(inst) <= Op.EDGE || body.block(inst) === NO_BLOCK || body.edgeCount(inst) > 0) return;
+    if (!isInstruction(body.op(inst)) || body.block(inst) === NO_BLOCK || body.edgeCount(inst) > 0) return;
     if (!body.isUsed(inst) && isRemovable(body, inst)) {
       this.remove(inst);
       return;
@@ -83,7 +84,7 @@ class Simplifier {
       const operands = body.args(inst);
       body.remove(inst);
       for (const operand of operands) {
-        if (body.op(operand) > Op.EDGE && !body.hasUses(operand) && isRemovable(body, operand))
+        if (isInstruction(body.op(operand)) && !body.hasUses(operand) && isRemovable(body, operand))
           doomed.push(operand);
       }
     }

@@ -9,6 +9,7 @@ import {
   type Instruction,
   isFinal,
   NONE,
+  OPCODES,
   Op,
   ORDERED_FLAGS,
   scalarOf,
@@ -133,7 +134,7 @@ const intrinsic: SpecialCase = (_emit, inst, body) => {
 function isNeverNull(body: Body, address: Value): boolean {
   const op = body.op(address);
   if (op === Op.SYMBOL) return body.symbol(address).linkage !== 'weak' && body.symbolOffset(address) >= 0;
-  return op === Op.SLOT || (op >= Op.NEW && op <= Op.ALLOCAHYBRID);
+  return op === Op.SLOT || OPCODES[op].family === 'allocation';
 }
 
 const nullTest: SpecialCase = (_emit, inst, body) => {

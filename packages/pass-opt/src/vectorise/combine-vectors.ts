@@ -2,6 +2,7 @@ import {
   type Body,
   byOpcode,
   Emitter,
+  isArithmetic,
   isIntComparison,
   OPCODES,
   Op,
@@ -77,8 +78,7 @@ function replace(body: Body, inst: Value, replacement: Value): void {
   body.replaceUses(inst, replacement);
   for (const value of doomed) {
     if (
-      body.op(value) <= Op.EDGE ||
-      body.op(value) > Op.SELECT ||
+      !(isArithmetic(body.op(value)) || body.op(value) === Op.SELECT) ||
       body.hasUses(value) ||
       (value !== inst && OPCODES[body.op(value)].effects)
     )

@@ -8,6 +8,7 @@ import {
   effectsOf,
   type FunctionSymbol,
   type Instruction,
+  isCall,
   isInternal,
   type Module,
   type ModuleSymbol,
@@ -168,7 +169,7 @@ export class Bundle {
     for (const name of body.wholeNames) this.keys.push(name);
     for (const inst of body.instructionsIn(body.blocks())) {
       const op = body.op(inst);
-      const callee = op >= Op.CALL && op <= Op.CCALL ? body.callee(inst) : undefined;
+      const callee = isCall(op) ? body.callee(inst) : undefined;
       if (WAITING_OPS.includes(op) && !this.isHarmless(callee)) this.notePlace(version, inst);
       if (callee && this.isRedefinable(callee)) callThroughState(body, inst, callee);
       else if (op === Op.CCALL && !callee && this.surroundings.isNative) markForeignCall(body, inst);

@@ -4,8 +4,9 @@ import {
   type Body,
   byOpcode,
   Emitter,
-  Flag,
   type Instruction,
+  isCall,
+  isInstruction,
   NO_BLOCK,
   OPCODES,
   Op,
@@ -30,9 +31,8 @@ import { expandSwitch } from './switches.js';
 import { expandOnVectors } from './vector-operations.js';
 import { expandBitCast, expandElementAccess, expandShuffle, unroll } from './vectors.js';
 
-/** `UNREACHABLE` is selected as the machine's trap. `VOLATILE` says that the program may well get to this one. */
-const expandFault: Expansion = ({ body, emit }) => {
-  body.setFlags(emit.unreachable(), Flag.VOLATILE);
+const expandFault: Expansion = ({ emit }) => {
+  emit.instruction(Op.STOP, Types.void);
   return [];
 };
 
@@ -141,8 +141,8 @@ export function expandOperations(body: Body, legality: Legality, signatures: Sig
   const adapter = new SignatureAdapter(emit, signatures);
   for (let inst = 1 as Instruction; inst < body.nodeCount; inst++) {
     const op = body.op(inst);
-    if (op <= Op.EDGE || body.block(inst) === NO_BLOCK) continue;
-    if (op >= Op.CALL && op <= Op.RET) adapter.adapt(inst);
+    if (!isInstruction(op) || body.block(inst) === NO_BLOCK) continue;
+    if (isCall(op) || op === Op.RET) adapter.adapt(inst);
     const expansion = expansionFor(body, inst);
     if (!expansion) continue;
     emit.at(inst);

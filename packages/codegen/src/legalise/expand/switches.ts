@@ -2,7 +2,6 @@ import {
   type Block,
   type Body,
   type Edge,
-  Flag,
   type Instruction,
   Op,
   splitEdge,
@@ -71,7 +70,7 @@ class SwitchLowering {
     this.fallback = targets[0];
     this.fallbackWeight = weight(0);
     const start = body.first(this.fallback);
-    this.isExhaustive = body.op(start) === Op.UNREACHABLE && !body.hasFlag(start, Flag.VOLATILE);
+    this.isExhaustive = body.op(start) === Op.UNREACHABLE;
     const cases = body.args(inst, 1).map((constant, index) => {
       const low = BigInt.asIntN(body.types.bits(type), body.unsignedValue(constant));
       return { low, high: low, target: targets[index + 1], weight: weight(index + 1) };
