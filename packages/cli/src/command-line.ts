@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { didYouMean } from '@muster/core-ir';
 import { Command } from 'commander';
 import { COMMANDS, type CommandRow } from './command-table.js';
-import { checkName } from './errors.js';
-import { repeated } from './options.js';
-import { writeError, writeOut } from './streams.js';
+import { repeated } from './job/options.js';
+import { checkName } from './terminal/errors.js';
+import { writeError, writeOut } from './terminal/streams.js';
 
 const COMMAND_NAMES = [...COMMANDS.map(({ name }) => name), 'help'];
 const FIRST_EXAMPLES = ['run hello.mu', 'build crc32.uir -o crc32.o', 'build --help'];

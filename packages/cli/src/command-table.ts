@@ -9,7 +9,7 @@ import {
   withPassOptions,
   withPipelineOptions,
   withTargetOptions,
-} from './options.js';
+} from './job/options.js';
 
 export interface CommandRow {
   readonly name: string;

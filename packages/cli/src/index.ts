@@ -1,11 +1,11 @@
 import { isCompileError } from '@muster/core-ir';
 import { CommanderError } from 'commander';
 import { commandLine } from './command-line.js';
-import { reportCrash } from './crash-report.js';
-import { UsageError } from './errors.js';
-import { WORKER_MARK } from './options.js';
-import { progress } from './progress.js';
-import { endForLostOutput, printError, STANDARD_OUTPUT } from './streams.js';
+import { WORKER_MARK } from './job/options.js';
+import { reportCrash } from './terminal/crash-report.js';
+import { UsageError } from './terminal/errors.js';
+import { progress } from './terminal/progress.js';
+import { endForLostOutput, printError, STANDARD_OUTPUT } from './terminal/streams.js';
 
 const BAD_INPUT = 1;
 const BAD_USAGE = 2;

@@ -1,5 +1,5 @@
 import { API_VERSION, FRONTEND, type Plugin } from '@muster/core-ir';
-import { readModule } from './module/read-module.js';
+import { readModule } from './file/read-module.js';
 
 /** Clang writes the triple among a file's first lines. */
 const HEADER_BYTES = 1 << 16;

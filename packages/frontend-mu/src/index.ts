@@ -1,7 +1,7 @@
 import { API_VERSION, FRONTEND, type Frontend, type Module, type Plugin } from '@muster/core-ir';
-import { translate } from './program/translate.js';
 import { parseFile } from './syntax/parser.js';
 import type { Definition } from './syntax/tree.js';
+import { translate } from './translate/translate.js';
 
 function frontend(): Frontend {
   // A file may use the functions and types of a later one, so nothing is translated until all are read.

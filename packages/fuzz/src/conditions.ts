@@ -1,4 +1,4 @@
-import type { Random } from './random.js';
+import type { Random } from './generate/random.js';
 
 /** How the runtime is tried while a generated program runs. None of it may change a result. */
 export interface Conditions {

@@ -1,8 +1,8 @@
 import { CompileError, type Compiler } from '@muster/core-ir';
 import { anyConditions, describeConditions } from './conditions.js';
 import { generateProgram } from './generate/program.js';
+import { Random } from './generate/random.js';
 import { generatedTrial, interpreted, outcomeOf, type Trial } from './outcome.js';
-import { Random } from './random.js';
 import { describeVariant, platformsOf, type VariantFilter, variantsFor } from './variants.js';
 
 /** An input on which the compiler went wrong. */

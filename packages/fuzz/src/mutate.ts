@@ -1,6 +1,6 @@
 import { type Compiler, isCompileError, type Machine, readSources, type Source } from '@muster/core-ir';
 import type { Finding } from './differential.js';
-import { Random } from './random.js';
+import { Random } from './generate/random.js';
 
 /** Text is edited with one character for each byte, so that binary files can be too. */
 type Mutation = (text: string, random: Random) => string;

@@ -1,6 +1,6 @@
 import { type Compiler, type Level, type Machine, TARGET } from '@muster/core-ir';
 import { ENGINE, type Engine } from '@muster/runtime';
-import type { Random } from './random.js';
+import type { Random } from './generate/random.js';
 
 /** One way of compiling and running a program. */
 export interface Variant {

@@ -15,14 +15,14 @@ import {
   type WorkShare,
   withoutUnusedDefaults,
 } from '@muster/core-ir';
-import { compileOptions, reportOn } from '../compile-options.js';
-import { checkName, UsageError } from '../errors.js';
-import { readSource, type SourceBytes, startJob } from '../job.js';
-import type { CommonOptions } from '../options.js';
-import { refuseToOverwrite, writeOutput } from '../output.js';
-import { progress, showPass } from '../progress.js';
-import { printTally } from '../tally.js';
-import type { Team } from '../workers.js';
+import { compileOptions, reportOn } from '../job/compile-options.js';
+import { readSource, type SourceBytes, startJob } from '../job/job.js';
+import type { CommonOptions } from '../job/options.js';
+import { refuseToOverwrite, writeOutput } from '../job/output.js';
+import type { Team } from '../job/workers.js';
+import { checkName, UsageError } from '../terminal/errors.js';
+import { progress, showPass } from '../terminal/progress.js';
+import { printTally } from '../terminal/tally.js';
 
 export interface BuildOptions extends CommonOptions, OutputOptions {
   readonly output: string;
@@ -158,7 +158,7 @@ async function compile({ sources, options }: Task, share: WorkShare | undefined)
 async function teamFor(task: Task): Promise<Team | undefined> {
   const { jobs = 1, printAfter, timePasses, emit, script } = task.options;
   if (jobs === 1 || printAfter || timePasses || Object.hasOwn(LISTINGS, emit)) return undefined;
-  const { startTeam } = await import('../workers.js');
+  const { startTeam } = await import('../job/workers.js');
   return startTeam(new URL(script ?? '../../bin/muster.js', import.meta.url), task, jobs - 1);
 }
 
@@ -173,7 +173,7 @@ export async function build(files: readonly string[], options: BuildOptions): Pr
 
 /** What a worker of `--jobs` does. */
 export async function helpBuild(): Promise<number> {
-  const { task, share } = (await import('../workers.js')).joinTeam<Task>();
+  const { task, share } = (await import('../job/workers.js')).joinTeam<Task>();
   await compile(task, share);
   return 0;
 }

@@ -1,7 +1,7 @@
 import { readSources } from '@muster/core-ir';
-import { reportOn } from '../compile-options.js';
-import { startJob } from '../job.js';
-import type { CommonOptions } from '../options.js';
+import { reportOn } from '../job/compile-options.js';
+import { startJob } from '../job/job.js';
+import type { CommonOptions } from '../job/options.js';
 
 export interface CheckOptions extends CommonOptions {
   readonly syntaxOnly?: boolean;

@@ -1,9 +1,9 @@
 import { TARGET } from '@muster/core-ir';
 import { createCompiler } from '@muster/preset/config';
 import { ENGINE } from '@muster/runtime';
-import type { PluginOptions } from '../options.js';
-import { print } from '../streams.js';
-import { userConfig } from '../user-plugins.js';
+import type { PluginOptions } from '../job/options.js';
+import { userConfig } from '../job/user-plugins.js';
+import { print } from '../terminal/streams.js';
 
 export async function doctor(options: PluginOptions): Promise<number> {
   const compiler = await createCompiler(await userConfig(options));

@@ -1,9 +1,9 @@
 import { explorerPage } from '@muster/explorer';
-import { compileOptions, reportOn } from '../compile-options.js';
-import { startJob } from '../job.js';
-import type { CommonOptions } from '../options.js';
-import { refuseToOverwrite, writeOutput } from '../output.js';
-import { showPass } from '../progress.js';
+import { compileOptions, reportOn } from '../job/compile-options.js';
+import { startJob } from '../job/job.js';
+import type { CommonOptions } from '../job/options.js';
+import { refuseToOverwrite, writeOutput } from '../job/output.js';
+import { showPass } from '../terminal/progress.js';
 
 export interface ExploreOptions extends CommonOptions {
   readonly output: string;

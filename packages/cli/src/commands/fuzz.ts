@@ -4,13 +4,13 @@ import { type Compiler, fileError, TARGET, writeWhole } from '@muster/core-ir';
 import { differentialFuzzer, type Finding, mutationFuzzer } from '@muster/fuzz';
 import { createCompiler } from '@muster/preset/config';
 import { ENGINE } from '@muster/runtime';
-import { asUsage, checkName, refuseIdle } from '../errors.js';
-import { startJob } from '../job.js';
-import type { CommonOptions } from '../options.js';
-import { refuseToOverwrite } from '../output.js';
-import { progress } from '../progress.js';
-import { report } from '../streams.js';
-import { userConfig } from '../user-plugins.js';
+import { startJob } from '../job/job.js';
+import type { CommonOptions } from '../job/options.js';
+import { refuseToOverwrite } from '../job/output.js';
+import { userConfig } from '../job/user-plugins.js';
+import { asUsage, checkName, refuseIdle } from '../terminal/errors.js';
+import { progress } from '../terminal/progress.js';
+import { report } from '../terminal/streams.js';
 
 export interface FuzzOptions extends CommonOptions {
   readonly from: number;

@@ -2,11 +2,11 @@ import { resolve } from 'node:path';
 import { MuVM } from '@muster/client-api';
 import { clientHeader, hostClient } from '@muster/client-api/internal';
 import { chooseEngine } from '@muster/runtime';
-import { checkEngineFlags, compileOptions } from '../compile-options.js';
-import { asUsage, UsageError } from '../errors.js';
-import { startJob } from '../job.js';
-import type { EngineOptions } from '../options.js';
-import { printError, writeOut } from '../streams.js';
+import { checkEngineFlags, compileOptions } from '../job/compile-options.js';
+import { startJob } from '../job/job.js';
+import type { EngineOptions } from '../job/options.js';
+import { asUsage, UsageError } from '../terminal/errors.js';
+import { printError, writeOut } from '../terminal/streams.js';
 
 export interface HostOptions extends EngineOptions {
   readonly header?: boolean;

@@ -6,7 +6,7 @@ import {
   type Machine,
   type Module,
 } from '@muster/core-ir';
-import { print } from '../streams.js';
+import { print } from '../terminal/streams.js';
 
 /** Those that plugins add to Mu's own common instructions, whose names start with `uvm.`. */
 export function addedIntrinsics({ services }: Pick<Compiler, 'services'>): IntrinsicDefinition[] {

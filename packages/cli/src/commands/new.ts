@@ -2,8 +2,8 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { fileError } from '@muster/core-ir';
-import { UsageError } from '../errors.js';
-import { print } from '../streams.js';
+import { UsageError } from '../terminal/errors.js';
+import { print } from '../terminal/streams.js';
 
 const TEMPLATES = fileURLToPath(new URL('../../templates', import.meta.url));
 /** Stands for the plugin's name in the templates. */

@@ -2,12 +2,12 @@ import { BACK_END_STEPS, backEndPipeline, MACHINE_PASS } from '@muster/codegen';
 import { type Compiler, FRONTEND, OUTPUT_FORMAT, PASS, STAGES, TARGET } from '@muster/core-ir';
 import { createCompiler } from '@muster/preset/config';
 import { ENGINE } from '@muster/runtime';
-import { checkPassNames, compileOptions } from '../compile-options.js';
-import { asUsage } from '../errors.js';
-import { DEFAULT_TARGET, startJob } from '../job.js';
-import type { CommonOptions } from '../options.js';
-import { print } from '../streams.js';
-import { userConfig } from '../user-plugins.js';
+import { checkPassNames, compileOptions } from '../job/compile-options.js';
+import { DEFAULT_TARGET, startJob } from '../job/job.js';
+import type { CommonOptions } from '../job/options.js';
+import { userConfig } from '../job/user-plugins.js';
+import { asUsage } from '../terminal/errors.js';
+import { print } from '../terminal/streams.js';
 import { addedIntrinsics, listIntrinsics } from './list-intrinsics.js';
 
 function printRow(label: string, items: readonly string[]): void {

@@ -21,13 +21,13 @@ import {
   type Variant,
 } from '@muster/fuzz';
 import { chooseEngine } from '@muster/runtime';
-import { checkPassNames } from '../compile-options.js';
-import { asUsage, refuseIdle, UsageError } from '../errors.js';
-import { type Job, startJob } from '../job.js';
-import type { CommonOptions } from '../options.js';
-import { refuseToOverwrite, writeOutput } from '../output.js';
-import { progress } from '../progress.js';
-import { print, report } from '../streams.js';
+import { checkPassNames } from '../job/compile-options.js';
+import { type Job, startJob } from '../job/job.js';
+import type { CommonOptions } from '../job/options.js';
+import { refuseToOverwrite, writeOutput } from '../job/output.js';
+import { asUsage, refuseIdle, UsageError } from '../terminal/errors.js';
+import { progress } from '../terminal/progress.js';
+import { print, report } from '../terminal/streams.js';
 
 export interface ReduceOptions extends CommonOptions {
   readonly test?: string;

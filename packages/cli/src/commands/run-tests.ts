@@ -1,6 +1,6 @@
 import { CompileError, isInternal, type Module } from '@muster/core-ir';
 import { GuestFault, type Instance, ProgramExit } from '@muster/runtime';
-import { printError, report } from '../streams.js';
+import { printError, report } from '../terminal/streams.js';
 
 /** The `.mu` library's count of the checks that have failed. */
 const FAILURE_COUNT = 'mu.num-test-failures';

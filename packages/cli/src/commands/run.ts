@@ -7,12 +7,12 @@ import {
   ProgramExit,
   type Trap,
 } from '@muster/runtime';
-import { checkEngineFlags, compileOptions, reportOn } from '../compile-options.js';
-import { asUsage } from '../errors.js';
-import { startJob } from '../job.js';
-import type { EngineOptions } from '../options.js';
-import { printError, report, writeOut } from '../streams.js';
-import { printTally } from '../tally.js';
+import { checkEngineFlags, compileOptions, reportOn } from '../job/compile-options.js';
+import { startJob } from '../job/job.js';
+import type { EngineOptions } from '../job/options.js';
+import { asUsage } from '../terminal/errors.js';
+import { printError, report, writeOut } from '../terminal/streams.js';
+import { printTally } from '../terminal/tally.js';
 import { runTests, testExports } from './run-tests.js';
 
 export interface RunOptions extends EngineOptions {

@@ -15,8 +15,8 @@ import {
   removeUnreachableBlocks,
   type Value,
 } from '@muster/core-ir';
+import type { Parameter } from '../file/functions.js';
 import { readAlignment } from '../module/attributes.js';
-import type { Parameter } from '../module/functions.js';
 import type { LlvmType } from '../module/types.js';
 import type { Unit } from '../module/unit.js';
 import type { Name } from '../syntax/outline.js';

@@ -21,7 +21,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
-import { FLAG_WORDS, FORM_SYNTAX, TAGGED_FORMS } from '../keywords.js';
+import { FLAG_WORDS, FORM_SYNTAX, TAGGED_FORMS } from '../syntax/keywords.js';
 import { constantOfValue, constantText, isBareSymbol } from './constants.js';
 import { type LocalNames, namesInOrder } from './names.js';
 import { spelt, type TypeSpelling } from './spelling.js';

@@ -6,7 +6,7 @@ import type {
   Module,
   ModuleSymbol,
 } from '@muster/core-ir';
-import { ATTRIBUTE_WORDS, PROPERTY_WORDS, STRING_ATTRIBUTES } from '../keywords.js';
+import { ATTRIBUTE_WORDS, PROPERTY_WORDS, STRING_ATTRIBUTES } from '../syntax/keywords.js';
 import { BodyPrinter } from './body-printer.js';
 import { constantText } from './constants.js';
 import { lastingNames } from './names.js';

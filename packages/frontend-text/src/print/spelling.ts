@@ -6,7 +6,7 @@ import {
   type Type,
   type TypeInfo,
 } from '@muster/core-ir';
-import { EXTENSION_WORDS } from '../keywords.js';
+import { EXTENSION_WORDS } from '../syntax/keywords.js';
 
 export function quoted(bytes: Uint8Array): string {
   const escaped = Buffer.from(bytes)

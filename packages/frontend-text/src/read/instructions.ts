@@ -21,7 +21,7 @@ import {
   type Type,
   Types,
 } from '@muster/core-ir';
-import { FLAG_WORDS, FORM_SYNTAX, TAGGED_FORMS } from '../keywords.js';
+import { FLAG_WORDS, FORM_SYNTAX, TAGGED_FORMS } from '../syntax/keywords.js';
 import { readLiteral } from './literals.js';
 import type { Reading } from './reading.js';
 import { Token } from './scanner.js';

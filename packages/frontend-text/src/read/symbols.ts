@@ -10,7 +10,7 @@ import {
   type Type,
   Types,
 } from '@muster/core-ir';
-import { ATTRIBUTE_WORDS, PROPERTY_WORDS, STRING_ATTRIBUTES } from '../keywords.js';
+import { ATTRIBUTE_WORDS, PROPERTY_WORDS, STRING_ATTRIBUTES } from '../syntax/keywords.js';
 import { readBody } from './body.js';
 import { constantFrom, findSymbol, readLiteral } from './literals.js';
 import type { Definition } from './outline.js';

@@ -8,7 +8,7 @@ import {
   Types,
 } from '@muster/core-ir';
 import { META_TYPES } from '@muster/core-ir/internal';
-import { EXTENSION_WORDS } from '../keywords.js';
+import { EXTENSION_WORDS } from '../syntax/keywords.js';
 import { MAX_NESTING, type Reading } from './reading.js';
 import { Token } from './scanner.js';
 

@@ -3,7 +3,7 @@
  * starts another file, and a line that starts with `//+` is code. The oracle reads it whole, so faults of linking show.
  */
 import type { Source } from '@muster/core-ir';
-import type { Random } from '../random.js';
+import type { Random } from './random.js';
 import { I32 } from './types.js';
 
 const NEXT_FILE = '//file';

@@ -1,4 +1,3 @@
-import { Random } from '../random.js';
 import * as arithmetic from './arithmetic.js';
 import * as calls from './calls.js';
 import * as control from './control.js';
@@ -6,6 +5,7 @@ import { type Definition, inFiles } from './files.js';
 import { interruptionDefinitions } from './interruption.js';
 import * as managed from './managed.js';
 import * as memory from './memory.js';
+import { Random } from './random.js';
 import { anyHints, chooseFunctions, type Group, signatureOf } from './signatures.js';
 import * as tags from './tags.js';
 import { tailCallRing } from './tail-calls.js';

@@ -1,5 +1,5 @@
 /** Chooses a program's functions: how they are called, and what their attributes promise. */
-import type { Random } from '../random.js';
+import type { Random } from './random.js';
 import { FLOATS, I32, I64, int, MACHINE_INTS, PTR, SCALARS, signatureText, vector } from './types.js';
 import type { Callee, Memory } from './writer.js';
 

@@ -3,7 +3,7 @@
  * tables are data, which names the code by labels, since the assembler may choose instructions of other lengths.
  */
 import type { FunctionChunk, LineRow, Machine, UnwindRow } from '@muster/core-ir';
-import { appendBytes, directive, quoted } from '../assembly-text.js';
+import { appendBytes, directive, quoted } from '../text/assembly-text.js';
 import { unitTables } from './debug-info.js';
 import { LINE_SECTION } from './line-program.js';
 import { type FileNumbers, isDescribed, numberFiles } from './source-files.js';

@@ -4,6 +4,7 @@ import { debugTables } from '../dwarf/debug-info.js';
 import type { Table } from '../dwarf/table-writer.js';
 import { ByteWriter } from '../elf/byte-writer.js';
 import { ElfFile, FileType, type Section, SectionFlag, SectionType } from '../elf/elf-file.js';
+import { type ChunkGroup, groupChunks } from '../elf/sections.js';
 import {
   addSymbolTable,
   COMMON_SECTION,
@@ -15,7 +16,6 @@ import {
   SymbolType,
   UNDEFINED_SECTION,
 } from '../elf/symbol-table.js';
-import { type ChunkGroup, groupChunks } from '../sections.js';
 
 interface Fixup {
   readonly offset: number;

@@ -5,8 +5,8 @@ import {
   type ModuleSymbol,
   type SymbolProperties,
 } from '@muster/core-ir';
+import type { Unit } from '../module/unit.js';
 import type { Name } from '../syntax/outline.js';
-import type { Unit } from './unit.js';
 
 /** The words between a symbol's start and its type. */
 export interface Prefix extends Pick<SymbolProperties, 'linkage' | 'visibility' | 'local'> {

@@ -5,7 +5,7 @@ import {
   type ObjectCode,
   type SectionKind,
 } from '@muster/core-ir';
-import { SectionFlag, SectionType } from './elf/elf-file.js';
+import { SectionFlag, SectionType } from './elf-file.js';
 
 /** The chunks that share an output section. */
 export interface ChunkGroup {

@@ -1,19 +1,19 @@
 import { type FunctionSymbol, isInternal, type Module, type Type } from '@muster/core-ir';
 import { FunctionReader } from '../function/function-reader.js';
-import type { Entity, Name } from '../syntax/outline.js';
-import { Char, ReadError } from '../syntax/scanner.js';
 import {
   checkedAlignment,
   passingOf,
   readAlignment,
   readValueAttributes,
   type ValueAttributes,
-} from './attributes.js';
+} from '../module/attributes.js';
+import { readAttachment } from '../module/metadata.js';
+import { attributesOf, nothingGranted } from '../module/requests.js';
+import type { LlvmType } from '../module/types.js';
+import type { Unit } from '../module/unit.js';
+import type { Entity, Name } from '../syntax/outline.js';
+import { Char, ReadError } from '../syntax/scanner.js';
 import { linkSymbol, readPrefix } from './linking.js';
-import { readAttachment } from './metadata.js';
-import { attributesOf, nothingGranted } from './requests.js';
-import type { LlvmType } from './types.js';
-import type { Unit } from './unit.js';
 import type { Deferred } from './variables.js';
 
 export interface Parameter {

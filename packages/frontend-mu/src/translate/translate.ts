@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import type { Diagnostics, Module } from '@muster/core-ir';
-import { lowerFunction } from '../lower/function.js';
+import { Program } from '../program/program.js';
 import { reporting } from '../syntax/mistake.js';
 import { parseFile } from '../syntax/parser.js';
 import type { Definition } from '../syntax/tree.js';
-import { Program } from './program.js';
+import { lowerFunction } from './function.js';
 import { addStartUp } from './start-up.js';
 
 const LIBRARY_FILES = ['checks', 'input', 'numbers', 'printing', 'slices', 'streams', 'strings'];

@@ -1,4 +1,8 @@
 import { ENTRY, removeUnreachableBlocks, Types } from '@muster/core-ir';
+import { lowerCall, lowerReturn } from '../lower/calls.js';
+import { Context } from '../lower/context.js';
+import { type Operand, operandOf, variableOperand } from '../lower/operands.js';
+import { registerOf, type Variable } from '../lower/variables.js';
 import { anyFits, choosePrimitive, takesName } from '../primitives/choose.js';
 import { primitivesNamed } from '../primitives/table.js';
 import type { Instance, Program } from '../program/program.js';
@@ -16,10 +20,6 @@ import {
   typeText,
 } from '../types/mu-type.js';
 import { USE_A_HANDLE } from '../types/type-scope.js';
-import { lowerCall, lowerReturn } from './calls.js';
-import { Context } from './context.js';
-import { type Operand, operandOf, variableOperand } from './operands.js';
-import { registerOf, type Variable } from './variables.js';
 
 const MAX_STACK_BYTES = 4 << 20;
 

@@ -1,7 +1,7 @@
 import type { Module, ReadContext, SourceFile } from '@muster/core-ir';
+import { Unit } from '../module/unit.js';
 import { ReadError, Scanner } from '../syntax/scanner.js';
 import { declareFunction } from './functions.js';
-import { Unit } from './unit.js';
 import { type Deferred, declareVariable } from './variables.js';
 
 /** Declares every symbol, then reads initial values and bodies. Each definition reports its first error. */

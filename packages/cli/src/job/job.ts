@@ -12,7 +12,7 @@ import {
 } from '@muster/core-ir';
 import { configuredPlugins } from '@muster/preset/config';
 import { loadDefaultPlugins } from '@muster/preset/lazy';
-import { asUsage } from './errors.js';
+import { asUsage } from '../terminal/errors.js';
 import type { CommonOptions } from './options.js';
 import { userConfig } from './user-plugins.js';
 

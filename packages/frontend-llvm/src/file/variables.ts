@@ -1,13 +1,13 @@
 import { type DataSymbol, type ModuleSymbol, Types } from '@muster/core-ir';
+import { readLinkTimeValue } from '../module/addresses.js';
+import { checkedAlignment, readAlignment } from '../module/attributes.js';
+import { readInitialiser } from '../module/initialiser.js';
+import { readAttachment } from '../module/metadata.js';
+import { type LlvmType, memberOffset } from '../module/types.js';
+import type { Unit } from '../module/unit.js';
 import type { Name } from '../syntax/outline.js';
 import { Char } from '../syntax/scanner.js';
-import { readLinkTimeValue } from './addresses.js';
-import { checkedAlignment, readAlignment } from './attributes.js';
-import { readInitialiser } from './initialiser.js';
 import { aliasOfReplaced, type Declaration, linkSymbol, readPrefix } from './linking.js';
-import { readAttachment } from './metadata.js';
-import { type LlvmType, memberOffset } from './types.js';
-import type { Unit } from './unit.js';
 
 /** What remains to be read once every name has its symbol. */
 export type Deferred = () => void;

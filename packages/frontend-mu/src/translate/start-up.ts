@@ -1,10 +1,10 @@
 import { ENTRY, Op, Types, type Value } from '@muster/core-ir';
 import { Context } from '../lower/context.js';
 import { allocateSequence } from '../lower/heap.js';
+import type { Program } from '../program/program.js';
+import type { Signature } from '../program/signature.js';
 import { Mistake } from '../syntax/mistake.js';
 import { addressOf, BYTE, elementOf, INT, type MuType, STRING, typeText, unify } from '../types/mu-type.js';
-import type { Program } from './program.js';
-import type { Signature } from './signature.js';
 
 const ARGUMENTS: MuType = addressOf({ kind: 'array', element: STRING });
 

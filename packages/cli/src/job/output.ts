@@ -1,7 +1,7 @@
 import { type BigIntStats, existsSync, fstatSync, realpathSync, statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { CompileError, writeWhole } from '@muster/core-ir';
-import { STANDARD_OUTPUT, writeOut } from './streams.js';
+import { STANDARD_OUTPUT, writeOut } from '../terminal/streams.js';
 import { loadedFiles } from './user-plugins.js';
 
 /** The same for every name of a regular file. Devices and pipes have none, since writing to one destroys nothing. */

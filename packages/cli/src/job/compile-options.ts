@@ -6,10 +6,10 @@ import {
   type Machine,
   PASS,
 } from '@muster/core-ir';
-import { checkName, refuseIdle } from './errors.js';
+import { checkName, refuseIdle } from '../terminal/errors.js';
+import { progress } from '../terminal/progress.js';
+import { printError } from '../terminal/streams.js';
 import type { CommonOptions, EngineOptions } from './options.js';
-import { progress } from './progress.js';
-import { printError } from './streams.js';
 
 export async function checkPassNames(
   { services, addedPasses }: Compiler,
