@@ -25,9 +25,22 @@ const boundaries = Object.entries(MAY_IMPORT).map(([folder, allowed]) => ({
   to: { path: '^packages/', pathNot: `^packages/(${['$1', ...allowed].join('|')})/` },
 }));
 
+const folderRules = [
+  { name: 'no-folder-cycles', scope: 'folder', from: { path: '^packages/' }, to: { circular: true } },
+  // A folder's own files join up its subfolders. The rule above takes all those as one, and so misses a cycle among them.
+  {
+    name: 'no-import-from-enclosing-folder',
+    from: { path: '^((packages/[^/]+/dist).*)/[^/]+/[^/]+$' },
+    to: { path: ['^$1/[^/]+$', '^$2/[^/]+$'] },
+  },
+].map((rule) => ({ ...rule, severity: 'error' }));
+for (const { from } of folderRules)
+  from.pathNot = '^packages/(core-ir|codegen|backend-(x86|thumb2)|pass-opt)/'; // EXEMPT FOR NOW
+
 module.exports = {
   forbidden: [
     ...boundaries,
+    ...folderRules,
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
     { name: 'resolvable', severity: 'error', from: {}, to: { couldNotResolve: true } },
   ],

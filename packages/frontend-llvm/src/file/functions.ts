@@ -1,12 +1,6 @@
-import { type FunctionSymbol, isInternal, type Module, type Type } from '@muster/core-ir';
-import { FunctionReader } from '../function/function-reader.js';
-import {
-  checkedAlignment,
-  passingOf,
-  readAlignment,
-  readValueAttributes,
-  type ValueAttributes,
-} from '../module/attributes.js';
+import { type FunctionSymbol, isInternal, type Module } from '@muster/core-ir';
+import { FunctionReader, type Parameter } from '../function/function-reader.js';
+import { checkedAlignment, passingOf, readAlignment, readValueAttributes } from '../module/attributes.js';
 import { readAttachment } from '../module/metadata.js';
 import { attributesOf, nothingGranted } from '../module/requests.js';
 import type { LlvmType } from '../module/types.js';
@@ -15,12 +9,6 @@ import type { Entity, Name } from '../syntax/outline.js';
 import { Char, ReadError } from '../syntax/scanner.js';
 import { linkSymbol, readPrefix } from './linking.js';
 import type { Deferred } from './variables.js';
-
-export interface Parameter {
-  readonly type: Type;
-  readonly name: Name | undefined;
-  readonly attributes: ValueAttributes;
-}
 
 /** A result that may travel through memory, where the IR would lay it out otherwise than the file does. */
 function isRelaidInMemory({ types, layout }: Module, { ir, size }: LlvmType): boolean {

@@ -13,10 +13,10 @@ import {
   NO_BLOCK,
   NONE,
   removeUnreachableBlocks,
+  type Type,
   type Value,
 } from '@muster/core-ir';
-import type { Parameter } from '../file/functions.js';
-import { readAlignment } from '../module/attributes.js';
+import { readAlignment, type ValueAttributes } from '../module/attributes.js';
 import type { LlvmType } from '../module/types.js';
 import type { Unit } from '../module/unit.js';
 import type { Name } from '../syntax/outline.js';
@@ -24,6 +24,12 @@ import { Char, type Scanner } from '../syntax/scanner.js';
 import { readConstant } from './constants.js';
 import { readFlags } from './flags.js';
 import { readInstruction } from './instructions.js';
+
+export interface Parameter {
+  readonly type: Type;
+  readonly name: Name | undefined;
+  readonly attributes: ValueAttributes;
+}
 
 export interface Label {
   readonly name: Name;

@@ -1,3 +1,4 @@
+import { isPrivate } from '../syntax/words.js';
 import { FLOAT_PRIMITIVES } from './floats.js';
 import { HANDLE_PRIMITIVES } from './handles.js';
 import { INTEGER_PRIMITIVES } from './integers.js';
@@ -19,11 +20,6 @@ export const PRIMITIVES: readonly Primitive[] = [
 
 const BY_NAME = new Map<string, Primitive[]>();
 for (const row of PRIMITIVES) BY_NAME.set(row.name, [...(BY_NAME.get(row.name) ?? []), row]);
-
-/** The library's own functions and primitives start with `%`. */
-export function isPrivate(name: string): boolean {
-  return name.startsWith('%');
-}
 
 /** A function may share a primitive's name, unless that has operands which are not values. */
 export function isReserved(name: string): boolean {

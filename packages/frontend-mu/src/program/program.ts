@@ -1,7 +1,7 @@
 import { type Diagnostics, type FunctionSymbol, isDefined, type Module, type Type } from '@muster/core-ir';
-import { isPrivate, isReserved } from '../primitives/table.js';
 import { Mistake, reporting } from '../syntax/mistake.js';
 import { type Definition, type FunctionDefinition, MAX_DEPTH, type Word } from '../syntax/tree.js';
+import { isPrivate } from '../syntax/words.js';
 import { MuLayout } from '../types/layout.js';
 import { type Bindings, INT, irType, type MuType, partsOf, substitute, typeText } from '../types/mu-type.js';
 import { TypeScope } from '../types/type-scope.js';
@@ -45,6 +45,8 @@ export class Program {
     readonly diagnostics: Diagnostics,
     library: readonly Definition[],
     own: readonly Definition[],
+    /** Whether no function may have that name. */
+    private readonly isReserved: (name: string) => boolean,
   ) {
     this.layout = new MuLayout(module.layout.pointerBytes);
     this.symbols = new Symbols(module);
@@ -144,14 +146,16 @@ export class Program {
     types.define(definitions.filter((definition) => definition.kind === 'type'));
     const namespace = { isLibrary: !outer, types, functions: new Map<string, Signature>() };
     for (const definition of definitions)
-      if (definition.kind === 'fn') reporting(this.diagnostics, () => declare(definition, namespace));
+      if (definition.kind === 'fn') reporting(this.diagnostics, () => this.declare(definition, namespace));
     return namespace;
   }
-}
 
-function declare(definition: FunctionDefinition, namespace: Namespace): void {
-  const { name } = definition;
-  if (isReserved(name.text)) throw new Mistake(name, `${name.text} is reserved, and cannot name a function`);
-  if (namespace.functions.has(name.text)) throw new Mistake(name, `there is already a function ${name.text}`);
-  namespace.functions.set(name.text, signatureOf(definition, namespace));
+  private declare(definition: FunctionDefinition, namespace: Namespace): void {
+    const { name } = definition;
+    if (this.isReserved(name.text))
+      throw new Mistake(name, `${name.text} is reserved, and cannot name a function`);
+    if (namespace.functions.has(name.text))
+      throw new Mistake(name, `there is already a function ${name.text}`);
+    namespace.functions.set(name.text, signatureOf(definition, namespace));
+  }
 }

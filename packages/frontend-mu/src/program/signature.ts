@@ -1,7 +1,7 @@
-import { registerOf } from '../lower/variables.js';
 import { Mistake } from '../syntax/mistake.js';
 import type { FunctionDefinition } from '../syntax/tree.js';
 import { isSequence, type MuType, partsOf, typeText } from '../types/mu-type.js';
+import { registerOf } from '../types/registers.js';
 import { USE_A_HANDLE } from '../types/type-scope.js';
 import type { Namespace } from './program.js';
 

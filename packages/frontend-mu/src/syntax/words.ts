@@ -100,3 +100,8 @@ export function numberOf(word: Word): number {
   if (size > (sign ? 2 ** 31 : 2 ** 32 - 1)) throw new Mistake(word, `${word.text} does not fit in 32 bits`);
   return (sign ? -size : size) | 0;
 }
+
+/** The library's own functions and primitives start with `%`. */
+export function isPrivate(name: string): boolean {
+  return name.startsWith('%');
+}

@@ -2,7 +2,7 @@ import { ENTRY, removeUnreachableBlocks, Types } from '@muster/core-ir';
 import { lowerCall, lowerReturn } from '../lower/calls.js';
 import { Context } from '../lower/context.js';
 import { type Operand, operandOf, variableOperand } from '../lower/operands.js';
-import { registerOf, type Variable } from '../lower/variables.js';
+import type { Variable } from '../lower/variables.js';
 import { anyFits, choosePrimitive, takesName } from '../primitives/choose.js';
 import { primitivesNamed } from '../primitives/table.js';
 import type { Instance, Program } from '../program/program.js';
@@ -19,6 +19,7 @@ import {
   type MuType,
   typeText,
 } from '../types/mu-type.js';
+import { registerOf } from '../types/registers.js';
 import { USE_A_HANDLE } from '../types/type-scope.js';
 
 const MAX_STACK_BYTES = 4 << 20;

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { Diagnostics, Module } from '@muster/core-ir';
+import { isReserved } from '../primitives/table.js';
 import { Program } from '../program/program.js';
 import { reporting } from '../syntax/mistake.js';
 import { parseFile } from '../syntax/parser.js';
@@ -23,7 +24,7 @@ export function translate(
   diagnostics: Diagnostics,
 ): void {
   module.preferPositionIndependence();
-  const program = new Program(module, diagnostics, readLibrary(module, diagnostics), definitions);
+  const program = new Program(module, diagnostics, readLibrary(module, diagnostics), definitions, isReserved);
   // A faulty head or type would make errors of its uses too.
   diagnostics.throwIfErrors();
   for (const [name, signature] of program.own.functions) {
