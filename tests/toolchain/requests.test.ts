@@ -85,6 +85,32 @@ describe.skipIf(!hasTools(...TOOLS)).each(['0', '2'] as const)('what a file asks
         expect(ending(platform, output, file('main.c', main(name)))).toBe('fits SIGSEGV');
   });
 
+  test('probing keeps what a function has computed before it needs its frame', () => {
+    const source = `volatile int a = 3, b = 4; void exit(int);
+      int main(void) { int n = a * b; if (n > 5) { char buffer[20000]; printf("%d%.0s", n, buffer); exit(0); } }`;
+    expect(linkAndRun(I386, objectOf(sourcesOf(source, I386, '-fstack-clash-protection'), { level }))).toBe(
+      '12',
+    );
+  });
+
+  test.runIf(hasAvx2)('functions with and without AVX2 agree on where a wide vector goes', () => {
+    const add = `typedef int v __attribute__((vector_size(32)));
+      __attribute__((target("avx2"), noinline)) v add(v a, v b) { return a + b; }`;
+    const main = `volatile int one = 1;
+      int main(void) { v a = {one, 2, 3, 4, 5, 6, 7, 8 * one}, sum = add(a, a * a); return sum[0] + sum[7]; }`;
+    const text = `.typedef @v = vector<int<32> 8>
+      .funcdef @main <() -> (int<32>)> #C {
+        %entry():
+          %sum = CCALL #DEFAULT <ufuncptr<@both> @both> @add ({1 2 3 4 5 6 7 8} {1 4 9 16 25 36 49 66})
+          %last = EXTRACTELEMENT <@v int<32>> %sum 7
+          RET %last
+      }
+      .funcsig @both = (@v @v) -> (@v)`;
+    const withText = [...sourcesOf(add, X86_64, '-mavx2'), { name: 'main.uir', contents: text }];
+    for (const sources of [sourcesOf(add + main, X86_64, '-mavx'), withText])
+      expect(spawnSync(file('alone', buildFile(sources, { level, emit: 'exe' }))).status).toBe(74);
+  });
+
   test.each([X86_64, I386, CORTEX_M7])('frames form a chain on $name', (platform) => {
     const ours = `int walk(void), next(void);
       __attribute__((noinline)) int busy(int n) {
@@ -191,6 +217,21 @@ describe.skipIf(!hasTools(...TOOLS))('what a file asks for', () => {
     const listing = listingOf(sourcesOf(ARITHMETIC, platform));
     expect([...new Set(listing.match(/(?<=\tv\w+\.)f\d+/g))].sort()).toEqual(widths);
     run(['arm-none-eabi-as', file('out.s', listing), '-o', file('out.o')]);
+  });
+
+  test('a soft-float triple alone promises no floating-point unit', () => {
+    const contents = `target triple = "thumbv7em-unknown-none-eabi"
+      define float @generic(float %a) "target-cpu"="generic" {\n %b = fmul float %a, %a\n ret float %b\n}
+      define float @unnamed(float %a) {\n %b = fmul float %a, %a\n ret float %b\n}`;
+    expect(listingOf([{ name: 'f.ll', contents }])).not.toMatch(/\tv\w+|\.fpu fp/);
+  });
+
+  test('the guard of a flat image holds while start-up code sets the variables', () => {
+    const sources = sourcesOf('int twice(int n) { return 2 * n; }', CORTEX_M7, '-fstack-protector-all');
+    const image = Buffer.from(buildFile(sources, { emit: 'bin', ram: 0x2000_0000 }));
+    const guard = image.indexOf(Buffer.of(0x00, 0x0d, 0x0a, 0xff));
+    // The code's literal is the guard's address.
+    expect(image.readUInt32LE(guard - 4)).toBe(guard);
   });
 
   test('each function has its own processor, and --cpu replaces what all have', () => {

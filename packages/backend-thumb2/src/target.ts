@@ -89,8 +89,10 @@ function configure(options: TargetOptions): Machine {
       'use the soft-float convention',
     );
   }
-  const usual = plainVariant(cpu, isHardFloat);
   const isChosen = options.defaultCpu === undefined;
+  // A soft-float triple names an architecture, which may lack the unit that its least CPU in the table has.
+  const mayLackUnit = !isChosen && !isHardFloat && cpu !== CPUS[0];
+  const usual = plainVariant(mayLackUnit ? { ...cpu, floatUnit: undefined } : cpu, isHardFloat);
   const setOf = instructionSets();
   const isa = setOf(usual);
   return {

@@ -1,4 +1,10 @@
-import { compileModule, type InstructionSet, nativeLoweringOf, Processors } from '@muster/codegen';
+import {
+  compileModule,
+  type InstructionSet,
+  type NamedProcessor,
+  nativeLoweringOf,
+  Processors,
+} from '@muster/codegen';
 import {
   CompileError,
   type DataLayout,
@@ -23,7 +29,7 @@ import { type Mode, modeOf } from './mode.js';
 import { CLEAR_UPPER_HALVES } from './passes/clear-upper-halves.js';
 import { FINISH } from './passes/finish.js';
 import { PEEPHOLES } from './passes/peepholes.js';
-import { checkProcessor, passedVectorBits, usableFeatures } from './processors.js';
+import { checkProcessor, featuresUpTo, passedVectorBits, passesWider, usableFeatures } from './processors.js';
 import { RBP, RSP, registersOf } from './registers.js';
 import { isAvailable } from './rules/intrinsics.js';
 import { vectorCosts } from './vectors/costs.js';
@@ -135,7 +141,7 @@ export class X86Machine implements Machine {
       });
     }
     const { services } = context;
-    const processors = new Processors<InstructionSet>(module, context);
+    const processors = new Processors<Mode>(module, context);
     for (const processor of processors.named)
       checkProcessor(processor, this.mode.is64, this.isChosen || destination === 'memory');
     context.diagnostics.throwIfErrors();
@@ -145,15 +151,36 @@ export class X86Machine implements Machine {
     const lists = processors.named.map(usableFeatures);
     const isReplaced = (feature: Feature): boolean =>
       this.isChosen && lists.every((list) => list.includes(feature));
-    processors.resolve((processor) => {
-      const own = usableFeatures(processor);
-      return this.instructionSet(
-        this.outputMode(own.every(isReplaced) ? [] : own, passedVectorBits(processor)),
-        services,
-      );
-    });
-    const usual = this.instructionSet(this.outputMode([], 0), services);
-    return compileModule(module, (owner) => processors.of(owner) ?? usual, context);
+    const modeUpTo =
+      (bits: number) =>
+      (processor: NamedProcessor): Mode => {
+        const own = usableFeatures(processor).every(isReplaced) ? [] : featuresUpTo(processor, bits);
+        return this.outputMode(own, passedVectorBits(processor));
+      };
+    processors.resolve(modeUpTo(Number.POSITIVE_INFINITY));
+    const modes = processors.resolve(modeUpTo(this.sharedVectorBits(module, processors)));
+    const usual = this.outputMode([], 0);
+    const sets = new Map([usual, ...modes].map((mode) => [mode, this.instructionSet(mode, services)]));
+    return compileModule(
+      module,
+      (owner) => sets.get(processors.of(owner) ?? usual) as InstructionSet,
+      context,
+    );
+  }
+
+  /**
+   * A function may cut a vector into pieces where its source expects one register: it has AVX but not AVX2, or it names
+   * no processor. Then all must cut as it does, since they may call each other.
+   */
+  private sharedVectorBits(module: Module, processors: Processors<Mode>): number {
+    let bits = Number.POSITIVE_INFINITY;
+    for (const body of processors.named.length > 0 ? module.bodies() : []) {
+      const own = processors.of(body.owner);
+      const { vectorBits } = own ?? this.mode;
+      if (own?.passedVectorBits !== vectorBits && passesWider(body, vectorBits))
+        bits = Math.min(bits, vectorBits);
+    }
+    return bits;
   }
 
   costsOf({ attributes }: FunctionSymbol): TargetCosts {

@@ -1,6 +1,6 @@
 /** What LLVM's names for a function's processor come to, in the features that the rules use. */
 import { type NamedProcessor, refuseUnknownFeatures } from '@muster/codegen';
-import type { Features } from '@muster/core-ir';
+import { type Body, type Features, OPCODES } from '@muster/core-ir';
 import type { Feature } from './extension.js';
 import { CPU_FEATURES } from './mode.js';
 
@@ -77,6 +77,24 @@ export function usableFeatures(processor: Processor): Feature[] {
     ...(isWide ? (['avx512f'] as const) : []),
     ...(isWide && WIDEST.every(has) ? WIDEST : []),
   ];
+}
+
+/** What a processor has, short of the features that would give it vector registers wider than `bits`. */
+export function featuresUpTo({ cpu, features }: Processor, bits: number): Feature[] {
+  const widening = { 128: 'avx2', 256: 'avx512vl' }[bits];
+  return usableFeatures({ cpu, features: widening ? new Map([...features, [widening, false]]) : features });
+}
+
+/** Whether a function takes, returns or passes on a vector of more than these bits. */
+export function passesWider(body: Body, bits: number): boolean {
+  const { types, layout } = body.module;
+  const calls = body
+    .instructionsIn(body.blocks())
+    .filter((inst) => OPCODES[body.op(inst)].form.endsWith('call'));
+  return [...new Set([body.owner.signature, ...calls.map((call) => body.typeArgument(call))])]
+    .flatMap((signature) => [...types.info(signature).fields, ...types.info(signature).results])
+    .flatMap((type) => types.leaves(type))
+    .some((leaf) => types.isVector(leaf) && 8 * layout.size(leaf) > bits);
 }
 
 function switchesOff(features: Features, ...names: string[]): string | undefined {

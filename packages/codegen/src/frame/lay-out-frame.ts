@@ -119,7 +119,9 @@ function framedRegion(
     frame.usesFramePointer || frame.argumentSaveBytes > 0 || code.body.owner.stackCheck !== undefined;
   if (framed.length === 0 || framed[0] === ENTRY || code.context.level === '0' || code.optimiseSize)
     return whole;
-  if (isTied || frame.poppedBytes > 0) return whole;
+  // Probing takes a register that only the entry is sure to have free.
+  const probes = code.body.owner.attributes.probesStack && frame.size > PAGE_BYTES;
+  if (isTied || probes || frame.poppedBytes > 0) return whole;
   const dominators = new Dominators(new BlockOrder(code));
   const loops = new LoopForest(dominators);
   let top = framed.reduce((a, b) => dominators.commonDominator(a, b));

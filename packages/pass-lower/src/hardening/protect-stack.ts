@@ -37,7 +37,8 @@ function needsGuard(body: Body): boolean {
 /** The program's own guard, or else one that is added for it. */
 function guardVariable(module: Module, destination: string): ModuleSymbol {
   const { pointerBytes } = module.layout;
-  const symbol = module.findLinked(GUARD) ?? module.addData(GUARD, pointerBytes, undefined);
+  const known = module.findLinked(GUARD);
+  const symbol = known ?? module.addData(GUARD, pointerBytes, undefined);
   if (destination === 'object' || isDefined(symbol) || symbol.kind !== 'data') return symbol;
   const bytes =
     destination === 'memory'
@@ -47,6 +48,8 @@ function guardVariable(module: Module, destination: string): ModuleSymbol {
     size: pointerBytes,
     align: pointerBytes,
     local: true,
+    // As a variable, it would change under the start-up code that sets the variables.
+    readOnly: known === undefined,
     contents: { bytes, addresses: [] },
   });
 }
