@@ -299,6 +299,12 @@ describe.skipIf(!hasTools(...TOOLS))('what a file asks for', () => {
     expect(attempt).toThrow(/^input\.ll:\d+:\d+: error: /);
   });
 
+  test('requests that need nothing done are accepted', () => {
+    const source =
+      '__attribute__((xray_never_instrument, cfi_canonical_jump_table)) int main(void) { printf("7"); }';
+    expect(linkAndRun(X86_64, objectOf(sourcesOf(source, X86_64, '-mstack-probe-size=8192')))).toBe('7');
+  });
+
   test('files that pass floats differently are refused', () => {
     const sources = [
       ...sourcesOf('int x;', CORTEX_M7),

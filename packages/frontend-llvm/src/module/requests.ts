@@ -95,7 +95,10 @@ const REQUESTS = new Map<string, Request>([
     does((value, into) => Object.assign(into, { bufferBytes: Number(value) })),
   ],
   ['"probe-stack"', sets({ probesStack: true })],
-  ['"stack-probe-size"', does((value) => Number(value) >= PAGE_BYTES)],
+  ...each(
+    does((value) => Number(value) >= PAGE_BYTES),
+    '"stack-probe-size" !stack-probe-size',
+  ),
   [
     '"frame-pointer"',
     byValue({
@@ -142,6 +145,10 @@ const REQUESTS = new Map<string, Request>([
     HARMLESS,
     '"reciprocal-estimates" "correctly-rounded-divide-sqrt-fp-math" "uniform-work-group-size"',
   ),
+  ...each(
+    HARMLESS,
+    '"alloc-variant-zeroed" "cfi-canonical-jump-table" !StrictVTablePointers !StrictVTablePointersRequirement',
+  ),
   // What holds anyway. Strict floats come as intrinsics, which are judged by their own names.
   ...each(HARMLESS, 'uwtable noredzone null_pointer_is_valid nonlazybind strictfp "no-stack-arg-probe"'),
   ...each(
@@ -178,6 +185,7 @@ const REQUESTS = new Map<string, Request>([
     refusedInDefinitions('special entry code'),
     '"interrupt" "stackrealign" alignstack "no_caller_saved_registers"',
   ),
+  ['"function-instrument"', refusedInDefinitions('XRay', 'xray-never')],
   ['"fentry-call"', refusedInDefinitions('-mfentry', 'false')],
   ['"patchable-function-entry"', refusedInDefinitions('-fpatchable-function-entry', '0')],
   ['"zero-call-used-regs"', refusedInDefinitions('-fzero-call-used-regs', 'skip')],
