@@ -1,97 +1,79 @@
-// Writes api/PACKAGE.txt from the built declarations: what each entry point exports, and the package's other types
-// that those mention, without comments and private members. With `--check`, fails where a report differs instead.
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+// Has API Extractor write a report in `api/` for each entry point but the `/internal` ones, from the built declarations.
+// With `--check`, fails where a report differs instead.
+import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
+import { CompilerState, Extractor, ExtractorConfig } from '@microsoft/api-extractor';
 
-/** @typedef {{ from: string, name: string }} Link */
-/** @typedef {{ declared: Map<string, string>, links: Map<string, Link>, exported: Set<string>, stars: string[] }} File */
+/** @typedef {{ folder: string, types: string, report: string }} Entry */
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const DECLARATION =
-  /^(export )?(?:declare )?(?:abstract )?(?:const enum|class|interface|type|function|const|let|enum) (\w+)/;
-const LINKS = /^(import|export) (?:type )?\{(.*)\} from ['"](.*)['"];/s;
-const STAR = /^export (?:type )?\* from ['"](.*)['"];/;
+const reportFolder = join(root, 'api');
 
-/** tsc starts each statement at the margin, and indents all else but closing brackets. @type {(path: string) => string[]} */
-function statementsOf(path) {
-  const text = readFileSync(path, 'utf8').replace(/^ *(\/\*\*[\s\S]*?\*\/|private .*|\/\/.*)\n?/gm, '');
-  return text.split(/\n(?=[a-z])/).map((statement) => statement.trim());
+/** @type {(name: string) => Entry[]} */
+function entriesOf(name) {
+  const folder = join(root, 'packages', name);
+  const { exports } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  return Object.entries(exports)
+    .filter(([subpath]) => !subpath.startsWith('./internal'))
+    .map(([subpath, { types }]) => ({
+      folder,
+      types: join(folder, types),
+      report: `${name}${subpath.slice(1).replaceAll('/', '.')}.api.md`,
+    }));
 }
 
-/** @type {Map<string, File>} */
-const files = new Map();
+const entries = readdirSync(join(root, 'packages')).flatMap(entriesOf);
+const { compilerOptions } = JSON.parse(readFileSync(join(root, 'tsconfig.base.json'), 'utf8'));
+const { target, lib, module, types, strict, skipLibCheck } = compilerOptions;
+const overrideTsconfig = {
+  compilerOptions: { target, lib, module, types, strict, skipLibCheck },
+  files: entries.map((entry) => entry.types),
+};
 
-/** @type {(path: string) => File} */
-function fileAt(path) {
-  if (files.has(path)) return files.get(path);
-  const file = { declared: new Map(), links: new Map(), exported: new Set(), stars: [] };
-  const located = (from) =>
-    from.startsWith('.') ? join(dirname(path), from.replace(/\.js$/, '.d.ts')) : from;
-  for (const statement of statementsOf(path)) {
-    const [, isExported, declared] = DECLARATION.exec(statement) ?? [];
-    const [, verb, list, from] = LINKS.exec(statement) ?? [];
-    if (STAR.test(statement)) file.stars.push(located(STAR.exec(statement)[1]));
-    if (isExported) file.exported.add(declared);
-    const text = statement.replace(/^(export )?(declare )?/, '');
-    if (declared) file.declared.set(declared, `${file.declared.get(declared) ?? ''}${text}\n`);
-    for (const [, name, alias = name] of list?.matchAll(/(?:type )?(\w+)(?: as (\w+))?/g) ?? []) {
-      file.links.set(alias, { from: located(from), name });
-      if (verb === 'export') file.exported.add(alias);
-    }
-  }
-  files.set(path, file);
-  return file;
-}
-
-const isOwn = (path) => path.startsWith(root);
-
-/** @type {(path: string) => string[]} */
-function exportsOf(path) {
-  if (!isOwn(path)) return [`* from ${path}`];
-  return [...fileAt(path).exported, ...fileAt(path).stars.flatMap(exportsOf)];
-}
-
-/** Adds a name's declaration, and those that it mentions. @type {(link: Link, found: Set<string>) => void} */
-function collect({ from, name }, found) {
-  if (!isOwn(from)) return;
-  const { declared, links, stars } = fileAt(from);
-  const text = declared.get(name);
-  if (text === undefined) {
-    const star = stars.find((each) => exportsOf(each).includes(name));
-    if (links.has(name) || star) collect(links.get(name) ?? { from: star, name }, found);
-  } else if (!found.has(text)) {
-    found.add(text);
-    for (const [word] of text.matchAll(/\b[A-Z]\w*/g)) collect({ from, name: word }, found);
-  }
-}
-
-/** @type {(folder: string) => string} */
-function reportOf(folder) {
-  const { name, exports } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
-  const found = new Set();
-  const published = Object.entries(exports).filter(([subpath]) => !subpath.startsWith('./internal'));
-  const lists = published.map(([subpath, { types }]) => {
-    const from = join(folder, types);
-    const names = exportsOf(from).sort();
-    for (const each of names) collect({ from, name: each }, found);
-    return `${name}${subpath.slice(1)} exports\n${names.map((each) => `  ${each}\n`).join('')}`;
+/** @type {(entry: Entry) => ExtractorConfig} */
+function configOf({ folder, types, report }) {
+  return ExtractorConfig.prepare({
+    packageJsonFullPath: join(folder, 'package.json'),
+    configObject: {
+      projectFolder: folder,
+      mainEntryPointFilePath: types,
+      newlineKind: 'lf',
+      compiler: { overrideTsconfig },
+      apiReport: {
+        enabled: true,
+        reportFileName: report,
+        reportFolder,
+        reportTempFolder: join(root, 'node_modules/.cache/api'),
+        includeForgottenExports: true,
+      },
+    },
   });
-  return [...lists, ...[...found].sort()].join('\n');
 }
 
-const { values } = parseArgs({ options: { check: { type: 'boolean' } } });
-mkdirSync(join(root, 'api'), { recursive: true });
-for (const name of readdirSync(join(root, 'packages'))) {
-  const path = join(root, 'api', `${name}.txt`);
-  const report = reportOf(join(root, 'packages', name));
-  if (!values.check) {
-    writeFileSync(path, report);
-  } else if (!existsSync(path) || readFileSync(path, 'utf8') !== report) {
-    console.error(
-      `error: the API of ${name} is not as api/${name}.txt says; if that is meant, run \`npm run api\``,
-    );
-    process.exitCode = 1;
-  }
+/** @type {(report: string) => void} */
+function refuse(report) {
+  console.error(`error: api/${report} does not match the build; if the change is meant, run \`npm run api\``);
+  process.exitCode = 1;
+}
+
+const { check } = parseArgs({ options: { check: { type: 'boolean' } } }).values;
+mkdirSync(reportFolder, { recursive: true });
+const compilerState = CompilerState.create(configOf(entries[0]));
+for (const entry of entries) {
+  const { apiReportChanged, errorCount } = Extractor.invoke(configOf(entry), {
+    compilerState,
+    localBuild: !check,
+    messageCallback: (message) => {
+      message.handled = message.logLevel !== 'error';
+    },
+  });
+  if (errorCount > 0) process.exitCode = 1;
+  if (check && apiReportChanged) refuse(entry.report);
+}
+for (const report of readdirSync(reportFolder)) {
+  if (entries.some((entry) => entry.report === report)) continue;
+  if (check) refuse(report);
+  else rmSync(join(reportFolder, report));
 }
