@@ -8,7 +8,7 @@ import {
 } from '@muster/core-ir';
 import { loadDefaultPlugins } from '@muster/preset/lazy';
 import { chooseEngine, Instance } from '@muster/runtime';
-import { allPresent } from '@muster/testkit/tools';
+import { allPresent } from '@muster/testkit/internal';
 import fc from 'fast-check';
 
 export const compiler = new Compiler(await loadDefaultPlugins());

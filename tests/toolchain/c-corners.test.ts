@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { hasTools } from '@muster/testkit/tools';
+import { hasTools } from '@muster/testkit/internal';
 import { describe, expect, test } from 'vitest';
 import {
   build,

@@ -1,4 +1,4 @@
-import { hasTools } from '@muster/testkit/tools';
+import { hasTools } from '@muster/testkit/internal';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { build, file, linkAndRun, llvmOf, PLATFORMS, TOOLS } from './toolchain.js';

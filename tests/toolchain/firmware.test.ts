@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { hasTools } from '@muster/testkit/tools';
+import { hasTools } from '@muster/testkit/internal';
 import { expect, test } from 'vitest';
 import { file, run } from './toolchain.js';
 

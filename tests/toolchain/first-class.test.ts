@@ -1,4 +1,4 @@
-import { hasTools } from '@muster/testkit/tools';
+import { hasTools } from '@muster/testkit/internal';
 import { describe, expect, test } from 'vitest';
 import { NATIVE } from '../vectors/levels.js';
 import { seeded } from '../vectors/random.js';

@@ -1,4 +1,4 @@
-import { hasTools } from '@muster/testkit/tools';
+import { hasTools } from '@muster/testkit/internal';
 import { describe, expect, test } from 'vitest';
 import { workspace } from '../cli/muster.js';
 

@@ -1,5 +1,5 @@
 import { build, f64, i32, Program } from '@muster/preset';
-import { hasTools } from '@muster/testkit/tools';
+import { hasTools } from '@muster/testkit/internal';
 import { describe, expect, test } from 'vitest';
 import { CORTEX_M7, file, I386, linkAndRun, TOOLS, X86_64 } from './toolchain.js';
 

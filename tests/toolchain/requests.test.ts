@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { build as buildFile, jit } from '@muster/preset';
-import { hasTools } from '@muster/testkit/tools';
+import { hasTools } from '@muster/testkit/internal';
 import { describe, expect, test } from 'vitest';
 import { NATIVE } from '../vectors/levels.js';
 import { CORTEX_M3, CORTEX_M7, file, I386, linkAndRun, llvmOf, run, TOOLS, X86_64 } from './toolchain.js';

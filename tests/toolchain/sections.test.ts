@@ -1,5 +1,5 @@
 import { build as buildBytes, jit, openJit } from '@muster/preset';
-import { hasTools } from '@muster/testkit/tools';
+import { hasTools } from '@muster/testkit/internal';
 import { describe, expect, test } from 'vitest';
 import { build, CORTEX_M3, file, I386, llvmOf, run, TOOLS, X86_64 } from './toolchain.js';
 

@@ -1,4 +1,4 @@
-import { hasTools } from '@muster/testkit/tools';
+import { hasTools } from '@muster/testkit/internal';
 import { describe, expect, test } from 'vitest';
 import { build, CORTEX_M7, file, linkAndRun, llvmOf, run, TOOLS } from './toolchain.js';
 

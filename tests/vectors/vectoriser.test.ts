@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { build } from '@muster/preset';
-import { hasTools } from '@muster/testkit/tools';
+import { hasTools } from '@muster/testkit/internal';
 import { describe, expect, test } from 'vitest';
 import { compiler, EMULATED, INTERPRETED, NATIVE, withProgram } from './levels.js';
 import { DIGEST, LENGTHS, loopsText } from './loops.js';

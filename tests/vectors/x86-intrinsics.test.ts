@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { X86_INTRINSICS } from '@muster/backend-x86/extension';
 import { describeType } from '@muster/core-ir';
 import { build, f32, f64, i16, i32, jit, Program } from '@muster/preset';
-import { hasTools } from '@muster/testkit/tools';
+import { hasTools } from '@muster/testkit/internal';
 import { afterAll, describe, expect, test } from 'vitest';
 import { ENGINES, thrownBy } from '../runtime/engines.js';
 import { compiler, NATIVE } from './levels.js';

@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { CodeBuffer, NO_REG } from '@muster/codegen';
-import { hasTools } from '@muster/testkit/tools';
+import { hasTools } from '@muster/testkit/internal';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { Cc } from '../src/encoding/conditions.js';

@@ -4,6 +4,7 @@ import { CoroutineBuilder } from './coroutines.js';
 import type { BuildContext, Computed, Operand } from './operands.js';
 import { closureOf, codeOf, ref, struct, type ValueType } from './value-types.js';
 
+/** Describes a function's code, given the builder and the parameters. */
 export type BuildFunction = (f: FunctionBuilder, ...params: Computed[]) => unknown;
 
 const WRONG_BUILDER = "a closure's callback must use its own builder, not that of the function around it";

@@ -40,6 +40,7 @@ export interface Declared {
 /** A literal takes its type from its place. */
 export type Operand = Computed | Declared | number | bigint | boolean | string | null;
 
+/** A local that can be assigned again, from `f.variable`. */
 export interface Variable {
   get(): Computed;
   set(value: Operand): void;

@@ -13,6 +13,7 @@ import { type BuildFunction, FunctionBuilder } from './function-builder.js';
 import { type BuildContext, type Declared, positionOf } from './operands.js';
 import { coroutineOf, funcref, TypeResolver, type ValueType } from './value-types.js';
 
+/** The last argument of `Program.function`. */
 export interface FunctionOptions {
   /** `c` makes it callable from C. Managed functions have proper tail calls and several results. */
   readonly convention?: Convention;

@@ -17,12 +17,14 @@ export interface ValueType {
 
 const CLOSURE_CODE = "a closure's code";
 
+/** An integer of that many bits. Operations, not types, say whether it is signed. */
 export function int(bits: number): ValueType {
   if (!Number.isInteger(bits) || bits < 1 || bits > MAX_INT_BITS)
     throw new RangeError(`an integer has 1 to ${MAX_INT_BITS} bits, not ${bits}`);
   return { kind: 'int', bits };
 }
 
+/** Lanes of one type of number, on which operations work one by one. */
 export function vector(element: ValueType, length: number): ValueType {
   checkArguments('vector', ['type'], element);
   if (!Number.isInteger(length) || length < 1) throw new RangeError(`a vector cannot have ${length} lanes`);
@@ -35,6 +37,7 @@ export function valueTypeOf(types: TypeTable, type: Type): ValueType {
   return kind === 'vector' ? vector(valueTypeOf(types, element), length) : { kind, bits };
 }
 
+/** A reference to an object on the heap, or null. */
 export function ref(element: ValueType): ValueType {
   checkArguments('ref', ['type'], element);
   return { kind: 'ref', element };
@@ -57,6 +60,7 @@ export function arrayOf(element: ValueType): ValueType {
   return ref({ kind: 'hybrid', fields: { length: i64 }, element });
 }
 
+/** A reference to a function of the program, or null. */
 export function funcref(params: readonly ValueType[], results: readonly ValueType[]): ValueType {
   checkArguments('funcref', ['types', 'types'], params, results);
   return { kind: 'funcref', element: { kind: 'signature', params, results } };
@@ -79,12 +83,19 @@ export function coroutineOf(yielded: ValueType): ValueType {
   return ref(struct({ stack: stackref, resumer: stackref, done: bool, value: yielded }));
 }
 
+/** What comparisons give. */
 export const bool: ValueType = { ...int(1), name: 'bool' };
+/** An integer of 8 bits. */
 export const i8: ValueType = int(8);
+/** An integer of 16 bits. */
 export const i16: ValueType = int(16);
+/** An integer of 32 bits. */
 export const i32: ValueType = int(32);
+/** An integer of 64 bits, which JavaScript sees as a BigInt. */
 export const i64: ValueType = int(64);
+/** C's `float`. */
 export const f32: ValueType = { kind: 'float', bits: 32 };
+/** C's `double`, and JavaScript's number. */
 export const f64: ValueType = { kind: 'double', bits: 64 };
 /** An untraced address. */
 export const ptr: ValueType = { kind: 'uptr' };

@@ -16,6 +16,7 @@ import type { Exploration, PackedFunction } from './model.js';
 import { Recorder } from './recorder.js';
 import { SourceLines } from './source-lines.js';
 
+/** What `explorerPage` gives. */
 export interface ExplorerPage {
   readonly html: string;
   /** Holds the compilation's warnings. */

@@ -13,6 +13,7 @@ export interface Finding {
   readonly description: string;
 }
 
+/** Which targets and engines are tried, and how. */
 export interface FuzzOptions extends VariantFilter {
   /** Tries every level and a random order of passes on each target and engine, and not one of them by chance. */
   readonly thorough?: boolean | undefined;

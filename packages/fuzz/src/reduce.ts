@@ -72,7 +72,7 @@ function applyWhereItHolds(edit: Edit, original: string, holds: (text: string) =
   return text;
 }
 
-/** `holds` must be true of the text that is given. `onProgress` gets each smaller text. */
+/** Shrinks a text while `holds` is true of it, as it must be at first. `onProgress` gets each smaller text. */
 export function reduce(
   original: string,
   holds: (text: string) => boolean,

@@ -25,6 +25,7 @@ export interface MachineOptions extends TargetOptions {
   readonly compiler?: Compiler | undefined;
 }
 
+/** The options of `build()`. */
 export interface BuildOptions extends MachineOptions, Omit<CompileOptions, 'interruptible'>, OutputOptions {
   /** `obj` by default; or `exe`, `bin` or `asm`. */
   readonly emit?: string | undefined;

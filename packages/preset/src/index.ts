@@ -36,7 +36,7 @@ export {
   type Trap,
 } from '@muster/runtime';
 export { type BuildOptions, build, compile, type Input } from './compile.js';
-export { type Config, createCompiler, defineConfig, loadConfig } from './config.js';
+export { type Config, createCompiler, defineConfig, loadConfig } from './configuration.js';
 export { type JitOptions, type Jitted, jit, type OpenJit, type OpenJitOptions, openJit } from './jit.js';
 export { MuVM, type MuVmOptions } from './mu-vm.js';
 export { defaultPlugins } from './plugins.js';

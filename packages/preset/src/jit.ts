@@ -2,8 +2,10 @@ import { type HostValue, type Import, Instance, type InstanceOptions } from '@mu
 import { type Input, isProgram, moduleOf, optionsFor } from './compile.js';
 import { type EngineOptions, enginePartsFor } from './engine.js';
 
+/** The options of `jit()`. */
 export interface JitOptions extends EngineOptions, Omit<InstanceOptions, 'open' | 'lazy'> {}
 
+/** The options of `openJit()`. */
 export interface OpenJitOptions extends Omit<JitOptions, 'exports'> {
   /** Compiles each function at its first call. True by default. */
   readonly lazy?: boolean | undefined;
@@ -11,12 +13,14 @@ export interface OpenJitOptions extends Omit<JitOptions, 'exports'> {
 
 export type Exports = Record<string, (...args: HostValue[]) => HostValue | undefined>;
 
+/** What `jit()` gives beside the program's functions. */
 export interface Jitted {
   /** For guest memory, handles and the collector. */
   readonly instance: Instance;
   dispose(): void;
 }
 
+/** What `openJit()` gives. */
 export interface OpenJit extends Jitted {
   /** Adds a program, which may use and redefine what earlier ones have. Gives its exported functions by name. */
   load<Functions = Exports>(input: Input): Functions;

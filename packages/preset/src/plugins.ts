@@ -13,6 +13,7 @@ import { passOpt } from '@muster/pass-opt';
 import { passScheduler } from '@muster/pass-scheduler';
 import { runtime } from '@muster/runtime';
 
+/** A fresh list of all the plugins that `jit()`, `build()` and the command have by default. */
 export function defaultPlugins(): Plugin[] {
   return [
     frontendText(),

@@ -3,7 +3,7 @@ import { BUILT_IN_ENGINES } from './engines/built-in.js';
 import { ENGINE } from './vm/engine.js';
 
 export { chooseEngine } from './engines/built-in.js';
-export { type FaultKind, GuestFault, ProgramExit } from './faults/fault.js';
+export { type FaultFrame, type FaultKind, GuestFault, ProgramExit } from './faults/fault.js';
 export type { HeapStatistics } from './heap/heap.js';
 export { GuestException, type Import, type Trap } from './host/bridge.js';
 export type { Handle } from './host/handles.js';

@@ -19,8 +19,10 @@ import { allPresent, hasTools } from './tools.js';
 
 /** Each needs only what the earlier ones have tested, and its own subject. `selection` runs nothing. */
 const TIERS = ['selection', 'integers', 'memory', 'calls', 'numbers', 'faults', 'managed'] as const;
+/** A group of the programs in the suite. Each needs more of a back end than the one before. */
 export type Tier = (typeof TIERS)[number];
 
+/** Which part of the suite runs, and with what. */
 export interface ConformanceOptions {
   /** The last tier to run; all by default. */
   readonly upTo?: Tier;

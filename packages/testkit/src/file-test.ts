@@ -23,6 +23,7 @@ export function directives(text: string, prefix: string): string[] {
   return [...text.matchAll(new RegExp(`^\\s*(?://|;) ${prefix}(.*?)\\s*$`, 'gm'))].map((match) => match[1]);
 }
 
+/** Reads the comments of a file test. `name`'s extension chooses the front end. */
 export function parseFileTest(name: string, text: string): FileTest {
   const runs = directives(text, 'run: ').map((line): Run => {
     const match = RUN.exec(line);

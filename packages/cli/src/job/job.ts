@@ -10,7 +10,7 @@ import {
   type Target,
   tripleOf,
 } from '@muster/core-ir';
-import { configuredPlugins } from '@muster/preset/config';
+import { configuredPlugins } from '@muster/preset/internal';
 import { loadDefaultPlugins } from '@muster/preset/lazy';
 import { asUsage } from '../terminal/errors.js';
 import type { CommonOptions } from './options.js';

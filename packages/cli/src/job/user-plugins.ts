@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import { type Config, configuredPlugins, loadConfig } from '@muster/preset/config';
+import { type Config, loadConfig } from '@muster/preset/config';
+import { configuredPlugins } from '@muster/preset/internal';
 import type { PluginOptions } from './options.js';
 
 const CONFIG_FILES = ['js', 'mjs', 'ts', 'mts'].map((extension) => `muster.config.${extension}`);

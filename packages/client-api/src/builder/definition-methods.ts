@@ -9,8 +9,10 @@ import { type Inclusion, type NodeKind, Nodes, type Optional } from './nodes.js'
 
 /** The methods of a builder that make all but instructions. */
 export abstract class DefinitionMethods extends Endpoint {
+  /** @internal */
   protected nodes: Nodes;
 
+  /** @internal */
   constructor(client: Client) {
     super(client);
     this.nodes = new Nodes(client);
@@ -203,23 +205,28 @@ export abstract class DefinitionMethods extends Endpoint {
     this.nodes.add(id, 'new-stack clause', [`THROW_EXC ${this.nodes.name(exception)}`]);
   }
 
+  /** @internal */
   protected angled(...nodes: MuNode[]): string {
     return `<${this.nodes.names(nodes)}>`;
   }
 
+  /** @internal */
   protected listed(nodes: readonly MuNode[]): string {
     return `(${this.nodes.names(nodes)})`;
   }
 
+  /** @internal */
   protected inclusion(kind: NodeKind, id: MuID): Inclusion {
     this.nodes.name(id);
     return { kind, id };
   }
 
+  /** @internal */
   protected destination(id: MuID): Inclusion {
     return this.inclusion('destination clause', id);
   }
 
+  /** @internal */
   protected checkPaired(first: readonly unknown[], second: readonly unknown[]): void {
     if (first.length !== second.length)
       throw new Misuse(

@@ -81,10 +81,9 @@ class Binding implements RawReader {
     return this.tables.MuVM.open(vm);
   }
 
-  elementsAt(address: unknown, type: string, length: number): readonly unknown[] {
+  elementsAt(address: unknown, type: string, length: number): ArrayLike<unknown> {
     const { koffi } = this;
-    if (type === 'char')
-      return new Uint8Array(koffi.view(BigInt(address as number), length)) as unknown as number[];
+    if (type === 'char') return new Uint8Array(koffi.view(BigInt(address as number), length));
     return Array.from(koffi.decode(BigInt(address as number), machineType(type), length));
   }
 

@@ -19,15 +19,23 @@ export function errorFor(method: string, error: unknown): unknown {
 
 /** A VM, a context or a builder: something with methods of the client API. */
 export abstract class Endpoint {
+  /** @internal */
   protected isClosed = false;
+  /** @internal */
+  protected readonly client: Client;
 
-  constructor(protected readonly client: Client) {}
+  /** @internal */
+  constructor(client: Client) {
+    this.client = client;
+  }
 
+  /** @internal */
   static clientOf(endpoint: Endpoint): Client {
     return endpoint.client;
   }
 
-  /** Makes each method of the table, and each of `extras`, refuse a closed object and name itself in its errors. */
+  /** @internal Makes each method of the table, and each of `extras`, refuse a closed object and name itself in its errors. */
+  /** @internal */
   protected static guardMethods(owner: ApiOwner, prototype: Endpoint, extras: readonly string[] = []): void {
     for (const name of [...apiMethods(owner).map(({ camelName }) => camelName), ...extras]) {
       const method: Method = Reflect.get(prototype, name);

@@ -24,6 +24,7 @@ export const GENERAL_REFERENCES = [
   'irbuilderref',
 ] as const;
 
+// The C API's names for handles of each kind.
 export type MuIntValue = MuValue<'int'>;
 export type MuFloatValue = MuValue<'float'>;
 export type MuDoubleValue = MuValue<'double'>;
@@ -40,6 +41,7 @@ export type MuThreadRefValue = MuValue<'threadref'>;
 export type MuStackRefValue = MuValue<'stackref'>;
 export type MuFCRefValue = MuValue<'framecursorref'>;
 
+/** The number of a type, constant, function or other node, unique within its VM. */
 export type MuID = number;
 /** Something that has been loaded: its ID, or its name with the `@`. */
 export type MuNode = MuID | string;

@@ -5,7 +5,7 @@ import { type ApiMethod, FLAG_SETS, type FlagSet, instructionNumbers } from '../
 
 /** How to follow the caller's pointers. */
 export interface RawReader {
-  elementsAt(address: unknown, type: string, length: number): readonly unknown[];
+  elementsAt(address: unknown, type: string, length: number): ArrayLike<unknown>;
   stringAt(address: unknown): string;
   /** The arguments that only C has: handles, and its trap handler. Undefined for any other type. */
   special?(type: string, raw: unknown): unknown;
@@ -70,7 +70,9 @@ export function argumentsFor({ params }: ApiMethod, raw: readonly unknown[], rea
       const length = raw[index] ? Number(raw[lengthIndex]) : 0;
       if (length >= MAX_LENGTH) throw new Misuse('bad-argument', `an array cannot have ${length} elements`);
       const elements = length === 0 ? [] : reader.elementsAt(raw[index], type, length);
-      args.push(type === 'char' ? elements : elements.map((element) => decode(type, element, reader)));
+      args.push(
+        type === 'char' ? elements : Array.from(elements, (element) => decode(type, element, reader)),
+      );
     }
   }
   return args;

@@ -1,5 +1,6 @@
 import type { Diagnostic } from '@muster/core-ir';
 
+/** The way in which a method was misused. */
 export type MuErrorCode =
   /** The VM, context, builder or cursor is closed. */
   | 'closed'

@@ -47,7 +47,8 @@ export class MuCtx extends MemoryMethods {
     Endpoint.guardMethods('MuCtx', MuCtx.prototype, ['handleFromInt', 'handleToSint', 'handleToUint']);
   }
 
-  /** Runs a handler in a context of its own, and does as it says. */
+  /** @internal Runs a handler in a context of its own, and does as it says. */
+  /** @internal */
   static handleTrap(
     client: Client,
     handler: MuTrapHandler,

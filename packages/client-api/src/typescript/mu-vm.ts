@@ -8,6 +8,7 @@ import { ServingClient } from '../ir/instructions.js';
 import { Misuse } from '../state/misuse.js';
 import { MuCtx, type MuTrapHandler } from './context.js';
 
+/** Those of an `Instance`, but for the ones that the client decides by calling methods. */
 export type MuVmOptions = Omit<InstanceOptions, 'exports' | 'onTrap' | 'open' | 'lazy'>;
 
 /** A micro VM, as the Mu specification's client API presents it. */

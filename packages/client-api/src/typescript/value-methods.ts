@@ -41,9 +41,12 @@ const unsigned = (bits: number, value: Integer): bigint => BigInt.asUintN(bits, 
 
 /** The methods of a context that make, read and take apart values. */
 export abstract class ValueMethods extends Endpoint {
+  /** @internal */
   protected readonly held: HeldValues;
+  /** @internal */
   protected readonly types: TypeTable;
 
+  /** @internal */
   constructor(client: Client) {
     super(client);
     this.types = client.vm.module.types;
@@ -254,12 +257,14 @@ export abstract class ValueMethods extends Endpoint {
     return this.tagOperation('from_ref', object, tag);
   }
 
+  /** @internal */
   protected keyOf(node: MuNode): string {
     const { names } = this.client.code;
     return names.keyOf(typeof node === 'string' ? names.idOf(node) : node);
   }
 
-  /** If kinds are given, the type must be of one of them. */
+  /** @internal If kinds are given, the type must be of one of them. */
+  /** @internal */
   protected typeOf(node: MuNode, ...kinds: TypeKind[]): Type {
     const { types } = this;
     const key = this.keyOf(node);
@@ -272,10 +277,12 @@ export abstract class ValueMethods extends Endpoint {
     return type;
   }
 
+  /** @internal */
   protected bitsOf(value: MuIntValue): bigint {
     return this.held.open(value, 'int').value;
   }
 
+  /** @internal */
   protected wrapAddress(address: bigint): bigint {
     return BigInt.asUintN(8 * this.client.vm.module.layout.pointerBytes, address);
   }

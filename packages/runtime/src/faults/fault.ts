@@ -1,5 +1,6 @@
 import { formatLocation, type SourceLocation } from '@muster/core-ir';
 
+/** What went wrong. docs/runtime.md gives the cause of each. */
 export type FaultKind =
   | 'null-access'
   | 'bad-access'
@@ -23,6 +24,7 @@ const SHOWN_FRAMES = 24;
 /** Accesses below this address are taken for a field or element of null. */
 const NULL_REACH = 2 ** 16;
 
+/** One line of a fault's backtrace. */
 export interface FaultFrame {
   /** The function's name, with its `@`. */
   readonly name: string;

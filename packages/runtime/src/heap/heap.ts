@@ -9,9 +9,10 @@ import {
 import { type GuestMemory, PAGE_SIZE } from '../memory/guest-memory.js';
 import { LargeSpace } from './large-space.js';
 import { Marker, type Region } from './marker.js';
+import { MarkingTracer } from './marking-tracer.js';
 import { Shapes } from './shapes.js';
 import { GRANULE_BYTES, granulesOf, LINE_BYTES, SmallSpace } from './small-space.js';
-import { Tracer } from './tracer.js';
+import type { Tracer } from './tracer.js';
 
 const MIB = 2 ** 20;
 
@@ -35,6 +36,7 @@ export interface HeapOptions {
   readonly gcStress?: boolean | undefined;
 }
 
+/** What the collector has done since the program was loaded. */
 export interface HeapStatistics {
   collections: number;
   milliseconds: number;
@@ -137,7 +139,7 @@ export class Heap {
     const { region, memory, client } = this;
     this.marker ??= new Marker(region);
     const { marker } = this;
-    const tracer = new Tracer(marker, memory, this.module.types, this.shapes);
+    const tracer = new MarkingTracer(marker, memory, this.module.types, this.shapes);
     this.setHole(0, 0);
     marker.begin();
     client.traceRoots(tracer);

@@ -1,58 +1,14 @@
-import { holdsReferences, type Type, type TypeTable } from '@muster/core-ir';
-import type { GuestMemory } from '../memory/guest-memory.js';
+import type { Type } from '@muster/core-ir';
 import type { GuestValue, TypedValues } from '../memory/values.js';
-import { type Marker, taggedAddress } from './marker.js';
-import { type Shapes, SLOT_KIND_MASK, SlotKind } from './shapes.js';
 
 /**
  * Takes a collection's roots, wherever they are. A root may be any part of an object whatever its type
  * says, because an optimiser is free to keep a field's address in place of the object's.
  */
-export class Tracer {
-  /** How many roots it has been shown, which is part of what a collection costs. */
-  rootCount = 0;
-
-  constructor(
-    private readonly marker: Marker,
-    private readonly memory: GuestMemory,
-    private readonly types: TypeTable,
-    private readonly shapes: Shapes,
-  ) {}
-
-  address(address: number): void {
-    this.rootCount++;
-    this.marker.markInterior(address);
-  }
-
+export interface Tracer {
+  address(address: number): void;
   /** Guest memory outside the heap. */
-  location(type: Type, address: number): void {
-    const { memory } = this;
-    for (const slot of this.shapes.ofType(type).slots) {
-      const kind = slot & SLOT_KIND_MASK;
-      const at = address + slot - kind;
-      if (kind === SlotKind.Weak) this.marker.addWeakSlot(at);
-      else
-        this.address(
-          kind === SlotKind.Tagged
-            ? taggedAddress(memory.uint32(at), memory.uint32(at + 4))
-            : memory.word(at),
-        );
-    }
-  }
-
-  value(type: Type, value: GuestValue): void {
-    const { types } = this;
-    if (!holdsReferences(types, type)) return;
-    if (typeof value === 'object')
-      for (const [index, part] of value.entries()) this.value(types.member(type, index), part);
-    else if (types.kind(type) !== 'tagref64') this.address(Number(value));
-    else
-      this.address(
-        taggedAddress(Number(BigInt.asIntN(32, value as bigint)), Number((value as bigint) >> 32n)),
-      );
-  }
-
-  values({ types, values }: TypedValues): void {
-    for (const [index, value] of values.entries()) this.value(types[index], value);
-  }
+  location(type: Type, address: number): void;
+  value(type: Type, value: GuestValue): void;
+  values(values: TypedValues): void;
 }

@@ -31,6 +31,7 @@ import { type ValueText, valueText } from './value-text.js';
 /** It gives nothing, its one result, or an array of several. What it throws is thrown in guest code. */
 export type Import = (...args: never[]) => unknown;
 
+/** A `TRAP` or `WATCHPOINT` that guest code has reached, as `onTrap` gets it. */
 export interface Trap {
   /** The whole name of the instruction, with its `@`; null if it has none. */
   readonly name: string | null;

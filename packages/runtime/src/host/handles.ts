@@ -11,11 +11,18 @@ interface Root {
 
 /** A reference that JavaScript holds. Its object lives until the handle is released, or is itself collected. */
 export class Handle {
+  /** @internal */
+  readonly root: Root;
+
+  /** @internal */
   constructor(
     private readonly owner: Handles,
-    readonly root: Root,
-  ) {}
+    root: Root,
+  ) {
+    this.root = root;
+  }
 
+  /** Lets the object die. The handle is refused from then on. */
   release(): void {
     this.owner.release(this);
   }

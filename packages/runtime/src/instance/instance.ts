@@ -24,6 +24,7 @@ import { LoadedCode } from '../open/loaded-code.js';
 import { OPEN_HOST, OpenProgram } from '../open/open-program.js';
 import type { Engine, LoadOptions, LoadRequest, Profile } from '../vm/engine.js';
 
+/** What an `Instance` is made from. */
 export interface InstanceParts {
   readonly compiler: Compiler;
   readonly machine: Machine;
@@ -33,6 +34,7 @@ export interface InstanceParts {
   readonly diagnostics?: Diagnostics | undefined;
 }
 
+/** How a program is compiled, loaded and joined to JavaScript. */
 export interface InstanceOptions extends BridgeOptions, LoadOptions {
   /** The functions that the host will call; by default, all that are not internal. */
   readonly exports?: readonly string[] | undefined;
@@ -111,10 +113,12 @@ export class Instance {
     return entries.map(({ name }) => name);
   }
 
+  /** The functions that can be called. */
   get exportNames(): string[] {
     return [...this.entries.keys()];
   }
 
+  /** The parameters, as `fields`, and the `results` of an exported function. */
   signatureOf(name: string): TypeInfo {
     return this.module.types.info(this.entry(name).signature);
   }
@@ -195,6 +199,7 @@ export class Instance {
     return this.arrayAt(kind, address, length);
   }
 
+  /** Gives back what `allocate` gave. */
   free(array: ArrayBufferView): void {
     const address = this.bridge.vm.loans.addressOf(array);
     if (address === undefined) throw new TypeError('the array is not in guest memory');
@@ -260,6 +265,7 @@ export class Instance {
     this.bridge.handles.onDeath(this.objectOf(handle), callback);
   }
 
+  /** Collects the heap now, and runs the `onDeath` callbacks that are then due. */
   collect(): void {
     this.bridge.vm.heap.collect();
     this.bridge.betweenTurns();

@@ -35,7 +35,7 @@ export interface Version {
   /** The function, and the symbol that has the code. They are the same if it cannot be redefined. */
   readonly of: FunctionSymbol;
   readonly symbol: FunctionSymbol;
-  /** Undefined for the stand-in of a function that has no definition. */
+  /** The version's name. Undefined for the one that traps, which a function has until it is defined. */
   readonly key: string | undefined;
   /** By the instructions' names. */
   readonly places: Map<string, WaitingPlace>;
@@ -72,7 +72,7 @@ function isLeaf(body: Body): boolean {
   return body.instructionsIn(body.blocks()).every((inst) => !(effectsOf(body, inst) & Effect.CALLS));
 }
 
-/** A verified module, rewritten so that it can join a running program. Making one changes nothing else. */
+/** A bundle is a verified module, rewritten so that it can join a running program. Making one changes nothing else. */
 export class Bundle {
   readonly definitions: Definitions;
   readonly versions: Version[] = [];

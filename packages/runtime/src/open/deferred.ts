@@ -1,6 +1,8 @@
 /**
- * Compiles functions at their first call. Until then a function's current version is a stand-in, which asks the host
- * for the real one and tries again. The real one is loaded as a further part of its own module.
+ * Compiles functions at their first call. Calls reach a function's code through a word of memory (see versions.ts).
+ * At first that word points at a stand-in: a few instructions that ask the host to compile the real body, and then
+ * make the call again. The host keeps the function's module for this. It empties the module of all but that one
+ * body, compiles and loads it, and stores the new address in the word.
  */
 import { type Body, isInternal, type Module, type ModuleSymbol, referencesOf } from '@muster/core-ir';
 import type { Bundle, Version } from './bundle.js';

@@ -197,4 +197,5 @@ export interface Engine {
   load(request: LoadRequest): LoadedProgram;
 }
 
+/** The token under which a plugin contributes a choice for `--engine`. */
 export const ENGINE: Token<Engine> = token('engine');
