@@ -15,7 +15,7 @@ import {
 import { GuestFault, ProgramExit } from '../faults/fault.js';
 import type { Tracer } from '../heap/tracer.js';
 import { CHeap } from '../imports/c-heap.js';
-import { type CFunction, cLibrary } from '../imports/c-library.js';
+import { C_LIBRARY, type CEnvironment } from '../imports/c-library.js';
 import { writeToProcess } from '../imports/process-output.js';
 import type { GuestValue } from '../memory/values.js';
 import type { HostCall, LoadedProgram } from '../vm/engine.js';
@@ -92,7 +92,7 @@ export class Bridge implements Host {
   readonly cHeap: CHeap;
   readonly marshal: Marshal;
   readonly constructors: PendingConstructors;
-  private readonly library: ReadonlyMap<string, CFunction>;
+  private readonly cEnvironment: CEnvironment;
   private readonly hostErrors: HostErrors;
 
   constructor(
@@ -108,13 +108,13 @@ export class Bridge implements Host {
     this.cHeap = new CHeap(memory);
     this.marshal = new Marshal(this.vm, this.handles, this.cHeap);
     this.constructors = new PendingConstructors(this.vm);
-    this.library = cLibrary({
+    this.cEnvironment = {
       memory,
       heap: this.cHeap,
       vaList: machine.runtime.vaList,
       write: options.write ?? writeToProcess,
       beforeExit: () => this.constructors.destruct(),
-    });
+    };
   }
 
   serviceFor(_name: ServiceName): Service | undefined {
@@ -134,9 +134,13 @@ export class Bridge implements Host {
     const values = params.map((type, index) => this.marshal.toHost(type, args[index] ?? 0n));
     if (Object.hasOwn(imports, name))
       return this.resultsFrom(`the import ${name}`, results, imports[name](...(values as never[])));
-    const standard = this.library.get(name);
+    const standard = C_LIBRARY.get(name);
     if (!standard) throw new GuestFault('import', `nothing defines @${name}, and no import is bound to it`);
-    return this.resultsFrom(`the C library's ${name}`, results, standard(...values.map(Number)) ?? 0);
+    return this.resultsFrom(
+      `the C library's ${name}`,
+      results,
+      standard(this.cEnvironment, ...values.map(Number)) ?? 0,
+    );
   }
 
   trap({ name, keepAlives, results }: TrapRequest): readonly GuestValue[] {

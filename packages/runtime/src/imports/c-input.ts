@@ -1,5 +1,5 @@
 import { readSync } from 'node:fs';
-import { Access, type GuestMemory } from '../memory/guest-memory.js';
+import { Access } from '../memory/guest-memory.js';
 import type { CFunctions } from './c-library.js';
 
 const RETRY_MILLISECONDS = 5;
@@ -16,9 +16,7 @@ function readStandardInput(buffer: Uint8Array): number {
   }
 }
 
-export function inputFunctions(memory: GuestMemory): CFunctions {
-  return {
-    read: (descriptor, buffer, size) =>
-      descriptor === 0 ? readStandardInput(memory.bytes(buffer, size, Access.WRITE)) : -1,
-  };
-}
+export const INPUT_FUNCTIONS: CFunctions = {
+  read: ({ memory }, descriptor, buffer, size) =>
+    descriptor === 0 ? readStandardInput(memory.bytes(buffer, size, Access.WRITE)) : -1,
+};

@@ -1,11 +1,13 @@
 import type { CFunction, CFunctions } from './c-library.js';
 
+type Formula = (...args: number[]) => number;
+
 const isNegative = (x: number): boolean => x < 0 || Object.is(x, -0);
 const copysign = (x: number, sign: number): number => (isNegative(sign) ? -Math.abs(x) : Math.abs(x));
 const rint = (x: number): number =>
   Math.abs(x) >= 2 ** 52 ? x : copysign(Math.abs(x) + 2 ** 52 - 2 ** 52, x);
 const preferringNumbers =
-  (choose: (a: number, b: number) => number): CFunction =>
+  (choose: (a: number, b: number) => number): Formula =>
   (a, b) =>
     Number.isNaN(a) || Number.isNaN(b) ? ([a, b].find((x) => !Number.isNaN(x)) ?? a) : choose(a, b);
 
@@ -47,7 +49,7 @@ const SAME_IN_JAVASCRIPT = [
   'trunc',
 ] as const;
 
-const ON_DOUBLES: CFunctions = {
+const ON_DOUBLES: Readonly<Record<string, Formula>> = {
   ...Object.fromEntries(SAME_IN_JAVASCRIPT.map((name) => [name, Math[name]])),
   copysign,
   rint,
@@ -63,8 +65,15 @@ const ON_DOUBLES: CFunctions = {
 };
 
 /** A `float` function is the `double` one, whose result is rounded on its way back. */
-export const MATHS_FUNCTIONS: CFunctions = {
+const FORMULAS: Readonly<Record<string, Formula>> = {
   ...ON_DOUBLES,
   ...Object.fromEntries(Object.entries(ON_DOUBLES).map(([name, compute]) => [`${name}f`, compute])),
   abs: Math.abs,
 };
+
+export const MATHS_FUNCTIONS: CFunctions = Object.fromEntries(
+  Object.entries(FORMULAS).map(([name, compute]): [string, CFunction] => [
+    name,
+    (_c, ...args) => compute(...args),
+  ]),
+);

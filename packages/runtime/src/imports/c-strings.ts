@@ -1,76 +1,85 @@
-import { Access, type GuestMemory } from '../memory/guest-memory.js';
-import type { CFunction, CFunctions } from './c-library.js';
+import { Access } from '../memory/guest-memory.js';
+import type { CEnvironment, CFunction, CFunctions } from './c-library.js';
 
 const found = (start: number, index: number): number => (index < 0 ? 0 : start + index);
 
-export function memoryFunctions(memory: GuestMemory): CFunctions {
-  const move: CFunction = (destination, source, size) => {
-    memory.write(destination, memory.bytes(source, size));
+const move: CFunction = ({ memory }, destination, source, size) => {
+  memory.write(destination, memory.bytes(source, size));
+  return destination;
+};
+const compareBytes: CFunction = ({ memory }, first, second, size) =>
+  Buffer.compare(memory.bytes(first, size), memory.bytes(second, size));
+
+export const MEMORY_FUNCTIONS: CFunctions = {
+  memcpy: move,
+  memmove: move,
+  memcmp: compareBytes,
+  bcmp: compareBytes,
+  memset({ memory }, destination, byte, size) {
+    memory.bytes(destination, size, Access.WRITE).fill(byte);
     return destination;
-  };
-  const compare: CFunction = (first, second, size) =>
-    Buffer.compare(memory.bytes(first, size), memory.bytes(second, size));
-  return {
-    memcpy: move,
-    memmove: move,
-    memcmp: compare,
-    bcmp: compare,
-    memset(destination, byte, size) {
-      memory.bytes(destination, size, Access.WRITE).fill(byte);
-      return destination;
-    },
-    memchr(start, byte, size) {
-      const index = memory.search(start, byte & 0xff, size);
-      return index === size ? 0 : start + index;
-    },
-  };
+  },
+  memchr({ memory }, start, byte, size) {
+    const index = memory.search(start, byte & 0xff, size);
+    return index === size ? 0 : start + index;
+  },
+};
+
+function text({ memory }: CEnvironment, address: number, limit?: number): Buffer {
+  const { buffer, byteOffset, length } = memory.cString(address, limit);
+  return Buffer.from(buffer, byteOffset, length);
 }
 
-export function stringFunctions(memory: GuestMemory): CFunctions {
-  const text = (address: number, limit?: number): Buffer => {
-    const { buffer, byteOffset, length } = memory.cString(address, limit);
-    return Buffer.from(buffer, byteOffset, length);
-  };
-  const terminated = (address: number): Uint8Array => memory.bytes(address, text(address).length + 1);
-  /** Gives the address of the terminator. */
-  const copy = (destination: number, bytes: Uint8Array, size: number = bytes.length + 1): number => {
-    memory.bytes(destination, size, Access.WRITE).set(Buffer.concat([bytes], size));
-    return destination + bytes.length;
-  };
-  const span = (start: number, set: number, isWanted: boolean): number => {
-    const members = text(set);
-    return terminated(start).findIndex((byte) => byte === 0 || members.includes(byte) !== isWanted);
-  };
-  const compare: CFunction = (first, second, limit) =>
-    Buffer.compare(text(first, limit), text(second, limit));
-  const append: CFunction = (destination, source, limit) => {
-    copy(destination + text(destination).length, text(source, limit));
-    return destination;
-  };
-  const overwrite: CFunction = (destination, source, size) => {
-    copy(destination, text(source, size), size);
-    return destination;
-  };
-  const length: CFunction = (start, limit) => text(start, limit).length;
-  return {
-    strlen: length,
-    strnlen: length,
-    strcmp: compare,
-    strncmp: compare,
-    strcpy: overwrite,
-    strncpy: overwrite,
-    stpcpy: (destination, source) => copy(destination, text(source)),
-    strcat: append,
-    strncat: append,
-    strchr: (start, byte) => found(start, terminated(start).indexOf(byte & 0xff)),
-    strrchr: (start, byte) => found(start, terminated(start).lastIndexOf(byte & 0xff)),
-    strstr: (start, needle) => found(start, text(start).indexOf(text(needle))),
-    strspn: (start, set) => span(start, set, true),
-    strcspn: (start, set) => span(start, set, false),
-    strpbrk(start, set) {
-      const index = span(start, set, false);
-      return index < text(start).length ? start + index : 0;
-    },
-    atoi: (start) => Number.parseInt(text(start).toString('latin1'), 10) | 0,
-  };
+function terminated(c: CEnvironment, address: number): Uint8Array {
+  return c.memory.bytes(address, text(c, address).length + 1);
 }
+
+/** Gives the address of the terminator. */
+function copy(
+  c: CEnvironment,
+  destination: number,
+  bytes: Uint8Array,
+  size: number = bytes.length + 1,
+): number {
+  c.memory.bytes(destination, size, Access.WRITE).set(Buffer.concat([bytes], size));
+  return destination + bytes.length;
+}
+
+function span(c: CEnvironment, start: number, set: number, isWanted: boolean): number {
+  const members = text(c, set);
+  return terminated(c, start).findIndex((byte) => byte === 0 || members.includes(byte) !== isWanted);
+}
+
+const compare: CFunction = (c, first, second, limit) =>
+  Buffer.compare(text(c, first, limit), text(c, second, limit));
+const append: CFunction = (c, destination, source, limit) => {
+  copy(c, destination + text(c, destination).length, text(c, source, limit));
+  return destination;
+};
+const overwrite: CFunction = (c, destination, source, size) => {
+  copy(c, destination, text(c, source, size), size);
+  return destination;
+};
+const length: CFunction = (c, start, limit) => text(c, start, limit).length;
+
+export const STRING_FUNCTIONS: CFunctions = {
+  strlen: length,
+  strnlen: length,
+  strcmp: compare,
+  strncmp: compare,
+  strcpy: overwrite,
+  strncpy: overwrite,
+  stpcpy: (c, destination, source) => copy(c, destination, text(c, source)),
+  strcat: append,
+  strncat: append,
+  strchr: (c, start, byte) => found(start, terminated(c, start).indexOf(byte & 0xff)),
+  strrchr: (c, start, byte) => found(start, terminated(c, start).lastIndexOf(byte & 0xff)),
+  strstr: (c, start, needle) => found(start, text(c, start).indexOf(text(c, needle))),
+  strspn: (c, start, set) => span(c, start, set, true),
+  strcspn: (c, start, set) => span(c, start, set, false),
+  strpbrk(c, start, set) {
+    const index = span(c, start, set, false);
+    return index < text(c, start).length ? start + index : 0;
+  },
+  atoi: (c, start) => Number.parseInt(text(c, start).toString('latin1'), 10) | 0,
+};

@@ -16,7 +16,7 @@ import { constructorListsOf } from '../host/constructors.js';
 import { Handle } from '../host/handles.js';
 import type { HostValue } from '../host/marshal.js';
 import { valueFromText, valueText } from '../host/value-text.js';
-import { cLibraryNames } from '../imports/c-library.js';
+import { C_LIBRARY } from '../imports/c-library.js';
 import type { GuestMemory } from '../memory/guest-memory.js';
 import { checkLength, type TypedArrayKind } from '../memory/loans.js';
 import type { GuestValue } from '../memory/values.js';
@@ -56,8 +56,8 @@ export function loadRequestFor(parts: InstanceParts, options: InstanceOptions): 
   const { compiler, machine, engine, module, diagnostics } = parts;
   const problem = engine.problem(machine);
   if (problem !== undefined) throw new CompileError(`the ${engine.name} engine cannot run this: ${problem}`);
-  const standard = cLibraryNames();
-  const isBound = (name: string): boolean => standard.has(name) || Object.hasOwn(options.imports ?? {}, name);
+  const isBound = (name: string): boolean =>
+    C_LIBRARY.has(name) || Object.hasOwn(options.imports ?? {}, name);
   const entries = exportedFunctions(module, options.exports);
   return { compiler, machine, module, options, diagnostics, entries, isBound };
 }
