@@ -65,10 +65,9 @@ function explore(
   return { html: pageWith({ title, settings: settings.join(' · '), functions }), diagnostics };
 }
 
+/** Only trying can tell, since the optimiser may remove all that would need it. The try ends before the back end. */
 function needsRuntime(error: unknown): boolean {
-  return (
-    isCompileError(error) && error.diagnostics.some(({ message }) => message.includes('needs the runtime'))
-  );
+  return isCompileError(error) && error.diagnostics.some(({ code }) => code === 'needs-runtime');
 }
 
 /**

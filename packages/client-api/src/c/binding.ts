@@ -216,7 +216,7 @@ class Binding implements RawReader {
     const [list, count, freer] = [Answer.VALUES, Answer.COUNT, Answer.FREER].map((index) => answer[index]);
     const raw = list && count ? this.elementsAt(list, 'MuValue', Number(count)) : [];
     if (freer) this.koffi.decode(freer, this.freerType)(list, answer[Answer.FREER_DATA]);
-    return { stack, values: raw.map((handle) => this.handleOf(handle)) };
+    return { stack, values: Array.from(raw, (handle) => this.handleOf(handle)) };
   }
 }
 

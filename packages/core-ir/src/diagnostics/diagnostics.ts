@@ -6,6 +6,8 @@ export interface DiagnosticDetails {
   readonly length?: number | undefined;
   /** The way out, shown beside the underline. */
   readonly hint?: string | undefined;
+  /** For a tool that acts on the cause, so that it need not read the message. */
+  readonly code?: 'needs-runtime' | undefined;
 }
 
 export interface Diagnostic extends DiagnosticDetails {

@@ -101,11 +101,8 @@ export function aliasOfReplaced(name: Name): string {
   return `an alias of the weak @${name} is not supported where another file replaces that`;
 }
 
-function replaces(
-  { scanner, module }: Unit,
-  { name, kind, prefix, start }: Declaration,
-  existing: ModuleSymbol,
-): boolean {
+function replaces(unit: Unit, { name, kind, prefix, start }: Declaration, existing: ModuleSymbol): boolean {
+  const { scanner, module } = unit;
   const fail = (message: string): never => scanner.fail(message, start, start + 1 + `${name}`.length);
   if (existing.kind === 'cell' || (existing.kind === 'function' && existing.convention !== 'c')) {
     fail(`@${name} is managed, so C code cannot refer to it`);
@@ -121,8 +118,7 @@ function replaces(
     const [ours, theirs] = [STRENGTHS[prefix.linkage], STRENGTHS[existing.linkage]];
     if (ours === STRENGTHS.external && ours === theirs) fail(`@${name} is already defined in another file`);
     if (ours <= theirs) return false;
-    if ([...module.liveSymbols()].some((other) => other.kind === 'alias' && other.target === existing))
-      fail(aliasOfReplaced(name));
+    if (unit.hasAlias(existing)) fail(aliasOfReplaced(name));
   }
   if (existing.kind !== kind)
     fail(`another file has @${name} as a different kind of symbol (${existing.kind})`);

@@ -1,7 +1,6 @@
 import { type Emitter, Flag, Op, type Type, Types, type Value } from '@muster/core-ir';
 import { type LlvmType, memberType } from '../module/types.js';
 import { Char } from '../syntax/scanner.js';
-import { insertMembers } from './aggregates.js';
 import { readFlags } from './flags.js';
 import type { FunctionReader } from './function-reader.js';
 
@@ -61,9 +60,7 @@ function scaled(emit: Emitter, index: Value, size: number, flags: number): Value
 
 /** A scalar in every lane of `type`, if that is a vector. */
 function spread(emit: Emitter, value: Value, type: Type): Value {
-  const { types } = emit.body;
-  if (emit.body.type(value) === type) return value;
-  return insertMembers(emit, type, new Array(types.memberCount(type)).fill(value));
+  return emit.body.type(value) === type ? value : emit.splat(type, value);
 }
 
 function advance(emit: Emitter, address: Value, offset: Value, flags: number): Value {

@@ -1,5 +1,4 @@
 import { Op, type Opcode, Types, type Value } from '@muster/core-ir';
-import { insertMembers } from './aggregates.js';
 import type { FunctionReader } from './function-reader.js';
 
 /** The bits of `llvm.is.fpclass`'s mask, for the classes in the order of their encodings: positive, then negative. */
@@ -24,9 +23,7 @@ export function testFloatClass(reader: FunctionReader, value: Value, mask: Value
   const type = types.shapedLike(float, types.int(bits));
   const constant = (number: bigint): Value => {
     const lane = body.bigConstant(types.int(bits), BigInt.asUintN(bits, number));
-    return types.isVector(type)
-      ? insertMembers(emit, type, new Array(types.memberCount(type)).fill(lane))
-      : lane;
+    return types.isVector(type) ? emit.splat(type, lane) : lane;
   };
   const apply = (op: Opcode, left: Value, number: bigint): Value => emit.binary(op, left, constant(number));
 

@@ -28,6 +28,7 @@ export class Unit {
   readonly inlineCopies = new Map<Name, () => ModuleSymbol | undefined>();
   /** Intrinsics' names without `llvm.` and the types, as calls have met them. */
   readonly intrinsicStems = new Map<string, string>();
+  private aliased: ReadonlySet<ModuleSymbol> | undefined;
 
   constructor(
     readonly scanner: Scanner,
@@ -49,6 +50,14 @@ export class Unit {
     this.metadata = new Metadata(scanner, this.outline.metadata, module);
     this.locations = new DebugLocations(scanner, this.outline.metadata, module.sources);
     this.readModuleFlags();
+  }
+
+  /** Whether an earlier file has an alias of the symbol. This file's own come after its other symbols. */
+  hasAlias(symbol: ModuleSymbol): boolean {
+    this.aliased ??= new Set(
+      [...this.module.liveSymbols()].flatMap((each) => (each.kind === 'alias' ? [each.target] : [])),
+    );
+    return this.aliased.has(symbol);
   }
 
   readSymbol(): ModuleSymbol {

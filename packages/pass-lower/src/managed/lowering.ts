@@ -19,6 +19,8 @@ import {
 /** A place to go on, with the arguments for it. */
 export type Continuation = readonly [Block, ...Value[]];
 
+export const NEEDS_RUNTIME = { code: 'needs-runtime', hint: 'use `muster run` or jit()' } as const;
+
 /** The lowering of one function's managed operations. Its emitter stands before the one in hand. */
 export class Lowering {
   readonly emit: Emitter;
@@ -43,7 +45,7 @@ export class Lowering {
     if (this.isHosted || this.isRefused) return;
     this.isRefused = true;
     const message = `${what} needs the runtime, so @${body.owner.name} cannot go into an object or an executable`;
-    context.diagnostics.error(body.position(inst), message, { hint: 'use `muster run` or jit()' });
+    context.diagnostics.error(body.position(inst), message, NEEDS_RUNTIME);
   }
 
   readState(name: StateName, type: Type, flags: number = 0): Value {

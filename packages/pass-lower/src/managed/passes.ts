@@ -23,7 +23,7 @@ import { addDeadlineChecks } from './deadlines.js';
 import { lowerCall, lowerExceptionParams, lowerThrow, lowerTrap, lowerWatchpoint } from './exceptions.js';
 import { lowerExposed } from './exposed.js';
 import { addStackCheck, checkStackGrowth, lowerFault } from './faults.js';
-import { Lowering } from './lowering.js';
+import { Lowering, NEEDS_RUNTIME } from './lowering.js';
 import { checkForNull, keepFaultingLoads } from './null-checks.js';
 import { lowerAlloca, placeInFrame, repeatedAllocas } from './stack-cells.js';
 import { dropKeepAlives, recordStackMaps } from './stack-maps.js';
@@ -85,7 +85,7 @@ function lowerModule(module: Module, context: PassContext): void {
   const isHosted = (context.options.destination ?? 'memory') === 'memory';
   for (const { position } of isHosted ? [] : module.heapScripts) {
     const message = 'the heap needs the runtime, so this cannot go into an object or an executable';
-    context.diagnostics.error(position, message, { hint: 'use `muster run` or jit()' });
+    context.diagnostics.error(position, message, NEEDS_RUNTIME);
   }
   const readsCookie = module.intrinsics.some(({ definition }) => definition.name === 'uvm.native.get_cookie');
   lowerExposed(module, readsCookie && isHosted);
