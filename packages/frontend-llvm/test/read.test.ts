@@ -15,6 +15,7 @@ import { frontendLlvm } from '../src/index.js';
 
 const machine = {
   target: 'plain',
+  cpu: 'any',
   layout: { pointerBytes: 8, maxScalarAlign: 16, maxVectorAlign: 16 },
 } as Machine;
 const target: Target = {
