@@ -70,6 +70,9 @@ importers:
       '@muster/codegen':
         specifier: workspace:^
         version: link:../codegen
+      '@muster/platform':
+        specifier: workspace:^
+        version: link:../platform
     devDependencies:
       '@muster/core-ir':
         specifier: workspace:^
@@ -83,6 +86,9 @@ importers:
       '@muster/codegen':
         specifier: workspace:^
         version: link:../codegen
+      '@muster/platform':
+        specifier: workspace:^
+        version: link:../platform
     devDependencies:
       '@muster/core-ir':
         specifier: workspace:^
@@ -117,6 +123,9 @@ importers:
       '@muster/fuzz':
         specifier: workspace:^
         version: link:../fuzz
+      '@muster/linker':
+        specifier: workspace:^
+        version: link:../linker
       '@muster/preset':
         specifier: workspace:^
         version: link:../preset
@@ -156,6 +165,16 @@ importers:
       tsyringe:
         specifier: ^4.10.0
         version: 4.10.0
+
+  packages/dwarf:
+    dependencies:
+      '@muster/linker':
+        specifier: workspace:^
+        version: link:../linker
+    devDependencies:
+      '@muster/core-ir':
+        specifier: workspace:^
+        version: link:../core-ir
 
   packages/explorer:
     dependencies:
@@ -220,7 +239,23 @@ importers:
         specifier: workspace:^
         version: link:../core-ir
 
+  packages/linker:
+    devDependencies:
+      '@muster/core-ir':
+        specifier: workspace:^
+        version: link:../core-ir
+
   packages/object-elf:
+    dependencies:
+      '@muster/dwarf':
+        specifier: workspace:^
+        version: link:../dwarf
+      '@muster/linker':
+        specifier: workspace:^
+        version: link:../linker
+      '@muster/platform':
+        specifier: workspace:^
+        version: link:../platform
     devDependencies:
       '@muster/core-ir':
         specifier: workspace:^
@@ -259,6 +294,12 @@ importers:
       '@muster/frontend-text':
         specifier: workspace:^
         version: link:../frontend-text
+
+  packages/platform:
+    devDependencies:
+      '@muster/core-ir':
+        specifier: workspace:^
+        version: link:../core-ir
 
   packages/preset:
     dependencies:
@@ -312,6 +353,13 @@ importers:
         version: 2.7.0
 
   packages/runtime:
+    dependencies:
+      '@muster/linker':
+        specifier: workspace:^
+        version: link:../linker
+      '@muster/platform':
+        specifier: workspace:^
+        version: link:../platform
     devDependencies:
       '@muster/core-ir':
         specifier: workspace:^
@@ -323,6 +371,9 @@ importers:
 
   packages/testkit:
     dependencies:
+      '@muster/platform':
+        specifier: workspace:^
+        version: link:../platform
       '@muster/preset':
         specifier: workspace:^
         version: link:../preset

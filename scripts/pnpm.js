@@ -15,8 +15,18 @@ export function pnpm(...args) {
   if (!succeeds(['npx', '--yes', packageManager, ...args])) process.exit(1);
 }
 
+/** pnpm hoists the workspace's own packages only when it starts afresh, and the examples need them hoisted. */
+function forgetInstallIfPackagesAreNew() {
+  const isHoisted = (name) => existsSync(new URL(`node_modules/@muster/${name}`, root));
+  const names = readdirSync(new URL('packages', root));
+  if (names.filter((name) => existsSync(new URL(`packages/${name}/package.json`, root))).every(isHoisted))
+    return;
+  rmSync(new URL('node_modules', root), { recursive: true, force: true });
+}
+
 /** Installs what the lock file lists, unless that is installed already. */
 export function installIfChanged() {
+  forgetInstallIfPackagesAreNew();
   const [wanted, installed] = ['pnpm-lock.yaml', 'node_modules/.pnpm/lock.yaml'].map(
     (path) => new URL(path, root),
   );

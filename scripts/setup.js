@@ -2,7 +2,7 @@
 // running code needs, and `--test-tools` those that the tests compare against.
 import { spawnSync } from 'node:child_process';
 import { parseArgs } from 'node:util';
-import { buildWorkspace, pnpm, succeeds } from './pnpm.js';
+import { buildWorkspace, installIfChanged, succeeds } from './pnpm.js';
 
 const SYSTEM_PACKAGES = {
   engines: ['libunicorn2'],
@@ -40,5 +40,5 @@ function installSystemPackages(names) {
 const flags = Object.fromEntries(Object.keys(SYSTEM_PACKAGES).map((group) => [group, { type: 'boolean' }]));
 const groups = Object.keys(parseArgs({ options: flags }).values);
 installSystemPackages(groups.flatMap((group) => SYSTEM_PACKAGES[group]));
-pnpm('install', '--frozen-lockfile', '--ignore-scripts', '--loglevel=warn');
+installIfChanged();
 buildWorkspace();

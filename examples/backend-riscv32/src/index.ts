@@ -2,13 +2,12 @@ import { compileModule, type Reg } from '@muster/codegen';
 import {
   API_VERSION,
   type Machine,
-  type ObjectDescriptor,
   type Plugin,
-  type RuntimeDescriptor,
   type RuntimeRegister,
   TARGET,
   type Target,
 } from '@muster/core-ir';
+import type { ElfDescriptor, UnicornDescriptor, UnicornRegister } from '@muster/platform';
 import { NOP, RV32IM, STACK_ALIGN } from './instruction-set.js';
 import { ROWS, WFI } from './instructions.js';
 import { FP, INTEGER, RA, REGISTERS, SP } from './registers.js';
@@ -20,12 +19,12 @@ const Unicorn = { arch: 8, mode32: 4, sifiveE31: 2, x0: 1, pc: 190 } as const;
 
 const bytesOf = (word: number): number[] => [0, 8, 16, 24].map((shift) => (word >>> shift) & 0xff);
 
-function numbered(reg: Reg): RuntimeRegister {
+function numbered(reg: Reg): RuntimeRegister & UnicornRegister {
   const { dwarf, encoding } = REGISTERS.get(reg);
   return { dwarf, unicorn: Unicorn.x0 + encoding };
 }
 
-const OBJECT: ObjectDescriptor = {
+const OBJECT: ElfDescriptor = {
   elfMachine: EM_RISCV,
   elfFlags: 0,
   explicitAddends: true,
@@ -39,7 +38,7 @@ const OBJECT: ObjectDescriptor = {
   assembly: { header: ['.attribute arch, "rv32im"', '.option norelax'], functionPrefix: [], typeSigil: '@' },
 };
 
-const RUNTIME: RuntimeDescriptor = {
+const RUNTIME: UnicornDescriptor = {
   unicorn: { arch: Unicorn.arch, mode: Unicorn.mode32, cpuModel: Unicorn.sifiveE31, setup: [] },
   stopInstruction: Uint8Array.from(bytesOf(ROWS.bits(WFI))),
   programCounter: { unicorn: Unicorn.pc },

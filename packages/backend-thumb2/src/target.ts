@@ -1,12 +1,6 @@
 import { compileModule, nativeLoweringOf, Processors } from '@muster/codegen';
-import {
-  CompileError,
-  type Machine,
-  type ObjectDescriptor,
-  type RuntimeDescriptor,
-  type Target,
-  type TargetOptions,
-} from '@muster/core-ir';
+import { CompileError, type Machine, type Target, type TargetOptions } from '@muster/core-ir';
+import type { ElfDescriptor, UnicornDescriptor } from '@muster/platform';
 import { attributeSection, buildAttributes, type TypeSizes } from './attributes.js';
 import { CPUS, type Cpu } from './cpus.js';
 import { instructionSets } from './instruction-set.js';
@@ -29,7 +23,7 @@ const ENABLE_FLOAT_UNIT = [
   { register: Unicorn.fpexc, value: 1 << 30 },
 ];
 
-function objectDescriptor(variant: Variant, sizes: TypeSizes): ObjectDescriptor {
+function objectDescriptor(variant: Variant, sizes: TypeSizes): ElfDescriptor {
   const { cpu } = variant;
   const attributes = buildAttributes(variant, sizes).map(
     ([tag, value]) => `.eabi_attribute ${tag}, ${value}`,
@@ -62,7 +56,7 @@ function objectDescriptor(variant: Variant, sizes: TypeSizes): ObjectDescriptor 
   };
 }
 
-function runtimeDescriptor(cpu: Cpu): RuntimeDescriptor {
+function runtimeDescriptor(cpu: Cpu): UnicornDescriptor {
   return {
     unicorn: {
       arch: Unicorn.arch,

@@ -15,14 +15,12 @@ import {
   type ObjectCode,
   type ObjectDescriptor,
   type PassContext,
-  type RuntimeDescriptor,
   type Services,
   type TargetCosts,
 } from '@muster/core-ir';
-import { linuxSupport } from './abi/linux.js';
-import { relocationsOf } from './encoding/relocations.js';
+import type { UnicornDescriptor } from '@muster/platform';
+import { objectDescriptor, runtimeDescriptor } from './descriptors.js';
 import { type Feature, X86_INTRINSICS } from './extension.js';
-import { hostHas } from './host-cpu.js';
 import { instructionSetOf } from './instruction-set.js';
 import { type Table, tableOf } from './instructions/table.js';
 import { type Mode, modeOf } from './mode.js';
@@ -30,77 +28,19 @@ import { CLEAR_UPPER_HALVES } from './passes/clear-upper-halves.js';
 import { FINISH } from './passes/finish.js';
 import { PEEPHOLES } from './passes/peepholes.js';
 import { checkProcessor, featuresUpTo, passedVectorBits, passesWider, usableFeatures } from './processors.js';
-import { RBP, RSP, registersOf } from './registers.js';
+import { registersOf } from './registers.js';
 import { isAvailable } from './rules/intrinsics.js';
 import { vectorCosts } from './vectors/costs.js';
 
-const EM_386 = 3;
-const EM_X86_64 = 62;
 /** C aligns a vector to its size, and none is larger. */
 const MAX_VECTOR_ALIGN = 2 ** 19;
-const INT3 = 0xcc;
-const HLT = 0xf4;
-
-/** From `unicorn/x86.h`, and for the signal context from `sys/ucontext.h`. */
-const UNICORN = { arch: 4, icelakeServer: 26 };
-const UNICORN_64 = { mode: 8, pc: 41, sp: 44, bp: 36 };
-const UNICORN_32 = { mode: 4, pc: 26, sp: 30, bp: 20 };
-const SIGNAL_CONTEXT = { pc: 168, sp: 160, bp: 120 };
-
-function runtimeDescriptor(mode: Mode, cpu: string): RuntimeDescriptor {
-  const { is64, features } = mode;
-  const { file } = registersOf(mode);
-  const numbers = is64 ? UNICORN_64 : UNICORN_32;
-  const native = (name: keyof typeof SIGNAL_CONTEXT): number | undefined =>
-    is64 ? SIGNAL_CONTEXT[name] : undefined;
-  return {
-    hostArch: is64 ? 'x64' : undefined,
-    get notNative() {
-      const missing = [...features].filter((feature) => !hostHas(feature));
-      if (missing.length === 0) return undefined;
-      return `this processor cannot run ${cpu} code, since it has no ${missing.join(', ')}; use --cpu native`;
-    },
-    notEmulated:
-      features.has('bmi2') || features.has('pku')
-        ? `Unicorn runs some instructions of ${cpu} wrongly; use --cpu x86-64-v2`
-        : undefined,
-    unicorn: { arch: UNICORN.arch, mode: numbers.mode, cpuModel: UNICORN.icelakeServer, setup: [] },
-    stopInstruction: Uint8Array.of(HLT),
-    programCounter: { unicorn: numbers.pc, signalContext: native('pc') },
-    stackPointer: { dwarf: file.get(RSP).dwarf, unicorn: numbers.sp, signalContext: native('sp') },
-    framePointer: { dwarf: file.get(RBP).dwarf, unicorn: numbers.bp, signalContext: native('bp') },
-    stackAlignment: 16,
-    vaList: is64 ? { kind: 'register-save' } : { kind: 'pointer', maxAlign: 4 },
-  };
-}
-
-function objectDescriptor(mode: Mode, table: () => Table): ObjectDescriptor {
-  const { file, returnAddress } = registersOf(mode);
-  return {
-    elfMachine: mode.is64 ? EM_X86_64 : EM_386,
-    elfFlags: 0,
-    explicitAddends: mode.is64,
-    codeAddressBias: 0,
-    codePadding: [INT3],
-    pointerRelocation: relocationsOf(mode).pointer,
-    offsetRelocation: relocationsOf(mode).offset,
-    relativeRelocation: relocationsOf(mode).relative,
-    attributeSections: [],
-    unwindSection: '.eh_frame',
-    dwarf: { stackPointer: file.get(RSP).dwarf, returnAddress },
-    assembly: { header: [], functionPrefix: [], typeSigil: '@' },
-    get linux() {
-      return linuxSupport(table());
-    },
-  };
-}
 
 /** Tables and rules are made when the first module is compiled. */
 export class X86Machine implements Machine {
   readonly layout: DataLayout;
   readonly costs: TargetCosts;
   readonly object: ObjectDescriptor;
-  readonly runtime: RuntimeDescriptor;
+  readonly runtime: UnicornDescriptor;
   readonly passes = [PEEPHOLES, CLEAR_UPPER_HALVES, FINISH];
   private readonly instructionSets = new Map<string, InstructionSet>();
   /** With every row that the machine's objects have needed so far. */
@@ -127,7 +67,7 @@ export class X86Machine implements Machine {
       inOrder: false,
       vectors: vectorCosts(mode),
     };
-    this.object = objectDescriptor(mode, () => tableOf(mode));
+    this.object = objectDescriptor(mode);
     this.runtime = runtimeDescriptor(mode, cpu);
   }
 

@@ -47,7 +47,9 @@ export type {
 export { nearestIntrinsicHint } from './ir/intrinsic.js';
 export { type AliasTag, type Module, SIZED_TYPES, type SizedType } from './ir/module.js';
 export {
+  boundNamed,
   boundNames,
+  CALL_LISTS,
   dataAlign,
   isSectionBound,
   isZeroedSection,
@@ -76,14 +78,11 @@ export * from './plugins/plugin.js';
 export { readSources, type Source, type SourceModule, sourceBytes } from './plugins/read-sources.js';
 export { optionsOfSources, tripleOf } from './plugins/source-options.js';
 export * from './plugins/tokens.js';
-export { isPreserved, type SegmentKind } from './target/arrange.js';
 export type * from './target/frame-table.js';
 export type * from './target/line-table.js';
-export * from './target/link.js';
 export type * from './target/object-code.js';
 export { type Features, featuresOf } from './target/processor.js';
 export type * from './target/target.js';
-export { withoutUnusedDefaults } from './target/unused-defaults.js';
 export { alignUp, type DataLayout, type Layout, nextPowerOfTwo } from './types/data-layout.js';
 export {
   MAX_INT_BITS,

@@ -146,6 +146,7 @@ class Idleness {
     const changed = TRANSFORMS[name].run(body, context);
     if (changed) idle.clear();
     if (!changed || name === 'simplify') idle.add(name);
+    if (changed && name === 'split-objects') idle.add('promote-slots');
     this.states.set(body, { nodeCount: body.nodeCount, idle });
   }
 }

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import type { FunctionChunk, Machine } from '@muster/core-ir';
+import { elfOf } from '@muster/platform';
 
 /** Some assembly, and the bytes that a back end makes of it. */
 export interface Encoded {
@@ -47,7 +48,7 @@ export function wrongEncodings(
 /** A function's listing has no label of its own, so the assembler leaves every symbol to the linker. */
 export function sampleOf(chunk: FunctionChunk, machine: Machine): Encoded {
   const bytes = chunk.bytes.slice();
-  for (const { kind, offset, addend } of machine.object.explicitAddends ? [] : chunk.relocations)
+  for (const { kind, offset, addend } of elfOf(machine).explicitAddends ? [] : chunk.relocations)
     kind.storeAddend(new DataView(bytes.buffer), offset, addend);
   return { text: [`/* ${chunk.name} */`, ...(chunk.listing ?? [])].join('\n'), bytes };
 }

@@ -1,5 +1,5 @@
 import { CodeBuffer, NO_INST, type Row } from '@muster/codegen';
-import type { ObjectDescriptor } from '@muster/core-ir';
+import type { LinuxSupport } from '@muster/platform';
 import { at, type EncodedCode } from '../encoding/memory-operand.js';
 import { relocationsOf } from '../encoding/relocations.js';
 import type { Table } from '../instructions/table.js';
@@ -57,7 +57,7 @@ function systemCall32(t: Table): Line[] {
 
 const CALL_OPCODE = 0xe8;
 
-export function linuxSupport(t: Table): NonNullable<ObjectDescriptor['linux']> {
+export function linuxSupport(t: Table): LinuxSupport {
   const { is64, wordBits } = t.mode;
   // Four pushes keep the stack aligned, and on i386 the last is the argument.
   const start: Line[] = [

@@ -1,19 +1,20 @@
-import { CompileError, type RelocationKind } from '@muster/core-ir';
+import { CompileError } from '@muster/core-ir';
+import type { ElfRelocation } from '@muster/platform';
 import type { Mode } from '../mode.js';
 
 export interface Relocations {
-  readonly pointer: RelocationKind;
+  readonly pointer: ElfRelocation;
   /** A whole address in a 32-bit displacement. */
-  readonly absolute: RelocationKind;
+  readonly absolute: ElfRelocation;
   /** The same without a sign, for offsets in debugging information. */
-  readonly offset: RelocationKind;
-  readonly relative: RelocationKind;
-  readonly call: RelocationKind;
+  readonly offset: ElfRelocation;
+  readonly relative: ElfRelocation;
+  readonly call: ElfRelocation;
   /** The distance to a GOT entry, in a `mov` that the linker may turn into a `lea`. */
-  readonly got: RelocationKind;
+  readonly got: ElfRelocation;
 }
 
-function field32(name: string, elfType: number, isRelative: boolean, wraps: boolean): RelocationKind {
+function field32(name: string, elfType: number, isRelative: boolean, wraps: boolean): ElfRelocation {
   return {
     name,
     elfType,

@@ -13,8 +13,8 @@ import {
   readSources,
   type SourceModule,
   type WorkShare,
-  withoutUnusedDefaults,
 } from '@muster/core-ir';
+import { withoutUnusedDefaults } from '@muster/linker';
 import { compileOptions, reportOn } from '../job/compile-options.js';
 import { readSource, type SourceBytes, startJob } from '../job/job.js';
 import type { CommonOptions } from '../job/options.js';

@@ -19,7 +19,8 @@ const OTHER_FORMS: readonly (readonly [signature: RegExp, what: string, hint: st
     'LLVM bitcode',
     'Muster reads the text form: make a .ll file with clang -S -emit-llvm, or with llvm-dis',
   ],
-  [/^\x7fELF/, 'compiled code (ELF)', 'give its source instead'],
+  // No text starts with DEL; object files and executables do.
+  [/^\x7f/, 'compiled code', 'give its source instead'],
   [/^(\xff\xfe\0\0|\0\0\xfe\xff|\0{0,3}([\t-~]\0\0\0){3})/, 'UTF-32 text', SAVE_AS_UTF8],
   // Read into a string as if it were UTF-8, the byte order mark becomes two replacement characters.
   [/^(\xff\xfe|\xfe\xff|(\xef\xbf\xbd){0,2}\0?([\t-~]\0){2})/, 'UTF-16 text', SAVE_AS_UTF8],

@@ -6,7 +6,6 @@ import type { ObjectDescriptor } from './target.js';
 /** One way of patching an address into code or data. Targets define these as table rows. */
 export interface RelocationKind {
   readonly name: string;
-  readonly elfType: number;
   /** The field names the symbol's global offset table entry, not the symbol. */
   readonly viaGot?: boolean;
   /** The field belongs to a call or a jump. */
@@ -15,6 +14,7 @@ export interface RelocationKind {
   apply(bytes: DataView, offset: number, target: number, place: number): void;
   /** Writes the addend into the field, for object formats that keep it there. */
   storeAddend(bytes: DataView, offset: number, addend: number): void;
+  readonly [ofOneFormat: string]: unknown;
 }
 
 export interface Relocation {

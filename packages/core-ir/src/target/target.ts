@@ -4,7 +4,7 @@ import type { FunctionSymbol } from '../ir/symbols.js';
 import type { PassContext, PassSchedule } from '../passes/pass.js';
 import type { Services } from '../plugins/plugin.js';
 import type { DataLayout } from '../types/data-layout.js';
-import type { Chunk, ObjectCode, RelocationKind } from './object-code.js';
+import type { ObjectCode, RelocationKind } from './object-code.js';
 
 export interface TargetOptions {
   /** One of the target's `cpus`. It takes the place of the processor that the source names. */
@@ -15,7 +15,7 @@ export interface TargetOptions {
   readonly floatAbi?: 'hard' | 'soft' | undefined;
 }
 
-/** An instruction set, as a plugin registers it. */
+/** A family of machines, as a plugin registers it. */
 export interface Target {
   readonly name: string;
   readonly cpus: readonly string[];
@@ -29,7 +29,10 @@ export interface Target {
   configure(options: TargetOptions): Machine;
 }
 
-/** A target with its CPU chosen: something that turns a module into code. */
+/**
+ * Something that turns a module into code. It joins four parts: an instruction set and an ABI, which only `compile`
+ * sees; an object format, which reads `object`; and a host, whose engines read `runtime`.
+ */
 export interface Machine {
   readonly target: string;
   readonly cpu: string;
@@ -73,12 +76,11 @@ export interface VectorCosts {
   cost(name: string, lane: Type, resultLane: Type, isUniform: boolean): number | undefined;
 }
 
-/** What output formats need to know. */
+/**
+ * What every output format needs to know. Each format reads more, under names of its own: `@muster/platform` has the
+ * types for those.
+ */
 export interface ObjectDescriptor {
-  readonly elfMachine: number;
-  readonly elfFlags: number;
-  /** RELA rather than REL. */
-  readonly explicitAddends: boolean;
   /** Added to a function's address in symbols and pointers: 1 for Thumb. */
   readonly codeAddressBias: number;
   /** Fills the gaps between functions. */
@@ -89,12 +91,6 @@ export interface ObjectDescriptor {
   readonly offsetRelocation?: RelocationKind;
   /** A 32-bit distance from the field. */
   readonly relativeRelocation: RelocationKind;
-  /** Symbols that mark where code and data begin within a text section. */
-  readonly mappingSymbols?: { readonly code: string; readonly data: string };
-  /** Sections that describe the build, such as `.ARM.attributes`. */
-  readonly attributeSections: readonly { name: string; elfType: number; bytes: Uint8Array }[];
-  /** Which section holds the unwind rows. */
-  readonly unwindSection: '.eh_frame' | '.debug_frame';
   readonly dwarf: { readonly stackPointer: number; readonly returnAddress: number };
   readonly assembly: {
     /** Directives that open a file. */
@@ -104,45 +100,20 @@ export interface ObjectDescriptor {
     /** The character before `function` and `progbits` in directives. */
     readonly typeSigil: '@' | '%';
   };
-  /** Code that a static Linux executable needs, on targets that have them. */
-  readonly linux?: {
-    /** The entry point. It calls the C function `start(initialStackPointer)`, which never returns. */
-    readonly entry: (start: string) => Pick<Chunk, 'bytes' | 'relocations'>;
-    /** A C function `(number, a, b, c, d, e, f) -> result` on words, which makes a system call. */
-    readonly systemCall: Uint8Array;
-    readonly systemCallNumbers: Readonly<Record<'read' | 'write' | 'brk' | 'exit', number>>;
-  };
+  readonly [ofOneFormat: string]: unknown;
 }
 
-/** A register that unwinding may need, as each party numbers it. */
+/** A register that unwinding may need. Each engine numbers it in its own way too. */
 export interface RuntimeRegister {
   readonly dwarf: number;
-  readonly unicorn: number;
-  /** Its offset in Linux's `ucontext_t`, on a target that runs natively. */
-  readonly signalContext?: number;
+  readonly [ofOneEngine: string]: unknown;
 }
 
 /**
- * What engines need to know. There are no entry or exit stubs here: the runtime writes those in IR,
- * with `SWITCHSTACK`, treating the host as one more stack.
+ * What every engine needs to know. Each reads more, as output formats do. There are no entry or exit stubs here: the
+ * runtime writes those in IR, with `SWITCHSTACK`, treating the host as one more stack.
  */
 export interface RuntimeDescriptor {
-  /** The `process.arch` on which this code runs natively. */
-  readonly hostArch?: string;
-  /** Why the host's processor cannot run this CPU's code, if it cannot. */
-  readonly notNative?: string;
-  /** Why an emulator cannot run this CPU's code correctly, if it cannot. */
-  readonly notEmulated?: string;
-  readonly unicorn: {
-    readonly arch: number;
-    readonly mode: number;
-    readonly cpuModel: number;
-    /** Register writes that switch on units such as the FPU. */
-    readonly setup: readonly { readonly register: number; readonly value: number }[];
-  };
-  /** An instruction that stops the emulator cleanly. */
-  readonly stopInstruction: Uint8Array;
-  readonly programCounter: Omit<RuntimeRegister, 'dwarf'>;
   readonly stackPointer: RuntimeRegister;
   readonly framePointer: RuntimeRegister;
   /** Absent where a call pushes its return address. */
@@ -151,6 +122,7 @@ export interface RuntimeDescriptor {
   readonly stackAlignment: number;
   /** How C's `va_list` is laid out. */
   readonly vaList: VaListLayout;
+  readonly [ofOneEngine: string]: unknown;
 }
 
 /**

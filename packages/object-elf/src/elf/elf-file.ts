@@ -1,5 +1,6 @@
-import { CompileError, type Machine, type ObjectDescriptor } from '@muster/core-ir';
-import { ByteWriter } from './byte-writer.js';
+import { CompileError, type Machine } from '@muster/core-ir';
+import { ByteWriter } from '@muster/linker';
+import type { ElfDescriptor } from '@muster/platform';
 import { StringTable } from './string-table.js';
 
 export const FileType = { relocatable: 1, executable: 2 } as const;
@@ -57,8 +58,8 @@ export class ElfFile {
   private readonly sections: Section[] = [{ name: '', type: 0, bytes: new Uint8Array(), align: 0 }];
 
   constructor(
-    private readonly machine: Machine,
-    private readonly descriptor: ObjectDescriptor = machine.object,
+    machine: Machine,
+    readonly descriptor: ElfDescriptor,
   ) {
     this.wordSize = machine.layout.pointerBytes;
   }
@@ -113,12 +114,12 @@ export class ElfFile {
     const segmentCount = this.programHeaders.length;
     const out = new ByteWriter(this.wordSize);
     out.bytes([0x7f, 0x45, 0x4c, 0x46, this.wordSize / 4, littleEndian, version, abi]).padTo(16);
-    out.u16(fileType).u16(this.machine.object.elfMachine).u32(version);
+    out.u16(fileType).u16(this.descriptor.elfMachine).u32(version);
     out
       .word(entry)
       .word(segmentCount > 0 ? this.fileHeaderSize : 0)
       .word(sectionTableOffset);
-    out.u32(this.machine.object.elfFlags).u16(this.fileHeaderSize);
+    out.u32(this.descriptor.elfFlags).u16(this.fileHeaderSize);
     out.u16(segmentCount > 0 ? this.programHeaderSize : 0).u16(segmentCount);
     out.u16(16 + 6 * this.wordSize).u16(this.sections.length);
     return out.u16(this.sections.length - 1);

@@ -1,4 +1,4 @@
-import { ByteWriter } from './byte-writer.js';
+import { ByteWriter } from '@muster/linker';
 
 const encoder = new TextEncoder();
 

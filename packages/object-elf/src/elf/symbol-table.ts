@@ -1,5 +1,6 @@
 import type { Chunk, Linkage, ObjectCode, ObjectDescriptor, Visibility } from '@muster/core-ir';
-import { ByteWriter } from './byte-writer.js';
+import { ByteWriter } from '@muster/linker';
+import type { ElfDescriptor } from '@muster/platform';
 import { type ElfFile, SectionType } from './elf-file.js';
 import { StringTable } from './string-table.js';
 
@@ -57,7 +58,7 @@ export function definedSymbols(
 /** Marks where instructions and literals begin, on targets whose tools need to be told. */
 export function mappingSymbols(
   code: ObjectCode,
-  { mappingSymbols: names }: ObjectDescriptor,
+  { mappingSymbols: names }: ElfDescriptor,
   placeOf: (chunk: Chunk) => Place,
 ): ElfSymbol[] {
   const symbols: ElfSymbol[] = [];

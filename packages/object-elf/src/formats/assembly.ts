@@ -9,10 +9,10 @@ import {
   type ObjectCode,
   type Relocation,
 } from '@muster/core-ir';
-import { DebugDirectives } from '../dwarf/directives.js';
 import { SectionFlag, SectionType } from '../elf/elf-file.js';
 import { type ChunkGroup, groupChunks, isCommon } from '../elf/sections.js';
 import { appendBytes, directive, quoted } from '../text/assembly-text.js';
+import { DebugDirectives } from './debug-directives.js';
 
 const BINDING_DIRECTIVES: Readonly<Partial<Record<Linkage, string>>> = {
   external: '.globl',

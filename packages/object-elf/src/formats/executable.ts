@@ -3,17 +3,14 @@ import {
   type Chunk,
   CompileError,
   type FunctionChunk,
-  link,
   type Machine,
   type ObjectCode,
   type OutputOptions,
-  type Segment,
-  type SegmentKind,
-  withoutUnusedDefaults,
 } from '@muster/core-ir';
-import { callFrames } from '../dwarf/call-frames.js';
-import { debugTables } from '../dwarf/debug-info.js';
-import type { Table } from '../dwarf/table-writer.js';
+import type { Table } from '@muster/dwarf';
+import { link, type Segment, type SegmentKind, withoutUnusedDefaults } from '@muster/linker';
+import { elfOf } from '@muster/platform';
+import { describingTables, sectionOf } from '../elf/described-sections.js';
 import {
   ElfFile,
   FileType,
@@ -51,19 +48,18 @@ export function writeExecutable(compiled: ObjectCode, machine: Machine, options:
   });
   if (image.segments.code.address === 0) throw new CompileError('Linux loads nothing at address 0');
 
-  const file = new ElfFile(machine);
+  const file = new ElfFile(machine, elfOf(machine, code.descriptor));
   const sections = Object.values(image.segments).flatMap((segment) => addSegment(file, segment));
   file.programHeaders.push({ type: SegmentType.gnuStack, flags: SegmentFlag.read | SegmentFlag.write });
   const placeOf = (chunk: Chunk): Place => {
     const value = image.placements.get(chunk) as number;
     return { section: (sections.findLast((start) => start.value <= value) as Place).section, value };
   };
-  const framed = code.functions.filter(({ frame }) => frame.unwind.length > 0);
-  for (const table of [callFrames(framed, machine), ...debugTables(code.functions, machine)])
+  for (const table of describingTables(code.functions, machine))
     addTable(file, table, alignUp(next, PAGE_SIZE), placeOf);
   file.addAttributes();
   const symbols = definedSymbols(code, machine.object, placeOf).values();
-  addSymbolTable(file, [...mappingSymbols(code, machine.object, placeOf), ...symbols]);
+  addSymbolTable(file, [...mappingSymbols(code, file.descriptor, placeOf), ...symbols]);
   return file.finish(FileType.executable, image.symbols.get(ENTRY_POINT) as number);
 }
 
@@ -116,15 +112,11 @@ function addSegment(file: ElfFile, { kind, address, align, size, bytes }: Segmen
 }
 
 /** Only `.eh_frame` is loaded, and it names no table. The others are at address 0. */
-function addTable(
-  file: ElfFile,
-  { section, fixups }: Table,
-  freeAddress: number,
-  placeOf: (chunk: Chunk) => Place,
-): void {
-  const address = section.flags ? freeAddress : 0;
+function addTable(file: ElfFile, table: Table, freeAddress: number, placeOf: (chunk: Chunk) => Place): void {
+  const section = sectionOf(table);
+  const address = table.isLoaded ? freeAddress : 0;
   const view = new DataView(section.bytes.buffer, section.bytes.byteOffset);
-  for (const { offset, kind, target, addend } of fixups) {
+  for (const { offset, kind, target, addend } of table.fixups) {
     const start = typeof target === 'string' ? 0 : placeOf(target).value;
     kind.apply(view, offset, start + addend, address + offset);
   }

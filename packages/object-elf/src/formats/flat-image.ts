@@ -3,15 +3,12 @@ import {
   boundNames,
   type Chunk,
   CompileError,
-  type Image,
-  isPreserved,
-  link,
   type Machine,
   namedSections,
   type ObjectCode,
   type OutputOptions,
-  withoutUnusedDefaults,
 } from '@muster/core-ir';
+import { type Image, isPreserved, link, withoutUnusedDefaults } from '@muster/linker';
 
 const MAX_IMAGE_SIZE = 2 ** 30;
 /** Start-up code copies and clears whole words. */

@@ -7,28 +7,27 @@ import {
   listedFunctions,
   type Machine,
   type Module,
-  type ObjectDescriptor,
   Op,
   type Type,
   Types,
   type Value,
 } from '@muster/core-ir';
+import { hasLinuxExecutables, type LinuxSupport } from '@muster/platform';
 import { seedGuard } from './random-guard.js';
 
 /** What the entry point calls, and the machine's function that makes a system call. */
 export const START = '__muster_start';
 export const SYSTEM_CALL = '__muster_syscall';
 
-type Linux = NonNullable<ObjectDescriptor['linux']>;
-type SystemCallName = keyof Linux['systemCallNumbers'];
+type SystemCallName = keyof LinuxSupport['systemCallNumbers'];
 
 const SYSTEM_CALL_OPERANDS = 7;
 /** What a shell reports for a process that `SIGABRT` has ended. */
 const ABORT_STATUS = 134;
 const MALLOC_ALIGN = 16;
 
-export function linuxOf(machine: Machine): Linux {
-  if (machine.object.linux) return machine.object.linux;
+export function linuxOf(machine: Machine): LinuxSupport {
+  if (hasLinuxExecutables(machine.object)) return machine.object.linux;
   throw new CompileError(
     `there are no Linux executables for ${machine.target}`,
     'use --emit obj or --emit bin',

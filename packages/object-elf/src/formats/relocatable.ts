@@ -1,8 +1,8 @@
-import { type Chunk, type Machine, type ObjectCode, packChunks, type RelocationKind } from '@muster/core-ir';
-import { callFrames } from '../dwarf/call-frames.js';
-import { debugTables } from '../dwarf/debug-info.js';
-import type { Table } from '../dwarf/table-writer.js';
-import { ByteWriter } from '../elf/byte-writer.js';
+import type { Chunk, Machine, ObjectCode, RelocationKind } from '@muster/core-ir';
+import type { Table } from '@muster/dwarf';
+import { ByteWriter, packChunks } from '@muster/linker';
+import { elfOf, elfTypeOf } from '@muster/platform';
+import { describingTables, sectionOf } from '../elf/described-sections.js';
 import { ElfFile, FileType, type Section, SectionFlag, SectionType } from '../elf/elf-file.js';
 import { type ChunkGroup, groupChunks } from '../elf/sections.js';
 import {
@@ -45,7 +45,7 @@ class ObjectWriter {
     private readonly code: ObjectCode,
     private readonly machine: Machine,
   ) {
-    this.file = new ElfFile(machine, code.descriptor);
+    this.file = new ElfFile(machine, elfOf(machine, code.descriptor));
   }
 
   write(separateSections: boolean): Uint8Array {
@@ -54,13 +54,12 @@ class ObjectWriter {
     const placeOf = (chunk: Chunk): Place => this.placeOf(chunk);
     const named = definedSymbols(code, machine.object, placeOf);
     this.collectFixups(named);
-    if (code.functions.length > 0)
-      this.addTables([callFrames(code.functions, machine), ...debugTables(code.functions, machine)]);
+    if (code.functions.length > 0) this.addTables(describingTables(code.functions, machine));
     // An empty note says that the code needs no executable stack.
     file.add({ name: '.note.GNU-stack', type: SectionType.progbits, bytes: new Uint8Array() });
     file.addAttributes();
 
-    const mapping = mappingSymbols(code, machine.object, placeOf);
+    const mapping = mappingSymbols(code, file.descriptor, placeOf);
     const table = addSymbolTable(file, [...this.sectionSymbols.values(), ...mapping, ...named.values()]);
     for (const added of this.sections.values()) {
       if (added.fixups.length > 0) this.addRelocations(added, table);
@@ -109,10 +108,10 @@ class ObjectWriter {
 
   /** Entries name sections, since another object's function may replace a symbol but not these bytes. */
   private addTables(tables: readonly Table[]): void {
-    const added = new Map(tables.map(({ section }) => [section.name, this.addSection(section)]));
+    const added = new Map(tables.map((table) => [table.name, this.addSection(sectionOf(table))]));
     const named = (name: string): AddedSection => added.get(name) as AddedSection;
     for (const table of tables) {
-      const { fixups } = named(table.section.name);
+      const { fixups } = named(table.name);
       for (const { offset, kind, target, addend } of table.fixups) {
         const { section, value } =
           typeof target === 'string' ? { section: named(target).index, value: 0 } : this.placeOf(target);
@@ -131,15 +130,15 @@ class ObjectWriter {
   }
 
   private addRelocations({ index, section, fixups }: AddedSection, table: SymbolTable): void {
-    const { explicitAddends } = this.machine.object;
+    const { explicitAddends } = this.file.descriptor;
     const { wordSize } = this.file;
     const contents = new DataView(section.bytes.buffer, section.bytes.byteOffset);
     const out = new ByteWriter(wordSize);
     for (const { offset, kind, symbol, addend } of fixups) {
       const symbolIndex = table.indices.get(symbol) as number;
       out.word(offset);
-      if (wordSize === 8) out.u32(kind.elfType).u32(symbolIndex);
-      else out.u32(symbolIndex * 0x100 + kind.elfType);
+      if (wordSize === 8) out.u32(elfTypeOf(kind)).u32(symbolIndex);
+      else out.u32(symbolIndex * 0x100 + elfTypeOf(kind));
       if (explicitAddends) out.word(addend);
       else kind.storeAddend(contents, offset, addend);
     }

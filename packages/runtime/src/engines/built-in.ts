@@ -1,5 +1,6 @@
 import { isMainThread } from 'node:worker_threads';
 import { type Compiler, type Machine, TARGET, unknownName } from '@muster/core-ir';
+import { isEmulated, runsInThisProcess } from '@muster/platform';
 import type { Backing } from '../memory/guest-memory.js';
 import { portableBacking } from '../memory/portable-backing.js';
 import { ENGINE, type Engine, type LoadRequest } from '../vm/engine.js';
@@ -9,14 +10,24 @@ import { koffiProblem } from './compiled/koffi.js';
 import { MappedBacking } from './compiled/mapped-backing.js';
 import { NativeProcessor } from './compiled/native-processor.js';
 import { unicornLibrary } from './compiled/unicorn-library.js';
-import { UnicornProcessor } from './compiled/unicorn-processor.js';
+import { type EmulatedMachine, UnicornProcessor } from './compiled/unicorn-processor.js';
 import { Interpreter } from './interpreter/interpreter.js';
 
 function runsOnHost({ runtime }: Machine): boolean {
-  return process.platform === 'linux' && runtime.hostArch === process.arch;
+  return runsInThisProcess(runtime);
 }
 
-function unicornProblem(): string | undefined {
+function nativeProblem({ runtime, target }: Machine): string | undefined {
+  if (runsInThisProcess(runtime)) return runtime.notNative ?? koffiProblem();
+  return `${target} code does not run natively on ${process.platform}-${process.arch}`;
+}
+
+function emulatorProblem({ runtime, target }: Machine): string | undefined {
+  if (isEmulated(runtime)) return runtime.notEmulated ?? koffiProblem() ?? libraryProblem();
+  return `the back end for ${target} does not describe it to Unicorn`;
+}
+
+function libraryProblem(): string | undefined {
   try {
     unicornLibrary();
     return undefined;
@@ -47,23 +58,20 @@ export const BUILT_IN_ENGINES: readonly Engine[] = [
   {
     name: 'native',
     cpuKind: 'native',
-    problem: (machine) =>
-      runsOnHost(machine)
-        ? (machine.runtime.notNative ?? koffiProblem())
-        : `${machine.target} code does not run natively on ${process.platform}-${process.arch}`,
+    problem: nativeProblem,
     load: (request) =>
       new CompiledProgram(request, (needs) => new NativeProcessor(request.compiler, request.machine, needs)),
   },
   {
     name: 'unicorn',
     cpuKind: 'emulated',
-    problem: (machine) => machine.runtime.notEmulated ?? koffiProblem() ?? unicornProblem(),
+    problem: emulatorProblem,
     load(request) {
       const { machine, options } = request;
       watchForWorkerEnd(request);
       return new CompiledProgram(
         request,
-        (needs) => new UnicornProcessor(machine, needs, options.timeout !== undefined),
+        (needs) => new UnicornProcessor(machine as EmulatedMachine, needs, options.timeout !== undefined),
       );
     },
   },

@@ -1,5 +1,6 @@
 import { compileModule, relativeWord } from '@muster/codegen';
 import { API_VERSION, type Machine, type Plugin, TARGET, type Target } from '@muster/core-ir';
+import type { ElfDescriptor, UnicornDescriptor } from '@muster/platform';
 import { INSTRUCTION_SET } from './instruction-set.js';
 import { ABSOLUTE, HALT_BYTES } from './instructions.js';
 
@@ -26,7 +27,7 @@ const MACHINE: Machine = {
     unwindSection: '.debug_frame',
     dwarf: { stackPointer: 14, returnAddress: 15 },
     assembly: { header: [], functionPrefix: [], typeSigil: '@' },
-  },
+  } satisfies ElfDescriptor,
   // To run code, take the architecture, mode, CPU and register numbers from Unicorn's headers, and drop `notEmulated`.
   runtime: {
     notEmulated: 'Unicorn does not know this machine',
@@ -38,7 +39,7 @@ const MACHINE: Machine = {
     linkRegister: { dwarf: 15, unicorn: 0 },
     stackAlignment: 8,
     vaList: { kind: 'pointer', maxAlign: 8 },
-  },
+  } satisfies UnicornDescriptor,
   compile: (module, context) => compileModule(module, INSTRUCTION_SET, context),
 };
 

@@ -1,4 +1,5 @@
-import type { FunctionChunk, Image, ObjectCode, Site, UnwindRow } from '@muster/core-ir';
+import type { FunctionChunk, ObjectCode, Site, UnwindRow } from '@muster/core-ir';
+import type { Image } from '@muster/linker';
 import { lastAtMost } from '../../memory/range-allocator.js';
 
 /** What the frame tables say about one address of code. */

@@ -1,13 +1,13 @@
 import {
   CompileError,
   type DataSymbol,
-  type Image,
   isInternal,
   isRuntimeSymbol,
   type Module,
   type ModuleSymbol,
   stateSymbolName,
 } from '@muster/core-ir';
+import type { Image } from '@muster/linker';
 import type { GuestMemory } from '../../memory/guest-memory.js';
 import { type HostCall, type LoadRequest, STATE_BYTES } from '../../vm/engine.js';
 import { CodeMap } from './code-map.js';

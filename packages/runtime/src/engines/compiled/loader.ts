@@ -1,4 +1,5 @@
-import { type Image, link, type Machine, type ObjectCode, type SegmentKind } from '@muster/core-ir';
+import type { Machine, ObjectCode } from '@muster/core-ir';
+import { type Image, link, type SegmentKind } from '@muster/linker';
 import { Arena } from '../../memory/arena.js';
 import type { GuestMemory, Protection } from '../../memory/guest-memory.js';
 

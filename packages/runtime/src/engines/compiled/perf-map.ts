@@ -1,5 +1,6 @@
 import { appendFileSync } from 'node:fs';
-import type { Image, ObjectCode } from '@muster/core-ir';
+import type { ObjectCode } from '@muster/core-ir';
+import type { Image } from '@muster/linker';
 
 /** Adds functions to the file in which Linux's `perf` looks up a process's generated code. */
 export function addToPerfMap({ functions }: ObjectCode, { placements }: Image): void {

@@ -13,7 +13,6 @@ import {
   type Compiler,
   Emitter,
   ENTRY,
-  link,
   type Machine,
   type Module,
   Op,
@@ -22,6 +21,8 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { link } from '@muster/linker';
+import type { LinuxProcess } from '@muster/platform';
 import { PAGE_SIZE } from '../../memory/guest-memory.js';
 import { loadKoffi } from './koffi.js';
 import { libc, mapZeros, PROTECTION_BITS, processSymbol, wordsAt } from './libc.js';
@@ -199,7 +200,7 @@ class Handler {
   }
 
   private fieldOf(register: 'programCounter' | 'stackPointer' | 'framePointer'): number {
-    return (this.machine.runtime[register].signalContext as number) / WORD;
+    return (this.machine.runtime as LinuxProcess)[register].signalContext / WORD;
   }
 
   /** Notes the registers, and makes the signal return to the host's stack. */

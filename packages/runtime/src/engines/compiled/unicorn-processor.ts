@@ -1,5 +1,6 @@
 import { isMainThread } from 'node:worker_threads';
 import { alignUp, type Machine, StackField } from '@muster/core-ir';
+import type { UnicornDescriptor } from '@muster/platform';
 import {
   type Extent,
   type GuestMemory,
@@ -49,6 +50,8 @@ const STOP_ADDRESS = PORTABLE_BASE - PAGE_SIZE;
 function check(status: UnicornStatus, what: string): void {
   if (status !== UnicornStatus.Ok) throw new Error(`Unicorn could not ${what} (error ${status})`);
 }
+
+export type EmulatedMachine = Machine & { readonly runtime: UnicornDescriptor };
 
 type Range = [address: number, size: number, Protection];
 
@@ -127,7 +130,7 @@ export class UnicornProcessor implements Processor {
   private watcher: ((address: number, size: number) => void) | undefined;
 
   constructor(
-    private readonly machine: Machine,
+    private readonly machine: EmulatedMachine,
     needs: MemoryNeeds,
     hasDeadlines: boolean,
   ) {

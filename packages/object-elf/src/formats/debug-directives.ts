@@ -3,11 +3,17 @@
  * tables are data, which names the code by labels, since the assembler may choose instructions of other lengths.
  */
 import type { FunctionChunk, LineRow, Machine, UnwindRow } from '@muster/core-ir';
+import {
+  type FileNumbers,
+  isDescribed,
+  LINE_SECTION,
+  numberFiles,
+  type Table,
+  textBytes,
+  unitTables,
+} from '@muster/dwarf';
+import { elfOf } from '@muster/platform';
 import { appendBytes, directive, quoted } from '../text/assembly-text.js';
-import { unitTables } from './debug-info.js';
-import { LINE_SECTION } from './line-program.js';
-import { type FileNumbers, isDescribed, numberFiles } from './source-files.js';
-import { type Table, textBytes } from './table-writer.js';
 
 /** A line that belongs before the instruction at an offset. */
 interface Insertion {
@@ -68,7 +74,7 @@ export class DebugDirectives {
   header(): string[] {
     if (this.files.size === 0) return [];
     const names = [...this.files].map(([name, number]) => `.file ${number} ${quoted(textBytes(name))}`);
-    return [`.cfi_sections ${this.machine.object.unwindSection}`, ...names].map(directive);
+    return [`.cfi_sections ${elfOf(this.machine).unwindSection}`, ...names].map(directive);
   }
 
   /** A function's listing, with each directive and label before the instruction that it is about. */
@@ -98,18 +104,18 @@ export class DebugDirectives {
     ];
   }
 
-  private tableLines({ section, fixups }: Table): string[] {
-    const lines = this.sectionStart(section.name);
+  private tableLines({ name, bytes, fixups }: Table): string[] {
+    const lines = this.sectionStart(name);
     let done = 0;
     for (const { offset, target, addend } of fixups) {
-      appendBytes(lines, section.bytes.subarray(done, offset));
+      appendBytes(lines, bytes.subarray(done, offset));
       const isOffset = typeof target === 'string';
       const size = isOffset ? 4 : this.machine.layout.pointerBytes;
       const value = isOffset ? `${sectionLabel(target)}+${addend}` : this.labelAt(target, addend);
       lines.push(directive(`.${size}byte ${value}`));
       done = offset + size;
     }
-    appendBytes(lines, section.bytes.subarray(done));
+    appendBytes(lines, bytes.subarray(done));
     return lines;
   }
 

@@ -4,8 +4,7 @@
  * `.debug_frame` differ only in how those entries refer to each other and to the code.
  */
 import type { FunctionChunk, Machine, UnwindRow } from '@muster/core-ir';
-import { ByteWriter } from '../elf/byte-writer.js';
-import { SectionFlag, SectionType } from '../elf/elf-file.js';
+import { ByteWriter } from '@muster/linker';
 import type { Table, TableFixup } from './table-writer.js';
 
 const CFA = {
@@ -24,8 +23,12 @@ const INLINE_LIMIT = 0x40;
 const DATA_ALIGNMENT = -4;
 const PC_RELATIVE_SIGNED_32 = 0x1b;
 
-export function callFrames(functions: readonly FunctionChunk[], { layout, object }: Machine): Table {
-  const name = object.unwindSection;
+/** `.eh_frame` is for a program that unwinds its own stack, and `.debug_frame` for debuggers alone. */
+export function callFrames(
+  functions: readonly FunctionChunk[],
+  { layout, object }: Machine,
+  name: '.eh_frame' | '.debug_frame',
+): Table {
   const loaded = name === '.eh_frame';
   const out = new ByteWriter(loaded ? 4 : layout.pointerBytes);
   const fixups: TableFixup[] = [];
@@ -55,8 +58,7 @@ export function callFrames(functions: readonly FunctionChunk[], { layout, object
       writeRows(out, target.frame.unwind);
     });
   }
-  const flags = loaded ? SectionFlag.alloc : 0;
-  return { section: { name, type: SectionType.progbits, flags, align: 4, bytes: out.finish() }, fixups };
+  return { name, bytes: out.finish(), align: 4, isLoaded: loaded, fixups };
 }
 
 /** Puts the length before an entry. With 8-byte fields this is DWARF's 64-bit format. */

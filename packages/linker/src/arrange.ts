@@ -1,6 +1,4 @@
-import { CompileError } from '../diagnostics/diagnostics.js';
-import { boundNames, namedSections } from '../ir/named-sections.js';
-import type { Chunk, SectionKind } from './object-code.js';
+import { boundNames, type Chunk, CompileError, namedSections, type SectionKind } from '@muster/core-ir';
 
 /** `code` is executable, `constants` is read-only once linked, and `variables` is writable. */
 export type SegmentKind = 'code' | 'constants' | 'variables';

@@ -1,4 +1,4 @@
-import type { Chunk, ObjectCode } from './object-code.js';
+import type { Chunk, ObjectCode } from '@muster/core-ir';
 
 /**
  * Drops the weak and internal functions that nothing reaches. The C library routines that an image may need are

@@ -1,6 +1,5 @@
 import { CompileError, type FunctionChunk, type Machine, type RelocationKind } from '@muster/core-ir';
-import { ByteWriter } from '../elf/byte-writer.js';
-import { type Section, SectionType } from '../elf/elf-file.js';
+import { ByteWriter } from '@muster/linker';
 
 /** A field that must name a place in a function, or in the table of this name. */
 export interface TableFixup {
@@ -10,9 +9,14 @@ export interface TableFixup {
   readonly addend: number;
 }
 
-/** A section that describes the code. */
+/** Bytes that describe the code. An object format gives each table a section. */
 export interface Table {
-  readonly section: Section;
+  /** DWARF's own name for it, such as `.debug_line`. */
+  readonly name: string;
+  readonly bytes: Uint8Array;
+  readonly align: number;
+  /** The running program reads it, and not only a debugger. */
+  readonly isLoaded: boolean;
   readonly fixups: readonly TableFixup[];
 }
 
@@ -61,9 +65,6 @@ export class TableWriter extends ByteWriter {
   }
 
   table(): Table {
-    return {
-      section: { name: this.name, type: SectionType.progbits, bytes: this.finish() },
-      fixups: this.fixups,
-    };
+    return { name: this.name, bytes: this.finish(), align: 1, isLoaded: false, fixups: this.fixups };
   }
 }

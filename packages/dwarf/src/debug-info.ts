@@ -114,7 +114,7 @@ class UnitWriter {
     const { out } = this;
     const kinds = abbreviations(this.machine);
     out.counted(() => {
-      out.u16(DWARF_VERSION).offsetIn(kinds.section.name, 0).u8(out.wordSize);
+      out.u16(DWARF_VERSION).offsetIn(kinds.name, 0).u8(out.wordSize);
       out.u8(KINDS.unit.code).text('Muster').u8(LANGUAGE_C99);
       out.text(functions[0].lines.declared.file).text(process.cwd()).offsetIn(LINE_SECTION, 0);
       // Ranges count from the unit's address, so with 0 they are plain addresses in any section.

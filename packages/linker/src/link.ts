@@ -1,8 +1,15 @@
-import { CompileError } from '../diagnostics/diagnostics.js';
-import { boundNamed, boundNames, CALL_LISTS, namedSections } from '../ir/named-sections.js';
+import {
+  boundNamed,
+  boundNames,
+  CALL_LISTS,
+  type Chunk,
+  CompileError,
+  type Machine,
+  namedSections,
+  type ObjectCode,
+  type Relocation,
+} from '@muster/core-ir';
 import { arrange, type SegmentKind } from './arrange.js';
-import type { Chunk, ObjectCode, Relocation } from './object-code.js';
-import type { Machine } from './target.js';
 
 export interface Segment {
   readonly kind: SegmentKind;

@@ -1,0 +1,79 @@
+/** What output formats and engines need to know of an x86 machine. */
+import type { ElfDescriptor, LinuxExecutables, LinuxProcess, UnicornDescriptor } from '@muster/platform';
+import { linuxSupport } from './abi/linux.js';
+import { relocationsOf } from './encoding/relocations.js';
+import { hostHas } from './host-cpu.js';
+import { tableOf } from './instructions/table.js';
+import type { Mode } from './mode.js';
+import { RBP, RSP, registersOf } from './registers.js';
+
+const EM_386 = 3;
+const EM_X86_64 = 62;
+const INT3 = 0xcc;
+const HLT = 0xf4;
+
+/** From `unicorn/x86.h`, and for the signal context from `sys/ucontext.h`. */
+const UNICORN = { arch: 4, icelakeServer: 26 };
+const UNICORN_64 = { mode: 8, pc: 41, sp: 44, bp: 36 };
+const UNICORN_32 = { mode: 4, pc: 26, sp: 30, bp: 20 };
+const SIGNAL_CONTEXT = { pc: 168, sp: 160, bp: 120 };
+
+export function runtimeDescriptor(mode: Mode, cpu: string): UnicornDescriptor {
+  const { is64, features } = mode;
+  const { file } = registersOf(mode);
+  const numbers = is64 ? UNICORN_64 : UNICORN_32;
+  const emulated: UnicornDescriptor = {
+    notEmulated:
+      features.has('bmi2') || features.has('pku')
+        ? `Unicorn runs some instructions of ${cpu} wrongly; use --cpu x86-64-v2`
+        : undefined,
+    unicorn: { arch: UNICORN.arch, mode: numbers.mode, cpuModel: UNICORN.icelakeServer, setup: [] },
+    stopInstruction: Uint8Array.of(HLT),
+    programCounter: { unicorn: numbers.pc },
+    stackPointer: { dwarf: file.get(RSP).dwarf, unicorn: numbers.sp },
+    framePointer: { dwarf: file.get(RBP).dwarf, unicorn: numbers.bp },
+    stackAlignment: 16,
+    vaList: is64 ? { kind: 'register-save' } : { kind: 'pointer', maxAlign: 4 },
+  };
+  return is64 ? inLinuxProcess(emulated, mode, cpu) : emulated;
+}
+
+function inLinuxProcess(
+  emulated: UnicornDescriptor,
+  { features }: Mode,
+  cpu: string,
+): UnicornDescriptor & LinuxProcess {
+  return {
+    ...emulated,
+    hostArch: 'x64',
+    get notNative() {
+      const missing = [...features].filter((feature) => !hostHas(feature));
+      if (missing.length === 0) return undefined;
+      return `this processor cannot run ${cpu} code, since it has no ${missing.join(', ')}; use --cpu native`;
+    },
+    programCounter: { ...emulated.programCounter, signalContext: SIGNAL_CONTEXT.pc },
+    stackPointer: { ...emulated.stackPointer, signalContext: SIGNAL_CONTEXT.sp },
+    framePointer: { ...emulated.framePointer, signalContext: SIGNAL_CONTEXT.bp },
+  };
+}
+
+export function objectDescriptor(mode: Mode): ElfDescriptor & LinuxExecutables {
+  const { file, returnAddress } = registersOf(mode);
+  return {
+    elfMachine: mode.is64 ? EM_X86_64 : EM_386,
+    elfFlags: 0,
+    explicitAddends: mode.is64,
+    codeAddressBias: 0,
+    codePadding: [INT3],
+    pointerRelocation: relocationsOf(mode).pointer,
+    offsetRelocation: relocationsOf(mode).offset,
+    relativeRelocation: relocationsOf(mode).relative,
+    attributeSections: [],
+    unwindSection: '.eh_frame',
+    dwarf: { stackPointer: file.get(RSP).dwarf, returnAddress },
+    assembly: { header: [], functionPrefix: [], typeSigil: '@' },
+    get linux() {
+      return linuxSupport(tableOf(mode));
+    },
+  };
+}

@@ -1,0 +1,3 @@
+export * from './elf.js';
+export * from './linux.js';
+export * from './unicorn.js';
