@@ -39,6 +39,12 @@ describe.skipIf(!hasTools(...TOOLS)).each(['0', '2'] as const)('what a file asks
     expect(ending(platform, object, file('main.c', main))).toMatch(/^120 SIGABRT .*stack smashing/);
   });
 
+  test("an odd offset from a function's address is kept on a board", () => {
+    const source = `int f(void) { return 0; } unsigned volatile start;
+      int main(void) { start = (unsigned)f; printf("%d %d", (unsigned)f + 5 - start, (unsigned)f - 1 - start); }`;
+    expect(linkAndRun(CORTEX_M7, objectOf(sourcesOf(source, CORTEX_M7), { level }))).toBe('5 -1');
+  });
+
   test('a smashed stack is noticed on a board, and in the JIT', () => {
     const main = `void __stack_chk_fail(void) { printf("smashed"); exit(0); } unsigned __stack_chk_guard = 12345;
       int main(void) { printf("%d ", attempt(24)); attempt(40); }`;

@@ -96,11 +96,18 @@ function loadNumber(s: Selector, out: Reg, value: number): void {
   else s.emit(LOAD_NUMBER, out, value, 0, 0);
 }
 
+/** A linker sets bit 0 of a function's address after it has added the offset, so an odd offset cannot be left to it. */
+function loadAddress(s: Selector, { root, out }: Match): void {
+  const [symbol, offset] = [s.body.symbol(root), s.body.symbolOffset(root)];
+  const odd = symbol.kind === 'data' || symbol.kind === 'cell' ? 0 : offset & 1;
+  const even = odd ? s.temporary(i32) : out;
+  s.emit(LOAD_ADDRESS, even, symbol.id, offset - odd, 0);
+  if (odd) s.emit(ADD.immediate, out, even, odd);
+}
+
 const LEAVES: readonly Rule[] = [
   rule(i32, P.CONST(), (s, m) => loadNumber(s, m.out, s.number(m.root))),
-  rule(i32, P.SYMBOL(), (s, m) =>
-    s.emit(LOAD_ADDRESS, m.out, s.body.symbol(m.root).id, s.body.symbolOffset(m.root), 0),
-  ),
+  rule(i32, P.SYMBOL(), loadAddress),
 ];
 
 /** The patterns by which the legaliser writes each extension of an operand. */
