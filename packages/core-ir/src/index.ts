@@ -6,6 +6,9 @@ export { clampOf, lanesFit, saturatesTo, splatOf, uniformNumber } from './analys
 export { type Liveness, livenessOf } from './analysis/liveness.js';
 export { type Loop, LoopForest, loopsOf } from './analysis/loops.js';
 export { ValueTable } from './analysis/value-table.js';
+export { Compiler, ignoredOptions } from './compiler/compiler.js';
+export { readSources, type Source, type SourceModule, sourceBytes } from './compiler/read-sources.js';
+export { optionsOfSources, tripleOf } from './compiler/source-options.js';
 export {
   CompileError,
   type Diagnostic,
@@ -27,12 +30,11 @@ export type {
 export { refuseOtherForms, type TextSyntax } from './diagnostics/source-text.js';
 export type { Body, SiteInfo } from './ir/body.js';
 export { type Constant, constantMember, constantValue } from './ir/constants.js';
-export { removeDeadCode } from './ir/dead-code.js';
 export { floatFromDecimal } from './ir/decimal.js';
 export { effectsOf, endsBlock, isRemovable, isSpeculatable } from './ir/effects.js';
 export { type Destination, Emitter } from './ir/emitter.js';
 export * from './ir/flags.js';
-export { appendJump, keepOnlyEdge, moveTail, removeUnreachableBlocks, splitEdge } from './ir/flow-edits.js';
+export { appendJump, keepOnlyEdge, moveTail, splitEdge } from './ir/flow-edits.js';
 export { constantOf, foldOperation, scalarOf } from './ir/fold.js';
 export type * from './ir/heap-script.js';
 export * from './ir/ids.js';
@@ -70,13 +72,11 @@ export { bytesType, isCheckedCast, tagFits } from './managed/casts.js';
 export * from './managed/contract.js';
 export { holdsReferences, referencesLiveAcross } from './managed/references.js';
 export { receiveValues, sendValues, stateAddress } from './managed/transfer.js';
+export { removeDeadCode, removeUnreachableBlocks } from './passes/dead-code.js';
 export * from './passes/pass.js';
 export { passOption } from './passes/pass-option.js';
 export { checkStages, passesOfStage, pipelineOfStage } from './passes/pipeline.js';
-export { Compiler, ignoredOptions } from './plugins/compiler.js';
 export * from './plugins/plugin.js';
-export { readSources, type Source, type SourceModule, sourceBytes } from './plugins/read-sources.js';
-export { optionsOfSources, tripleOf } from './plugins/source-options.js';
 export * from './plugins/tokens.js';
 export type * from './target/frame-table.js';
 export type * from './target/line-table.js';

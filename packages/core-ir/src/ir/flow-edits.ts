@@ -1,4 +1,3 @@
-import { reversePostOrder } from '../analysis/flow-graph.js';
 import { Types } from '../types/type-table.js';
 import type { Body } from './body.js';
 import { type Block, type Edge, type Instruction, NONE, type Position, type Value } from './ids.js';
@@ -46,14 +45,4 @@ export function splitEdge(body: Body, edge: Edge): Block {
   body.truncateArgs(edge, 0);
   body.setTarget(edge, middle);
   return middle;
-}
-
-export function removeUnreachableBlocks(body: Body): boolean {
-  const reachable = reversePostOrder(body);
-  const blocks = body.blocks();
-  if (reachable.length === blocks.length) return false;
-  const isReachable = new Uint8Array(body.blockCount);
-  for (const block of reachable) isReachable[block] = 1;
-  for (const block of blocks) if (!isReachable[block]) body.removeBlock(block);
-  return true;
 }

@@ -1,7 +1,8 @@
-import type { Body } from './body.js';
-import { isRemovable } from './effects.js';
-import { ENTRY, NO_EDGE, NONE, type Value } from './ids.js';
-import { Op } from './opcodes.js';
+import { reversePostOrder } from '../analysis/flow-graph.js';
+import type { Body } from '../ir/body.js';
+import { isRemovable } from '../ir/effects.js';
+import { ENTRY, NO_EDGE, NONE, type Value } from '../ir/ids.js';
+import { Op } from '../ir/opcodes.js';
 
 function markNeeded(body: Body): Uint8Array {
   const needed = new Uint8Array(body.nodeCount);
@@ -41,4 +42,14 @@ export function removeDeadCode(body: Body): void {
     }
     if (block !== ENTRY && body.params(block).length > 0) body.filterParams(block, isNeeded);
   }
+}
+
+export function removeUnreachableBlocks(body: Body): boolean {
+  const reachable = reversePostOrder(body);
+  const blocks = body.blocks();
+  if (reachable.length === blocks.length) return false;
+  const isReachable = new Uint8Array(body.blockCount);
+  for (const block of reachable) isReachable[block] = 1;
+  for (const block of blocks) if (!isReachable[block]) body.removeBlock(block);
+  return true;
 }

@@ -2,10 +2,10 @@ import { Diagnostics } from '../diagnostics/diagnostics.js';
 import { plainText } from '../diagnostics/source-text.js';
 import type { Module } from '../ir/module.js';
 import type { ProgramScope } from '../ir/program-scope.js';
+import type { Frontend } from '../plugins/tokens.js';
 import type { Machine } from '../target/target.js';
 import { verifyModule } from '../verify/verify.js';
 import type { Compiler } from './compiler.js';
-import type { Frontend } from './tokens.js';
 
 export interface Source {
   /** Its extension chooses the front end. */

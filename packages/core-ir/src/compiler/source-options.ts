@@ -1,9 +1,9 @@
 import { CompileError } from '../diagnostics/diagnostics.js';
 import { SourceMap } from '../diagnostics/source.js';
+import { TARGET } from '../plugins/tokens.js';
 import type { TargetOptions } from '../target/target.js';
 import type { Compiler } from './compiler.js';
 import { type Source, sourceBytes } from './read-sources.js';
-import { TARGET } from './tokens.js';
 
 type Choice = TargetOptions & { readonly target?: string | undefined };
 

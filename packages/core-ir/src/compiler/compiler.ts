@@ -12,10 +12,8 @@ import { PassManager } from '../passes/pass-manager.js';
 import { CheckedPassOptions } from '../passes/pass-option.js';
 import { buildPipeline } from '../passes/pipeline.js';
 import { checkRequests } from '../passes/requests.js';
-import type { ObjectCode } from '../target/object-code.js';
-import type { Machine, Target, TargetOptions } from '../target/target.js';
-import { PluginContainer } from './container.js';
-import { type Plugin, type Services, token } from './plugin.js';
+import { PluginContainer } from '../plugins/container.js';
+import { type Plugin, type Services, token } from '../plugins/plugin.js';
 import {
   FRONTEND,
   type Frontend,
@@ -26,7 +24,9 @@ import {
   type OutputOptions,
   PASS,
   TARGET,
-} from './tokens.js';
+} from '../plugins/tokens.js';
+import type { ObjectCode } from '../target/object-code.js';
+import type { Machine, Target, TargetOptions } from '../target/target.js';
 
 /** The back-end kit owns this token. Pipeline edits need only the names and stages of its passes. */
 const MACHINE_PASS = token<PassSchedule<string>>('machine-pass');
