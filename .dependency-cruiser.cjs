@@ -37,7 +37,7 @@ const folderRules = [
     to: { path: ['^$1/[^/]+$', '^$2/[^/]+$'] },
   },
 ].map((rule) => ({ ...rule, severity: 'error' }));
-for (const { from } of folderRules) from.pathNot = '^packages/(codegen|backend-(x86|thumb2))/'; // EXEMPT FOR NOW
+for (const { from } of folderRules) from.pathNot = '^packages/(codegen)/'; // EXEMPT FOR NOW
 
 module.exports = {
   forbidden: [

@@ -6,9 +6,9 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Cond } from '../../packages/backend-thumb2/dist/encoding/conditions.js';
 import { conditional, settingFlags } from '../../packages/backend-thumb2/dist/encoding/instruction.js';
-import * as integer from '../../packages/backend-thumb2/dist/encoding/integer.js';
-import * as memory from '../../packages/backend-thumb2/dist/encoding/memory.js';
-import { maskOf, PC, R, SP } from '../../packages/backend-thumb2/dist/registers.js';
+import { maskOf, PC, R, SP } from '../../packages/backend-thumb2/dist/hardware/registers.js';
+import * as integer from '../../packages/backend-thumb2/dist/instructions/integer.js';
+import * as memory from '../../packages/backend-thumb2/dist/instructions/memory.js';
 import { CORTEX_A8, CORTEX_M4, CORTEX_M7, canEmulate } from '../arithmetic/machines.js';
 
 const { ADC, ADD, AND, BFI, CMP, EOR, MLA, MOV, MUL, ORR, SBC, SUB, TST, UMLAL } = integer;

@@ -1,11 +1,13 @@
 import { type InstructionSet, MERGE_TAILS, type RegisterClass, RuleSet } from '@muster/codegen';
 import { type Type, Types } from '@muster/core-ir';
-import { cConvention, managedConvention } from './conventions.js';
-import { NOP } from './encoding/branches.js';
+import { cConvention, managedConvention } from './abi/conventions.js';
+import { FRAMES } from './abi/frames.js';
+import { MOVES } from './abi/moves.js';
 import { ALWAYS } from './encoding/conditions.js';
 import { encodingOf } from './encoding/instruction.js';
-import { FRAMES } from './frames.js';
-import { MOVES } from './moves.js';
+import { CORE, DOUBLE, R, REGISTERS, SINGLE } from './hardware/registers.js';
+import type { Variant } from './hardware/variants.js';
+import { NOP } from './instructions/branches.js';
 import { FAVOUR_LOW_REGISTERS } from './passes/favour-low-registers.js';
 import { FINISH } from './passes/finish.js';
 import { FOLD_INCREMENTS } from './passes/fold-increments.js';
@@ -15,15 +17,13 @@ import { PREDICATE } from './passes/predicate.js';
 import { REUSE_FLAGS } from './passes/reuse-flags.js';
 import { SHORTEN } from './passes/shorten.js';
 import { SINK_INCREMENTS } from './passes/sink-increments.js';
-import { CORE, DOUBLE, R, REGISTERS, SINGLE } from './registers.js';
-import { conditionRules } from './select/conditions.js';
-import { CONTROL, CONTROL_RULES, LONG_CONTROL } from './select/control.js';
-import { floatRules } from './select/floats.js';
-import { integerRules } from './select/integers.js';
-import { MEMORY_RULES } from './select/memory.js';
-import { PAIR_RULES, UPPER_PRODUCT_RULES } from './select/pairs.js';
-import { systemRules } from './select/system.js';
-import type { Variant } from './variants.js';
+import { conditionRules } from './rules/conditions.js';
+import { CONTROL, CONTROL_RULES, LONG_CONTROL } from './rules/control.js';
+import { floatRules } from './rules/floats.js';
+import { integerRules } from './rules/integers.js';
+import { MEMORY_RULES } from './rules/memory.js';
+import { PAIR_RULES, UPPER_PRODUCT_RULES } from './rules/pairs.js';
+import { systemRules } from './rules/system.js';
 
 /** Gives each variant its instruction set. Equal ones share a set, whose rules take a while to make. */
 export function instructionSets(): (variant: Variant) => InstructionSet {

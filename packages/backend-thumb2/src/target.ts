@@ -1,12 +1,18 @@
 import { compileModule, nativeLoweringOf, Processors } from '@muster/codegen';
 import { CompileError, type Machine, type Target, type TargetOptions } from '@muster/core-ir';
 import type { ElfDescriptor, UnicornDescriptor } from '@muster/platform';
-import { attributeSection, buildAttributes, type TypeSizes } from './attributes.js';
-import { CPUS, type Cpu } from './cpus.js';
+import { attributeSection, buildAttributes, type TypeSizes } from './abi/attributes.js';
+import { CPUS, type Cpu } from './hardware/cpus.js';
+import { FP, LR, numberOf, SP } from './hardware/registers.js';
+import {
+  commonVariant,
+  coveringVariant,
+  plainVariant,
+  type Variant,
+  variantOf,
+} from './hardware/variants.js';
 import { instructionSets } from './instruction-set.js';
-import { FP, LR, numberOf, SP } from './registers.js';
-import { ABS32, REL32 } from './relocations.js';
-import { commonVariant, coveringVariant, plainVariant, type Variant, variantOf } from './variants.js';
+import { ABS32, REL32 } from './instructions/relocations.js';
 
 const EM_ARM = 40;
 const EABI_VERSION_5 = 0x05000000;

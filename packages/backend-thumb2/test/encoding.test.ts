@@ -2,12 +2,12 @@ import { CodeBuffer, Role } from '@muster/codegen';
 import { hasTools, wrongEncodings } from '@muster/testkit';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { IT, itLength, NOP } from '../src/encoding/branches.js';
 import { ALWAYS, Cond, inverse } from '../src/encoding/conditions.js';
 import { ENCODINGS, type Encoding, encodingOf, type Form } from '../src/encoding/instruction.js';
+import { IT, itLength, NOP } from '../src/instructions/branches.js';
 import '../src/instruction-set.js';
-import { INTERRUPT_MASKS } from '../src/encoding/system.js';
-import { D, LR, R, S, SP } from '../src/registers.js';
+import { D, LR, R, S, SP } from '../src/hardware/registers.js';
+import { INTERRUPT_MASKS } from '../src/instructions/system.js';
 
 const SAMPLES_PER_FORM = 12;
 const MAX_TRIES = 200_000;

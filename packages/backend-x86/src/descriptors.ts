@@ -2,10 +2,10 @@
 import type { ElfDescriptor, LinuxExecutables, LinuxProcess, UnicornDescriptor } from '@muster/platform';
 import { linuxSupport } from './abi/linux.js';
 import { relocationsOf } from './encoding/relocations.js';
-import { hostHas } from './host-cpu.js';
+import { hostHas } from './hardware/host-cpu.js';
+import type { Mode } from './hardware/mode.js';
+import { RBP, RSP, registersOf } from './hardware/registers.js';
 import { tableOf } from './instructions/table.js';
-import type { Mode } from './mode.js';
-import { RBP, RSP, registersOf } from './registers.js';
 
 const EM_386 = 3;
 const EM_X86_64 = 62;

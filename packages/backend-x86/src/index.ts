@@ -1,8 +1,8 @@
 import { API_VERSION, OUTPUT_FORMAT, type Plugin, TARGET, type Target } from '@muster/core-ir';
-import { hostCpu } from './host-cpu.js';
+import { hostCpu } from './hardware/host-cpu.js';
+import { CPU_FEATURES, modeOf } from './hardware/mode.js';
 import { X86Machine } from './machine.js';
-import { CPU_FEATURES, modeOf } from './mode.js';
-import { SUBX } from './subx/format.js';
+import { SUBX } from './subx-format.js';
 
 function target(name: string, wordBits: 32 | 64, triple: RegExp): Target {
   return {

@@ -20,15 +20,21 @@ import {
 } from '@muster/core-ir';
 import type { UnicornDescriptor } from '@muster/platform';
 import { objectDescriptor, runtimeDescriptor } from './descriptors.js';
-import { type Feature, X86_INTRINSICS } from './extension.js';
+import { type Feature, X86_INTRINSICS } from './hardware/extension.js';
+import { type Mode, modeOf } from './hardware/mode.js';
+import {
+  checkProcessor,
+  featuresUpTo,
+  passedVectorBits,
+  passesWider,
+  usableFeatures,
+} from './hardware/processors.js';
+import { registersOf } from './hardware/registers.js';
 import { instructionSetOf } from './instruction-set.js';
 import { type Table, tableOf } from './instructions/table.js';
-import { type Mode, modeOf } from './mode.js';
 import { CLEAR_UPPER_HALVES } from './passes/clear-upper-halves.js';
 import { FINISH } from './passes/finish.js';
 import { PEEPHOLES } from './passes/peepholes.js';
-import { checkProcessor, featuresUpTo, passedVectorBits, passesWider, usableFeatures } from './processors.js';
-import { registersOf } from './registers.js';
 import { isAvailable } from './rules/intrinsics.js';
 import { vectorCosts } from './vectors/costs.js';
 

@@ -7,9 +7,9 @@ import { hasTools } from '@muster/testkit/internal';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { Cc } from '../src/encoding/conditions.js';
+import { CPU_FEATURES, modeOf } from '../src/hardware/mode.js';
+import { MASKS, RAX, RSP, XMM } from '../src/hardware/registers.js';
 import { tableOf } from '../src/instructions/table.js';
-import { CPU_FEATURES, modeOf } from '../src/mode.js';
-import { MASKS, RAX, RSP, XMM } from '../src/registers.js';
 
 const SAMPLES = 16;
 const seeds = fc.sample(fc.noBias(fc.integer()), { seed: 1, numRuns: 40_009 });

@@ -1,8 +1,8 @@
 import { CodeBuffer, NO_REG } from '@muster/codegen';
 import { expect, test } from 'vitest';
+import { CPU_FEATURES, modeOf } from '../src/hardware/mode.js';
+import { MASKS, RCX, RSP, XMM } from '../src/hardware/registers.js';
 import { tableOf } from '../src/instructions/table.js';
-import { CPU_FEATURES, modeOf } from '../src/mode.js';
-import { MASKS, RCX, RSP, XMM } from '../src/registers.js';
 import { decode } from '../src/subx/decode.js';
 import { OpcodeMap } from '../src/subx/opcode-map.js';
 

@@ -1,6 +1,6 @@
 import type { Reg } from '@muster/codegen';
 import { floatFromBits } from '@muster/core-ir';
-import { D, numberOf, R, REGISTERS } from '../registers.js';
+import { D, numberOf, R, REGISTERS } from '../hardware/registers.js';
 import { type Condition, conditionField, conditionName } from './conditions.js';
 
 /** How an operand's value becomes a field and text. */

@@ -1,5 +1,5 @@
 import { type Inst, isPhysical, type MachineCode, NO_INST, type Reg, Role } from '@muster/codegen';
-import { REGISTERS } from '../registers.js';
+import { REGISTERS } from '../hardware/registers.js';
 
 /** How far the peephole passes look from an instruction, which keeps them linear. */
 export const WINDOW = 32;

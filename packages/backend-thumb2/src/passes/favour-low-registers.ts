@@ -4,7 +4,7 @@
  * most mentioned ones take the low names.
  */
 import { type Inst, type MachineCode, type MachinePass, type Reg, Role } from '@muster/codegen';
-import { CORE, IP, LR, R } from '../registers.js';
+import { CORE, IP, LR, R } from '../hardware/registers.js';
 import { forEachInstruction } from './effects.js';
 
 function forEachRegisterOperand(

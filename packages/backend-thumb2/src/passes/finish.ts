@@ -12,10 +12,10 @@ import {
   type Row,
   writes,
 } from '@muster/codegen';
-import { IT, itMask } from '../encoding/branches.js';
 import { ALWAYS, type Condition, inverse } from '../encoding/conditions.js';
 import { ENCODINGS } from '../encoding/instruction.js';
-import { isTable, maxTableSize, placeJumpTables } from '../encoding/jump-tables.js';
+import { IT, itMask } from '../instructions/branches.js';
+import { isTable, maxTableSize, placeJumpTables } from '../instructions/jump-tables.js';
 import {
   ADDRESS_WORD,
   DOUBLE_WORD,
@@ -24,7 +24,7 @@ import {
   LOAD_NUMBER,
   LOAD_SINGLE,
   WORD,
-} from '../encoding/labels.js';
+} from '../instructions/labels.js';
 
 const MAX_IT_LENGTH = 4;
 

@@ -1,8 +1,8 @@
 /** Folds `add rn, rn, #k` into a load or store through `rn`, as pre- or post-indexing. */
 import { type Inst, type MachineCode, type MachinePass, NO_INST, type Reg } from '@muster/codegen';
 import { encodingOf } from '../encoding/instruction.js';
-import { ADD, SUB } from '../encoding/integer.js';
-import { CORE_TRANSFERS, type Transfer } from '../encoding/memory.js';
+import { ADD, SUB } from '../instructions/integer.js';
+import { CORE_TRANSFERS, type Transfer } from '../instructions/memory.js';
 import { forEachInstruction, touches, WINDOW } from './effects.js';
 
 const MAX_STEP = 255;

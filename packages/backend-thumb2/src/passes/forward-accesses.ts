@@ -9,8 +9,8 @@ import {
   reads,
   writes,
 } from '@muster/codegen';
-import { MOV } from '../encoding/integer.js';
-import { LDR, STR } from '../encoding/memory.js';
+import { MOV } from '../instructions/integer.js';
+import { LDR, STR } from '../instructions/memory.js';
 import { changes, forEachInstruction, WINDOW } from './effects.js';
 
 function isPlainWordAccess(code: MachineCode, inst: Inst): boolean {

@@ -11,8 +11,8 @@ import {
 } from '@muster/codegen';
 import { alignOf, type Instruction, ORDERED_FLAGS } from '@muster/core-ir';
 import { encodingOf } from '../encoding/instruction.js';
-import { LDM, LDR, LDRD, STM, STR, STRD } from '../encoding/memory.js';
-import { maskOf } from '../registers.js';
+import { maskOf } from '../hardware/registers.js';
+import { LDM, LDR, LDRD, STM, STR, STRD } from '../instructions/memory.js';
 import { changes, forEachInstruction, touches } from './effects.js';
 
 /** The scheduler has placed each access, so one is moved only a little. */

@@ -9,9 +9,9 @@ import {
 } from '@muster/codegen';
 import { type Block, NO_BLOCK } from '@muster/core-ir';
 import { ALWAYS, type Condition, inverse } from '../encoding/conditions.js';
-import { UNCONDITIONAL } from '../encoding/float.js';
 import { conditional, ENCODINGS } from '../encoding/instruction.js';
-import { BRANCH_IF } from '../encoding/labels.js';
+import { UNCONDITIONAL } from '../instructions/float.js';
+import { BRANCH_IF } from '../instructions/labels.js';
 
 /** An instruction takes its issue slot whether it runs or not, so only this many may be expected not to. */
 const MAX_WASTED = 2.5;

@@ -11,8 +11,8 @@ import {
 } from '@muster/codegen';
 import { ALWAYS, Cond, type Condition } from '../encoding/conditions.js';
 import { encodingOf, FLAG_SETTING } from '../encoding/instruction.js';
-import { CMN, CMP, SUB, TST } from '../encoding/integer.js';
-import { BRANCH_IF } from '../encoding/labels.js';
+import { CMN, CMP, SUB, TST } from '../instructions/integer.js';
+import { BRANCH_IF } from '../instructions/labels.js';
 import { changes, forEachInstruction, haveSameOperands, inputsOf, WINDOW } from './effects.js';
 
 const COMPARISONS = new Set([CMP, CMN, TST].flatMap((rows) => Object.values(rows)));

@@ -3,9 +3,9 @@ import { type Inst, type MachineCode, type MachinePass, NO_INST, reads, writes }
 import type { Block } from '@muster/core-ir';
 import { ALWAYS, Cond, inverse } from '../encoding/conditions.js';
 import { conditional, encodingOf, FLAG_SETTING } from '../encoding/instruction.js';
-import { CMP, MOV } from '../encoding/integer.js';
-import { BRANCH_IF, BRANCH_IF_NOT_ZERO, BRANCH_IF_ZERO } from '../encoding/labels.js';
-import { isLow } from '../registers.js';
+import { isLow } from '../hardware/registers.js';
+import { CMP, MOV } from '../instructions/integer.js';
+import { BRANCH_IF, BRANCH_IF_NOT_ZERO, BRANCH_IF_ZERO } from '../instructions/labels.js';
 import { changes } from './effects.js';
 
 /** The comparison with zero that only this branch reads, and whose register is unchanged since. */

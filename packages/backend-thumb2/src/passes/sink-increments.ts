@@ -4,9 +4,9 @@
  */
 import { handOvers, type Inst, type MachineCode, type MachinePass, NO_INST, type Reg } from '@muster/codegen';
 import type { Block } from '@muster/core-ir';
-import { F32, F64 } from '../encoding/float.js';
-import { ADD, SUB } from '../encoding/integer.js';
-import { CORE_TRANSFERS, reaches } from '../encoding/memory.js';
+import { F32, F64 } from '../instructions/float.js';
+import { ADD, SUB } from '../instructions/integer.js';
+import { CORE_TRANSFERS, reaches } from '../instructions/memory.js';
 import { changes, inputsOf } from './effects.js';
 
 const MAX_DISTANCE = 256;

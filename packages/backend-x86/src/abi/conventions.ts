@@ -1,6 +1,6 @@
 import type { CallingConvention, Reg, RegisterSequence } from '@muster/codegen';
 import { type Convention, type Module, type Type, Types } from '@muster/core-ir';
-import type { Mode } from '../mode.js';
+import type { Mode } from '../hardware/mode.js';
 import {
   R8,
   R9,
@@ -18,7 +18,7 @@ import {
   RSI,
   ST0,
   XMM,
-} from '../registers.js';
+} from '../hardware/registers.js';
 import { llvmRules } from './memberwise.js';
 
 function sequence(integer: readonly Reg[], floats: readonly Reg[], vector = floats): RegisterSequence {

@@ -10,8 +10,8 @@ import {
 } from '@muster/codegen';
 import { CompileError, type SavedRegister } from '@muster/core-ir';
 import { at, atSymbol, Memory } from '../encoding/memory-operand.js';
+import { R10, RAX, RBP, RDI, type Registers, RSP } from '../hardware/registers.js';
 import type { Table } from '../instructions/table.js';
-import { R10, RAX, RBP, RDI, type Registers, RSP } from '../registers.js';
 
 /** A frame up to this size is checked against the stack limit as if it were empty. */
 const UNCHECKED_FRAME_BYTES = 256;

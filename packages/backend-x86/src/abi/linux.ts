@@ -2,8 +2,8 @@ import { CodeBuffer, NO_INST, type Row } from '@muster/codegen';
 import type { LinuxSupport } from '@muster/platform';
 import { at, type EncodedCode } from '../encoding/memory-operand.js';
 import { relocationsOf } from '../encoding/relocations.js';
+import { R8, R9, R10, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP } from '../hardware/registers.js';
 import type { Table } from '../instructions/table.js';
-import { R8, R9, R10, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP } from '../registers.js';
 
 type Line = readonly [Row, ...number[]];
 

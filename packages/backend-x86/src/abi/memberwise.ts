@@ -1,8 +1,8 @@
 /** Where llc puts first-class aggregates and vectors, which no ABI document says. Tests compare this with llc itself. */
 import type { CallingConvention, ValueRole } from '@muster/codegen';
 import { type Module, type Type, Types } from '@muster/core-ir';
-import type { Mode } from '../mode.js';
-import { RAX, RCX, RDX, ST0, XMM } from '../registers.js';
+import type { Mode } from '../hardware/mode.js';
+import { RAX, RCX, RDX, ST0, XMM } from '../hardware/registers.js';
 
 const FLOAT_ARGUMENTS = 8;
 const LANES: readonly Type[] = [Types.i8, Types.i16, Types.i32, Types.i64, Types.f32, Types.f64];

@@ -1,9 +1,9 @@
 import type { Inst, MachineCode, MachineEmitter, MoveHooks, Reg, RegisterClass, Row } from '@muster/codegen';
 import type { Form } from '../encoding/forms.js';
 import { at } from '../encoding/memory-operand.js';
+import { type Registers, ST0 } from '../hardware/registers.js';
 import type { ScalarInstructions } from '../instructions/float.js';
 import type { Table } from '../instructions/table.js';
-import { type Registers, ST0 } from '../registers.js';
 
 export class Moves implements MoveHooks {
   /** The slot through which each function's floats reach the x87 stack. */

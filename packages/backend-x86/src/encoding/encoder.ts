@@ -1,6 +1,6 @@
 import { type CodeBuffer, type Inst, type MachineCode, NO_REG } from '@muster/codegen';
-import type { Mode } from '../mode.js';
-import { encodingOf, RSP, registerName } from '../registers.js';
+import type { Mode } from '../hardware/mode.js';
+import { encodingOf, RSP, registerName } from '../hardware/registers.js';
 import { CONDITION_NAMES } from './conditions.js';
 import {
   type EncodedCode,

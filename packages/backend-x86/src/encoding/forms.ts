@@ -1,5 +1,5 @@
 import { defineRow, type OperandSpec, Role, type Row, type RowSpec } from '@muster/codegen';
-import type { Mode } from '../mode.js';
+import type { Mode } from '../hardware/mode.js';
 import { Encoding, type EncodingOptions } from './encoder.js';
 import { MEMORY_OPERANDS } from './memory-operand.js';
 import { type Field, parseField, parseOpcode } from './notation.js';

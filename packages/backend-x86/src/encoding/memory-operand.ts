@@ -8,8 +8,8 @@ import {
   Role,
 } from '@muster/codegen';
 import { assemblyName } from '@muster/core-ir';
-import type { Mode } from '../mode.js';
-import { encodingOf, registerName } from '../registers.js';
+import type { Mode } from '../hardware/mode.js';
+import { encodingOf, registerName } from '../hardware/registers.js';
 import { relocationsOf } from './relocations.js';
 
 /**

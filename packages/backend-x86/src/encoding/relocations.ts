@@ -1,6 +1,6 @@
 import { CompileError } from '@muster/core-ir';
 import type { ElfRelocation } from '@muster/platform';
-import type { Mode } from '../mode.js';
+import type { Mode } from '../hardware/mode.js';
 
 export interface Relocations {
   readonly pointer: ElfRelocation;

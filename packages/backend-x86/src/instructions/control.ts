@@ -13,8 +13,8 @@ import { Cc, CONDITION_NAMES } from '../encoding/conditions.js';
 import type { Form, RowMaker } from '../encoding/forms.js';
 import { isInt8, symbolText } from '../encoding/memory-operand.js';
 import { relocationsOf } from '../encoding/relocations.js';
-import type { Mode } from '../mode.js';
-import { encodingOf, RAX, RSP, registerName } from '../registers.js';
+import type { Mode } from '../hardware/mode.js';
+import { encodingOf, RAX, RSP, registerName } from '../hardware/registers.js';
 
 type RowName =
   | 'jump'

@@ -7,7 +7,7 @@ import {
   type Sized,
   type Width,
 } from '../encoding/forms.js';
-import { encodingOf, RAX, RCX, RDX, registerName } from '../registers.js';
+import { encodingOf, RAX, RCX, RDX, registerName } from '../hardware/registers.js';
 
 const ALL: readonly Width[] = [8, 16, 32, 64];
 const WORDS: readonly Width[] = [32, 64];

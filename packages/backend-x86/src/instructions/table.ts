@@ -1,6 +1,6 @@
 import type { Row } from '@muster/codegen';
 import { type RowFacts, RowMaker } from '../encoding/forms.js';
-import type { Mode } from '../mode.js';
+import type { Mode } from '../hardware/mode.js';
 import { type ControlInstructions, controlInstructions } from './control.js';
 import { type FloatInstructions, floatInstructions } from './float.js';
 import { type IntegerInstructions, integerInstructions } from './integer.js';

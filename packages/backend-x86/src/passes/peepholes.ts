@@ -11,8 +11,8 @@ import {
   writes,
 } from '@muster/codegen';
 import { Cc } from '../encoding/conditions.js';
+import { RSP } from '../hardware/registers.js';
 import type { Table } from '../instructions/table.js';
-import { RSP } from '../registers.js';
 
 export const PEEPHOLES = { name: 'x86-peepholes', stage: 'allocated' } as const;
 

@@ -1,7 +1,7 @@
 import { NO_REG, type Selector } from '@muster/codegen';
 import { Flag, NONE, Op, type Value } from '@muster/core-ir';
 import type { MemoryOperand } from '../encoding/memory-operand.js';
-import type { Mode } from '../mode.js';
+import type { Mode } from '../hardware/mode.js';
 
 const MAX_DEPTH = 4;
 /** The small code model leaves this much room past the last symbol. */

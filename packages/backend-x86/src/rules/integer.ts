@@ -16,8 +16,8 @@ import {
 import { Flag, NONE, type Type, Types, type Value } from '@muster/core-ir';
 import { Cc } from '../encoding/conditions.js';
 import type { Form, Sized } from '../encoding/forms.js';
+import { RAX, RCX, RDX } from '../hardware/registers.js';
 import type { Arithmetic, Shift } from '../instructions/integer.js';
-import { RAX, RCX, RDX } from '../registers.js';
 import { Address } from './addresses.js';
 import { type Operands, widthOf } from './operands.js';
 

@@ -4,10 +4,10 @@ import { Cc } from '../encoding/conditions.js';
 import { type EncodingOptions, ROUNDING_NAMES } from '../encoding/encoder.js';
 import type { Form } from '../encoding/forms.js';
 import { type Field, parseField } from '../encoding/notation.js';
-import type { FixedRegister, X86Intrinsic } from '../extension.js';
+import type { FixedRegister, X86Intrinsic } from '../hardware/extension.js';
+import type { Mode } from '../hardware/mode.js';
+import { RAX, RCX, RDX } from '../hardware/registers.js';
 import type { Table } from '../instructions/table.js';
-import type { Mode } from '../mode.js';
-import { RAX, RCX, RDX } from '../registers.js';
 
 const FIXED: Readonly<Record<FixedRegister, Reg>> = { eax: RAX, ecx: RCX, edx: RDX };
 const CURRENT_MODE = 4;

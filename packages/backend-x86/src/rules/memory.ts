@@ -25,8 +25,8 @@ import {
 import { Cc } from '../encoding/conditions.js';
 import type { Sized } from '../encoding/forms.js';
 import { at, atSymbol } from '../encoding/memory-operand.js';
+import { RAX, RSP } from '../hardware/registers.js';
 import type { Arithmetic } from '../instructions/integer.js';
-import { RAX, RSP } from '../registers.js';
 import { MAX_SYMBOL_OFFSET } from './addresses.js';
 import { accessWidth, type Operands, widthOf, wrapped } from './operands.js';
 

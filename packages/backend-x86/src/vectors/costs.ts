@@ -1,5 +1,5 @@
 import { NONE, type Type, Types, type Value, type VectorCosts } from '@muster/core-ir';
-import type { Mode } from '../mode.js';
+import type { Mode } from '../hardware/mode.js';
 import { hasMaskedAccess, wayFor } from './unit.js';
 
 /** Some processors lower their clock for 512-bit instructions, so those are used only where a program asks. */

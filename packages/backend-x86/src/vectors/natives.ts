@@ -1,7 +1,7 @@
 import { type Body, type Emitter, NONE, Op, type Type, Types, type Value } from '@muster/core-ir';
-import type { Feature } from '../extension.js';
+import type { Feature } from '../hardware/extension.js';
+import type { Mode } from '../hardware/mode.js';
 import type { VectorInstructions } from '../instructions/vector.js';
-import type { Mode } from '../mode.js';
 
 /** The immediate of a `NATIVE` that only gives its operand a wider register. */
 export const WIDEN = -1;

@@ -11,7 +11,7 @@ import {
   type Value,
 } from '@muster/core-ir';
 import { ROUNDINGS } from '../encoding/conditions.js';
-import type { Feature } from '../extension.js';
+import type { Feature } from '../hardware/extension.js';
 import { compareFloats, compareIntegers, logic, UPPER_HALVES } from './conditions.js';
 import { splat } from './lanes.js';
 import { floatSuffix, letter, type Natives, range } from './natives.js';

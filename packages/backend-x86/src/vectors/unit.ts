@@ -1,7 +1,7 @@
 import type { LaneOperation, Narrowing, VectorEmitter, VectorUnit } from '@muster/codegen';
 import { type Emitter, Flag, Op, type Type, Types, type Value } from '@muster/core-ir';
+import type { Mode } from '../hardware/mode.js';
 import type { VectorInstructions } from '../instructions/vector.js';
-import type { Mode } from '../mode.js';
 import { select, signBits } from './conditions.js';
 import { build, extract, insert, splat } from './lanes.js';
 import { floatSuffix, Natives } from './natives.js';

@@ -1,6 +1,6 @@
 import type { Narrowing } from '@muster/codegen';
 import type { Type, Value } from '@muster/core-ir';
-import type { Mode } from '../mode.js';
+import type { Mode } from '../hardware/mode.js';
 import { greater } from './conditions.js';
 import { letter, type Natives, range } from './natives.js';
 import { shuffle, UNPACKED } from './shuffles.js';

@@ -1,5 +1,5 @@
 import type { SizedType } from '@muster/core-ir';
-import type { Variant } from './variants.js';
+import type { Variant } from '../hardware/variants.js';
 
 /** From "Addenda to, and Errata in, the ABI for the Arm Architecture". */
 const Tag = {

@@ -9,15 +9,15 @@ import {
   type Row,
 } from '@muster/codegen';
 import { assemblyName, CompileError, type RelocationKind } from '@muster/core-ir';
-import { LR, PC } from '../registers.js';
-import { ABS32, CALL, JUMP } from '../relocations.js';
+import { Cond, type Condition, inverse } from '../encoding/conditions.js';
+import { type Effects, encodingOf } from '../encoding/instruction.js';
+import { PC_AHEAD } from '../encoding/operands.js';
+import { LR, PC } from '../hardware/registers.js';
 import { B_FAR, B_IF_FAR, B_IF_NEAR, B_NEAR, BL, CBNZ, CBZ } from './branches.js';
-import { Cond, type Condition, inverse } from './conditions.js';
 import { F32, F64, type FloatRows } from './float.js';
-import { type Effects, encodingOf } from './instruction.js';
 import { CMP } from './integer.js';
 import { LDR_FAR, LDR_NEAR } from './memory.js';
-import { PC_AHEAD } from './operands.js';
+import { ABS32, CALL, JUMP } from './relocations.js';
 
 /** A row whose last operand is a label. */
 interface Aimed {

@@ -14,9 +14,9 @@ import {
   type Row,
 } from '@muster/codegen';
 import { type Block, CompileError } from '@muster/core-ir';
+import { ALWAYS } from '../encoding/conditions.js';
+import { encodingOf } from '../encoding/instruction.js';
 import { TBB, TBH } from './branches.js';
-import { ALWAYS } from './conditions.js';
-import { encodingOf } from './instruction.js';
 import { JUMP_TO } from './labels.js';
 
 function entriesRow(bytes: 1 | 2): Row {

@@ -24,8 +24,12 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
-import { B_IF_NEAR } from '../encoding/branches.js';
+import { SLOT_ADDRESS } from '../abi/frames.js';
 import { Cond } from '../encoding/conditions.js';
+import { type Step, sequence, sizeOfSteps } from '../encoding/instruction.js';
+import { PC_AHEAD } from '../encoding/operands.js';
+import { SP } from '../hardware/registers.js';
+import { B_IF_NEAR } from '../instructions/branches.js';
 import {
   F32,
   F64,
@@ -33,9 +37,8 @@ import {
   VMOV_FROM_SINGLE,
   VMOV_TO_DOUBLE,
   VMOV_TO_SINGLE,
-} from '../encoding/float.js';
-import { type Step, sequence, sizeOfSteps } from '../encoding/instruction.js';
-import { CMP, MOV, UXTB, UXTH } from '../encoding/integer.js';
+} from '../instructions/float.js';
+import { CMP, MOV, UXTB, UXTH } from '../instructions/integer.js';
 import {
   DMB,
   EXCLUSIVES,
@@ -49,10 +52,7 @@ import {
   STRB,
   STRH,
   type Transfer,
-} from '../encoding/memory.js';
-import { PC_AHEAD } from '../encoding/operands.js';
-import { SLOT_ADDRESS } from '../frames.js';
-import { SP } from '../registers.js';
+} from '../instructions/memory.js';
 import { materialise } from './conditions.js';
 import { numberIn } from './operands.js';
 

@@ -13,10 +13,10 @@ import {
   type OutputFormat,
   type Relocation,
 } from '@muster/core-ir';
-import type { X86Machine } from '../machine.js';
-import { byteText, decode, type NumberField } from './decode.js';
-import { ADDRESS_BYTES, isRelative, Labels, numberText } from './labels.js';
-import { OpcodeMap } from './opcode-map.js';
+import type { X86Machine } from './machine.js';
+import { byteText, decode, type NumberField } from './subx/decode.js';
+import { ADDRESS_BYTES, isRelative, Labels, numberText } from './subx/labels.js';
+import { OpcodeMap } from './subx/opcode-map.js';
 
 const BYTES_PER_LINE = 16;
 /** Even zeroes are written out. */

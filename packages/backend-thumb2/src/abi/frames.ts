@@ -17,13 +17,13 @@ import {
   type UnwindState,
 } from '@muster/codegen';
 import type { SavedRegister } from '@muster/core-ir';
-import { Cond } from './encoding/conditions.js';
-import { VPOP, VPUSH } from './encoding/float.js';
-import { encodingOf } from './encoding/instruction.js';
-import { ADD, CMP, MOV, SUB } from './encoding/integer.js';
-import { ESCAPE_TO_SYMBOL, LOAD_ADDRESS } from './encoding/labels.js';
-import { LDR, POP, POP_RETURN, PUSH, STR } from './encoding/memory.js';
-import { D, FP, IP, isCore, LR, maskOf, numberOf, PC, R, REGISTERS, SP } from './registers.js';
+import { Cond } from '../encoding/conditions.js';
+import { encodingOf } from '../encoding/instruction.js';
+import { D, FP, IP, isCore, LR, maskOf, numberOf, PC, R, REGISTERS, SP } from '../hardware/registers.js';
+import { VPOP, VPUSH } from '../instructions/float.js';
+import { ADD, CMP, MOV, SUB } from '../instructions/integer.js';
+import { ESCAPE_TO_SYMBOL, LOAD_ADDRESS } from '../instructions/labels.js';
+import { LDR, POP, POP_RETURN, PUSH, STR } from '../instructions/memory.js';
 
 /** `rd = slot + imm`, until the slot has its place. */
 export const SLOT_ADDRESS = defineRow({

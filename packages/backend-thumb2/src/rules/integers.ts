@@ -15,7 +15,8 @@ import {
   where,
 } from '@muster/codegen';
 import { fitsSigned, Op, type Opcode, Types, type Value } from '@muster/core-ir';
-import type { Cpu } from '../cpus.js';
+import { isModifiedImmediate, shiftOperand } from '../encoding/operands.js';
+import type { Cpu } from '../hardware/cpus.js';
 import {
   ADD,
   AND,
@@ -51,9 +52,8 @@ import {
   UDIV,
   UXTB,
   UXTH,
-} from '../encoding/integer.js';
-import { LOAD_ADDRESS, LOAD_NUMBER } from '../encoding/labels.js';
-import { isModifiedImmediate, shiftOperand } from '../encoding/operands.js';
+} from '../instructions/integer.js';
+import { LOAD_ADDRESS, LOAD_NUMBER } from '../instructions/labels.js';
 import { commuted, emitFlexible, isFoldableShift, isImmediate, isLowMask, numberIn } from './operands.js';
 
 const { x, y, z, k, j } = captures;

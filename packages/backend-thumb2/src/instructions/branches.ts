@@ -1,9 +1,9 @@
 /** Branches as the processor has them, with distances as operands. `labels.ts` aims them at blocks and symbols. */
 import type { Row } from '@muster/codegen';
-import { IP, LR } from '../registers.js';
-import { type Condition, conditionField, conditionName } from './conditions.js';
-import { form, instruction } from './instruction.js';
-import { CONDITION, type Codec, distance, LONG_DISTANCE } from './operands.js';
+import { type Condition, conditionField, conditionName } from '../encoding/conditions.js';
+import { form, instruction } from '../encoding/instruction.js';
+import { CONDITION, type Codec, distance, LONG_DISTANCE } from '../encoding/operands.js';
+import { IP, LR } from '../hardware/registers.js';
 
 function longBranch(name: string, syntax: string, link: number): Row {
   const pattern = `11110 to[24] to[21:12] 1 ${link} to[23] 1 to[22] to[11:1]`;

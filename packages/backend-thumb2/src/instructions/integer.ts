@@ -1,6 +1,6 @@
 import type { Row } from '@muster/codegen';
-import { type Effects, type Form, form, instruction, narrow } from './instruction.js';
-import { between, fieldWidth, MODIFIED, SHIFT, type ShiftName } from './operands.js';
+import { type Effects, type Form, form, instruction, narrow } from '../encoding/instruction.js';
+import { between, fieldWidth, MODIFIED, SHIFT, type ShiftName } from '../encoding/operands.js';
 
 /** An operation by the kind of its second operand. */
 export interface DataProcessing {

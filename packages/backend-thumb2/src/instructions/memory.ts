@@ -1,7 +1,7 @@
 import type { Row } from '@muster/codegen';
-import { SP } from '../registers.js';
-import { type Effects, type Form, form, instruction } from './instruction.js';
-import { NEGATED, registerList, signAndMagnitude } from './operands.js';
+import { type Effects, type Form, form, instruction } from '../encoding/instruction.js';
+import { NEGATED, registerList, signAndMagnitude } from '../encoding/operands.js';
+import { SP } from '../hardware/registers.js';
 
 /** A load or store by its addressing modes. */
 export interface Transfer {

@@ -11,7 +11,9 @@ import {
   typed,
 } from '@muster/codegen';
 import { type Type, Types } from '@muster/core-ir';
-import type { FloatUnit } from '../cpus.js';
+import { encodingOf } from '../encoding/instruction.js';
+import type { FloatUnit } from '../hardware/cpus.js';
+import { S } from '../hardware/registers.js';
 import {
   F32,
   F64,
@@ -20,10 +22,8 @@ import {
   VMOV_FROM_SINGLE,
   VMOV_TO_DOUBLE,
   VMOV_TO_SINGLE,
-} from '../encoding/float.js';
-import { encodingOf } from '../encoding/instruction.js';
-import { LOAD_DOUBLE, LOAD_SINGLE } from '../encoding/labels.js';
-import { S } from '../registers.js';
+} from '../instructions/float.js';
+import { LOAD_DOUBLE, LOAD_SINGLE } from '../instructions/labels.js';
 import { floatAccessRules } from './memory.js';
 
 const { x, y, z } = captures;

@@ -1,8 +1,8 @@
 import type { MachineEmitter, MoveHooks, Reg, RegisterClass } from '@muster/codegen';
-import { F32, F64, VMOV_FROM_SINGLE, VMOV_TO_SINGLE } from './encoding/float.js';
-import { MOV } from './encoding/integer.js';
-import { LDR, STR, type Transfer } from './encoding/memory.js';
-import { DOUBLE, isCore } from './registers.js';
+import { DOUBLE, isCore } from '../hardware/registers.js';
+import { F32, F64, VMOV_FROM_SINGLE, VMOV_TO_SINGLE } from '../instructions/float.js';
+import { MOV } from '../instructions/integer.js';
+import { LDR, STR, type Transfer } from '../instructions/memory.js';
 
 /** A convention can put a word in a floating-point register, so the register decides before the class. */
 function transfersOf(

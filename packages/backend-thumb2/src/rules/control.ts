@@ -1,14 +1,14 @@
 import { type ControlHooks, captures, P, type Rule, rule } from '@muster/codegen';
 import { Op, Types } from '@muster/core-ir';
-import { BLX, BX, RETURN, TAIL_CALL_IP, UDF } from '../encoding/branches.js';
 import { inverse } from '../encoding/conditions.js';
 import { type Step, sequence, settingFlags, sizeOfSteps } from '../encoding/instruction.js';
-import { ADD, MOV } from '../encoding/integer.js';
-import { DISPATCH } from '../encoding/jump-tables.js';
-import { CALL_SYMBOL, JUMP_TO, TAIL_CALL_SYMBOL } from '../encoding/labels.js';
-import { LDR, STR } from '../encoding/memory.js';
-import { LR, PC, R, SP } from '../registers.js';
-import { THUMB_BIT } from '../relocations.js';
+import { LR, PC, R, SP } from '../hardware/registers.js';
+import { BLX, BX, RETURN, TAIL_CALL_IP, UDF } from '../instructions/branches.js';
+import { ADD, MOV } from '../instructions/integer.js';
+import { DISPATCH } from '../instructions/jump-tables.js';
+import { CALL_SYMBOL, JUMP_TO, TAIL_CALL_SYMBOL } from '../instructions/labels.js';
+import { LDR, STR } from '../instructions/memory.js';
+import { THUMB_BIT } from '../instructions/relocations.js';
 
 const [FROM, TO, STACK, CODE] = R;
 

@@ -1,6 +1,6 @@
 import type { Row } from '@muster/codegen';
-import type { Cpu } from '../cpus.js';
-import { type Effects, form, instruction } from './instruction.js';
+import { type Effects, form, instruction } from '../encoding/instruction.js';
+import type { Cpu } from '../hardware/cpus.js';
 
 const BARRIER: Effects = { barrier: true, memory: 'both' };
 

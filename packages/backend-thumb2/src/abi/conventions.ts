@@ -1,7 +1,7 @@
 import type { CallingConvention, Reg, RegisterSequence, ValueRole } from '@muster/codegen';
 import { type Module, type Type, Types } from '@muster/core-ir';
-import { D, IP, LR, R, S } from './registers.js';
-import type { Variant } from './variants.js';
+import { D, IP, LR, R, S } from '../hardware/registers.js';
+import type { Variant } from '../hardware/variants.js';
 
 const MAX_FLOAT_MEMBERS = 4;
 

@@ -1,7 +1,7 @@
 import { captures, intrinsic, P, type Rule, rule } from '@muster/codegen';
 import { Types } from '@muster/core-ir';
-import type { Cpu } from '../cpus.js';
-import { BKPT, INTERRUPT_MASKS } from '../encoding/system.js';
+import type { Cpu } from '../hardware/cpus.js';
+import { BKPT, INTERRUPT_MASKS } from '../instructions/system.js';
 
 export function systemRules({ profile }: Cpu): Rule[] {
   const { read, set, write } = INTERRUPT_MASKS[profile];

@@ -1,7 +1,7 @@
 import { absoluteWord, type Row, relativeWord } from '@muster/codegen';
 import { CompileError, type RelocationKind } from '@muster/core-ir';
-import { B_FAR, BL } from './encoding/branches.js';
-import { encodingOf } from './encoding/instruction.js';
+import { encodingOf } from '../encoding/instruction.js';
+import { B_FAR, BL } from './branches.js';
 
 /** Set in the address of any Thumb code that is jumped to through a register. */
 export const THUMB_BIT = 1;

@@ -1,7 +1,7 @@
 import type { Reg, Row, Selector } from '@muster/codegen';
 import { byOpcode, Op, type Value } from '@muster/core-ir';
-import { ASR, type DataProcessing, LSL, LSR, MOV, ROR } from '../encoding/integer.js';
 import { isModifiedImmediate, type ShiftName, shiftOperand } from '../encoding/operands.js';
+import { ASR, type DataProcessing, LSL, LSR, MOV, ROR } from '../instructions/integer.js';
 
 const SHIFT_NAMES = byOpcode<ShiftName>({ SHL: 'lsl', LSHR: 'lsr', ASHR: 'asr' });
 

@@ -12,6 +12,7 @@ import {
 } from '@muster/codegen';
 import { NONE, Op, Types, type Value } from '@muster/core-ir';
 import { settingFlags } from '../encoding/instruction.js';
+import { isModifiedImmediate } from '../encoding/operands.js';
 import {
   ADC,
   ADD,
@@ -26,8 +27,7 @@ import {
   SUB,
   UMLAL,
   UMULL,
-} from '../encoding/integer.js';
-import { isModifiedImmediate } from '../encoding/operands.js';
+} from '../instructions/integer.js';
 import { commuted, flexible, isImmediate, numberIn } from './operands.js';
 
 const { x, y } = captures;

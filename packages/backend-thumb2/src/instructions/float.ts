@@ -1,7 +1,7 @@
 import type { Row } from '@muster/codegen';
-import { type Effects, form, instruction } from './instruction.js';
+import { type Effects, form, instruction } from '../encoding/instruction.js';
+import { floatImmediate, SAVED_DOUBLES, signAndMagnitude } from '../encoding/operands.js';
 import { MOVES_STACK, type Transfer } from './memory.js';
-import { floatImmediate, SAVED_DOUBLES, signAndMagnitude } from './operands.js';
 
 type Bits = 32 | 64;
 

@@ -24,8 +24,9 @@ import {
   type Value,
 } from '@muster/core-ir';
 import { Cond, type Condition, inverse } from '../encoding/conditions.js';
-import { F32, F64, VMRS } from '../encoding/float.js';
 import { conditional, settingFlags } from '../encoding/instruction.js';
+import { isModifiedImmediate } from '../encoding/operands.js';
+import { F32, F64, VMRS } from '../instructions/float.js';
 import {
   ADD,
   AND,
@@ -43,9 +44,8 @@ import {
   SBC,
   SUB,
   TST,
-} from '../encoding/integer.js';
-import { BRANCH_IF } from '../encoding/labels.js';
-import { isModifiedImmediate } from '../encoding/operands.js';
+} from '../instructions/integer.js';
+import { BRANCH_IF } from '../instructions/labels.js';
 import {
   emitFlexible,
   flexible,
