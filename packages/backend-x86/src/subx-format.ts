@@ -3,7 +3,6 @@
  * encoding table gives each opcode, so the text is the object's code exactly, padding included.
  */
 import {
-  alignUp,
   type ByteRange,
   type Chunk,
   CompileError,
@@ -13,6 +12,7 @@ import {
   type OutputFormat,
   type Relocation,
 } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import type { X86Machine } from './machine.js';
 import { byteText, decode, type NumberField } from './subx/decode.js';
 import { ADDRESS_BYTES, isRelative, Labels, numberText } from './subx/labels.js';

@@ -1,13 +1,5 @@
-import {
-  createFromHeader,
-  Flag,
-  type Instruction,
-  OPCODES,
-  Op,
-  type Opcode,
-  type Type,
-  type Value,
-} from '@muster/core-ir';
+import { Flag, type Instruction, OPCODES, Op, type Opcode, type Type, type Value } from '@muster/core-ir';
+import { createFromHeader } from '@muster/core-ir/internal';
 import { ArithmeticBuilder } from './arithmetic.js';
 import { type Computed, type Declared, hasType, type Operand } from './operands.js';
 import { arrayOf, i64, ptr, ref, type ValueType } from './value-types.js';

@@ -1,14 +1,11 @@
 import {
   type Body,
-  bytesType,
   CompileError,
   describeType,
   type Emitter,
   type Instruction,
-  isCheckedCast,
   type ModuleSymbol,
   NONE,
-  OBJECT_HEADER_BYTES,
   Op,
   type Position,
   type SourceMap,
@@ -16,9 +13,9 @@ import {
   type Type,
   Types,
   type TypeTable,
-  typeFit,
   type Value,
 } from '@muster/core-ir';
+import { bytesType, isCheckedCast, OBJECT_HEADER_BYTES, typeFit } from '@muster/core-ir/internal';
 import { describeGiven, isTyped } from './arguments.js';
 import { Flow, type Join } from './flow.js';
 import { codeOf, type TypeResolver, type ValueType } from './value-types.js';

@@ -2,12 +2,12 @@ import {
   CompileError,
   type Convention,
   Diagnostics,
-  LITERAL_TAG,
   type Module,
   type ModuleSymbol,
   type SourcePlace,
   verifyModule,
 } from '@muster/core-ir';
+import { LITERAL_TAG } from '@muster/core-ir/internal';
 import { checkMethods } from './arguments.js';
 import { type BuildFunction, FunctionBuilder } from './function-builder.js';
 import { type BuildContext, type Declared, positionOf } from './operands.js';

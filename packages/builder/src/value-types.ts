@@ -1,4 +1,5 @@
-import { MAX_INT_BITS, type Type, type TypeKind, type TypeShape, type TypeTable } from '@muster/core-ir';
+import type { Type, TypeKind, TypeShape, TypeTable } from '@muster/core-ir';
+import { MAX_INT_BITS } from '@muster/core-ir/internal';
 import { checkArguments } from './arguments.js';
 
 /** A type as the builder's users write it. It belongs to no module, so one can serve many programs. */

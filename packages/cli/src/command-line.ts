@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { didYouMean } from '@muster/core-ir';
+import { didYouMean } from '@muster/core-ir/internal';
 import { Command } from 'commander';
 import { COMMANDS, type CommandRow } from './command-table.js';
 import { repeated } from './job/options.js';

@@ -1,6 +1,5 @@
 import {
   type Body,
-  checkStages,
   type FunctionChunk,
   type FunctionSymbol,
   type Module,
@@ -10,10 +9,10 @@ import {
   type PassOptions,
   type PassSchedule,
   PRINTER,
-  pipelineOfStage,
   type Type,
   Types,
 } from '@muster/core-ir';
+import { checkStages, pipelineOfStage } from '@muster/core-ir/internal';
 import type { FunctionPlan } from './abi/place-arguments.js';
 import { Signatures } from './abi/signatures.js';
 import { allocateRegisters } from './allocate/allocate.js';

@@ -3,15 +3,8 @@
  * that passes between them is finished functions. The thread that wants the result never waits: it compiles whatever
  * has not arrived, so a helper that fails or lags costs only time, and every diagnostic comes from that one thread.
  */
-import type {
-  Body,
-  FunctionChunk,
-  Module,
-  PassContext,
-  Relocation,
-  RelocationKind,
-  WorkShare,
-} from '@muster/core-ir';
+import type { Body, FunctionChunk, Module, PassContext, Relocation, RelocationKind } from '@muster/core-ir';
+import type { WorkShare } from '@muster/core-ir/internal';
 import { isLiteral, literalSymbol } from './emit/data.js';
 
 type Compile = (body: Body) => FunctionChunk;

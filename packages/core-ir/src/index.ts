@@ -1,25 +1,22 @@
+// What plugins are written with. Each name has a doc comment and a place in docs/core-ir.md.
+
 export { fitsSigned, fitsUnsigned, trailingZeros } from './analysis/bit-ranges.js';
 export { Dominators, dominatorsOf } from './analysis/dominators.js';
-export { BlockOrder, blockOrderOf, type FlowGraph, reversePostOrder } from './analysis/flow-graph.js';
+export { reversePostOrder } from './analysis/flow-graph.js';
 export { type Frequencies, frequenciesOf } from './analysis/frequencies.js';
-export { clampOf, lanesFit, saturatesTo, splatOf, uniformNumber } from './analysis/lanes.js';
+export { splatOf, uniformNumber } from './analysis/lanes.js';
 export { type Liveness, livenessOf } from './analysis/liveness.js';
 export { type Loop, LoopForest, loopsOf } from './analysis/loops.js';
-export { ValueTable } from './analysis/value-table.js';
-export { Compiler, ignoredOptions } from './compiler/compiler.js';
-export { readSources, type Source, type SourceModule, sourceBytes } from './compiler/read-sources.js';
-export { optionsOfSources, tripleOf } from './compiler/source-options.js';
+export { Compiler } from './compiler/compiler.js';
+export { readSources, type Source, type SourceModule } from './compiler/read-sources.js';
 export {
   CompileError,
   type Diagnostic,
   type DiagnosticDetails,
   Diagnostics,
   formatDiagnostic,
-  formatLocation,
   isCompileError,
 } from './diagnostics/diagnostics.js';
-export { fileError, writeToDescriptor, writeWhole } from './diagnostics/files.js';
-export { didYouMean, unknownName } from './diagnostics/misspellings.js';
 export type {
   SourceFile,
   SourceFrame,
@@ -27,17 +24,42 @@ export type {
   SourceMap,
   SourcePlace,
 } from './diagnostics/source.js';
-export { refuseOtherForms, type TextSyntax } from './diagnostics/source-text.js';
-export type { Body, SiteInfo } from './ir/body.js';
-export { type Constant, constantMember, constantValue } from './ir/constants.js';
+export type { TextSyntax } from './diagnostics/source-text.js';
+export type { Body } from './ir/body.js';
+export { constantMember } from './ir/constants.js';
 export { floatFromDecimal } from './ir/decimal.js';
 export { effectsOf, endsBlock, isRemovable, isSpeculatable } from './ir/effects.js';
 export { type Destination, Emitter } from './ir/emitter.js';
-export * from './ir/flags.js';
-export { appendJump, keepOnlyEdge, moveTail, splitEdge } from './ir/flow-edits.js';
+export {
+  ATOMIC_OPERATORS,
+  type AtomicOperator,
+  alignFlags,
+  alignOf,
+  Flag,
+  failureOrderOf,
+  MEMORY_ORDERS,
+  type MemoryOrder,
+  ORDERED_FLAGS,
+  orderFlags,
+  orderOf,
+  PROMISE_FLAGS,
+} from './ir/flags.js';
+export { appendJump, keepOnlyEdge, splitEdge } from './ir/flow-edits.js';
 export { constantOf, foldOperation, scalarOf } from './ir/fold.js';
-export type * from './ir/heap-script.js';
-export * from './ir/ids.js';
+export {
+  type Block,
+  type Edge,
+  ENTRY,
+  type Instruction,
+  NO_BLOCK,
+  NO_EDGE,
+  NO_USE,
+  NONE,
+  type Position,
+  type Type,
+  type Use,
+  type Value,
+} from './ir/ids.js';
 export type {
   ImmediateRange,
   Intrinsic,
@@ -46,46 +68,119 @@ export type {
   IntrinsicLowering,
   IntrinsicTyping,
 } from './ir/intrinsic.js';
-export { nearestIntrinsicHint } from './ir/intrinsic.js';
-export { type AliasTag, type Module, SIZED_TYPES, type SizedType } from './ir/module.js';
+export type { AliasTag, Module } from './ir/module.js';
+export { Effect } from './ir/opcode-table.js';
 export {
-  boundNamed,
-  boundNames,
-  CALL_LISTS,
-  dataAlign,
-  isSectionBound,
-  isZeroedSection,
-  listedFunctions,
-  namedSections,
-  refuseSplitSections,
-  sectionMembers,
-} from './ir/named-sections.js';
-export { Effect, type Form, type TypeClass } from './ir/opcode-table.js';
-export * from './ir/opcodes.js';
-export { type Definitions, ProgramScope } from './ir/program-scope.js';
-export { floatFromBits, floatToBits, Outcome, type Scalar, shiftCountMask } from './ir/semantics.js';
+  byOpcode,
+  inverseComparison,
+  isArithmetic,
+  isCall,
+  isComparison,
+  isDivision,
+  isInstruction,
+  isIntComparison,
+  isShift,
+  OPCODES,
+  Op,
+  type Opcode,
+  type OpcodeInfo,
+  type OpcodeName,
+  swappedComparison,
+  unsignedComparison,
+} from './ir/opcodes.js';
+export { ProgramScope } from './ir/program-scope.js';
+export { floatFromBits, floatToBits, Outcome, type Scalar } from './ir/semantics.js';
 export { referencesOf, symbolUses } from './ir/symbol-references.js';
-export * from './ir/symbols.js';
-export { TAGREF, type TagrefField } from './ir/tagref.js';
-export { Term } from './ir/term.js';
-export { bytesType, isCheckedCast, tagFits } from './managed/casts.js';
-export * from './managed/contract.js';
-export { holdsReferences, referencesLiveAcross } from './managed/references.js';
-export { receiveValues, sendValues, stateAddress } from './managed/transfer.js';
-export { removeDeadCode, removeUnreachableBlocks } from './passes/dead-code.js';
-export * from './passes/pass.js';
-export { passOption } from './passes/pass-option.js';
-export { checkStages, passesOfStage, pipelineOfStage } from './passes/pipeline.js';
-export * from './plugins/plugin.js';
-export * from './plugins/tokens.js';
-export type * from './target/frame-table.js';
-export type * from './target/line-table.js';
-export type * from './target/object-code.js';
-export { type Features, featuresOf } from './target/processor.js';
-export type * from './target/target.js';
-export { alignUp, type DataLayout, type Layout, nextPowerOfTwo } from './types/data-layout.js';
 export {
-  MAX_INT_BITS,
+  type AliasSymbol,
+  assemblyName,
+  type CellSymbol,
+  type Convention,
+  type DataAddress,
+  type DataContents,
+  type DataSymbol,
+  type ExposedSymbol,
+  type FunctionAttributes,
+  type FunctionSymbol,
+  isDefined,
+  isFinal,
+  isInternal,
+  type Linkage,
+  type ModuleSymbol,
+  type SymbolProperties,
+  type Visibility,
+} from './ir/symbols.js';
+export { Term } from './ir/term.js';
+export { removeDeadCode, removeUnreachableBlocks } from './passes/dead-code.js';
+export {
+  type AnyPass,
+  type CompileOptions,
+  type FunctionPass,
+  LEVELS,
+  type Level,
+  type ModulePass,
+  type Pass,
+  type PassContext,
+  type PassOptions,
+  type PassSchedule,
+  type PipelineEdit,
+  type PipelineSettings,
+  STAGES,
+  type Stage,
+} from './passes/pass.js';
+export { passOption } from './passes/pass-option.js';
+export { passesOfStage } from './passes/pipeline.js';
+export {
+  API_VERSION,
+  type Plugin,
+  type Registry,
+  type Services,
+  type Token,
+  token,
+} from './plugins/plugin.js';
+export {
+  FRONTEND,
+  type Frontend,
+  type FunctionListing,
+  INTRINSICS,
+  OUTPUT_FORMAT,
+  type OutputFormat,
+  type OutputOption,
+  type OutputOptions,
+  PASS,
+  PRINTER,
+  type Printer,
+  type ReadContext,
+  SUPPORT_LIBRARY,
+  type SupportLibrary,
+  TARGET,
+} from './plugins/tokens.js';
+export type { FrameTable, PositionRun, SavedRegister, Site, UnwindRow } from './target/frame-table.js';
+export type { InlinedCall, LineRow, LineTable } from './target/line-table.js';
+export type {
+  Alias,
+  ByteRange,
+  Chunk,
+  FunctionChunk,
+  ObjectCode,
+  Relocation,
+  RelocationKind,
+  SectionKind,
+} from './target/object-code.js';
+export { type Features, featuresOf } from './target/processor.js';
+export type {
+  Machine,
+  ObjectDescriptor,
+  RuntimeDescriptor,
+  RuntimeRegister,
+  Target,
+  TargetCosts,
+  TargetOptions,
+  VaListLayout,
+  VectorCosts,
+} from './target/target.js';
+export type { DataLayout, Layout } from './types/data-layout.js';
+export {
   type Passing,
   type SignatureOptions,
   type TypeInfo,
@@ -95,7 +190,4 @@ export {
   type TypeTable,
 } from './types/type-table.js';
 export { describeType } from './types/type-text.js';
-export { isExceptionalEdge, normalEdgeIndex } from './verify/instruction-rules.js';
-export { conversionHint, typeFit, valueTypeProblem } from './verify/type-fit.js';
-export { createFromHeader, FORM_TYPINGS, type Header, headerOf } from './verify/typing.js';
-export { isObjectAsAddress, verifyBody, verifyModule } from './verify/verify.js';
+export { verifyModule } from './verify/verify.js';

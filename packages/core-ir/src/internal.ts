@@ -1,5 +1,73 @@
-/** For Muster's own packages. Any release may change it. */
+// For Muster's own packages. Any release may change it.
+
+export { BlockOrder, blockOrderOf, type FlowGraph } from './analysis/flow-graph.js';
+export { clampOf, lanesFit, saturatesTo } from './analysis/lanes.js';
+export { ValueTable } from './analysis/value-table.js';
+export { ignoredOptions } from './compiler/compiler.js';
+export { sourceBytes } from './compiler/read-sources.js';
+export { optionsOfSources, tripleOf } from './compiler/source-options.js';
+export { formatLocation } from './diagnostics/diagnostics.js';
+export { fileError, writeToDescriptor, writeWhole } from './diagnostics/files.js';
+export { didYouMean, unknownName } from './diagnostics/misspellings.js';
+export { refuseOtherForms } from './diagnostics/source-text.js';
+export type { SiteInfo } from './ir/body.js';
 export { COMMON_INSTRUCTIONS, onSignature, plain, row } from './ir/common-instructions.js';
+export { type Constant, constantValue } from './ir/constants.js';
+export { ALIGN_FLAGS } from './ir/flags.js';
+export { moveTail } from './ir/flow-edits.js';
+export type { HeapScript, ScriptObject, ScriptPlace, ScriptValue, ScriptWrite } from './ir/heap-script.js';
+export { nearestIntrinsicHint } from './ir/intrinsic.js';
 export { META_TYPES } from './ir/meta-types.js';
-export { instructionProblem } from './verify/instruction-rules.js';
-export { TYPE_CLASSES } from './verify/type-fit.js';
+export { SIZED_TYPES, type SizedType } from './ir/module.js';
+export {
+  boundNamed,
+  boundNames,
+  CALL_LISTS,
+  dataAlign,
+  isSectionBound,
+  isZeroedSection,
+  listedFunctions,
+  namedSections,
+  refuseSplitSections,
+  sectionMembers,
+} from './ir/named-sections.js';
+export type { Form, TypeClass } from './ir/opcode-table.js';
+export type { Definitions } from './ir/program-scope.js';
+export { shiftCountMask } from './ir/semantics.js';
+export { TAGREF, type TagrefField } from './ir/tagref.js';
+export { bytesType, isCheckedCast, tagFits } from './managed/casts.js';
+export {
+  CALLBACK_SITE,
+  FIRST_TYPE_TAG,
+  isRuntimeSymbol,
+  keptNull,
+  LITERAL_TAG,
+  MAX_SMALL_OBJECT_BYTES,
+  type ManagedSite,
+  NULL_PAGE_BYTES,
+  OBJECT_ALIGN,
+  OBJECT_HEADER_BYTES,
+  readyState,
+  type ServiceName,
+  STACK_RECORD_TAG,
+  STATE_WORDS,
+  StackField,
+  StackState,
+  type StateName,
+  type StateWord,
+  serviceOf,
+  serviceSymbol,
+  stateSymbol,
+  stateSymbolName,
+  UNGUARDED_BIT,
+} from './managed/contract.js';
+export { holdsReferences, referencesLiveAcross } from './managed/references.js';
+export { receiveValues, sendValues, stateAddress } from './managed/transfer.js';
+export type { WorkShare } from './passes/pass.js';
+export { checkStages, pipelineOfStage } from './passes/pipeline.js';
+export { alignUp, nextPowerOfTwo } from './types/data-layout.js';
+export { MAX_INT_BITS } from './types/type-table.js';
+export { instructionProblem, normalEdgeIndex } from './verify/instruction-rules.js';
+export { conversionHint, TYPE_CLASSES, typeFit, valueTypeProblem } from './verify/type-fit.js';
+export { createFromHeader, FORM_TYPINGS, type Header, headerOf } from './verify/typing.js';
+export { isObjectAsAddress, verifyBody } from './verify/verify.js';

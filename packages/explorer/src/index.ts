@@ -10,8 +10,8 @@ import {
   PRINTER,
   readSources,
   type Source,
-  sourceBytes,
 } from '@muster/core-ir';
+import { sourceBytes } from '@muster/core-ir/internal';
 import type { Exploration, PackedFunction } from './model.js';
 import { Recorder } from './recorder.js';
 import { SourceLines } from './source-lines.js';

@@ -1,5 +1,6 @@
 import { type Inst, isVirtual, listBlock, type MachineCode, NO_REG, type Reg, Role } from '@muster/codegen';
-import type { Block, Body, FlowGraph, FunctionListing, Printer, Value } from '@muster/core-ir';
+import type { Block, Body, FunctionListing, Printer, Value } from '@muster/core-ir';
+import type { FlowGraph } from '@muster/core-ir/internal';
 import type { Line, Version } from './model.js';
 import type { SourceLines } from './source-lines.js';
 

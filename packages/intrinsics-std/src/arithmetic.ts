@@ -1,12 +1,5 @@
-import {
-  type Emitter,
-  Flag,
-  type IntrinsicDefinition,
-  nextPowerOfTwo,
-  Op,
-  type Opcode,
-  type Value,
-} from '@muster/core-ir';
+import { type Emitter, Flag, type IntrinsicDefinition, Op, type Opcode, type Value } from '@muster/core-ir';
+import { nextPowerOfTwo } from '@muster/core-ir/internal';
 import { type Lowering, onIntegers } from './rows.js';
 
 /** An operation whose exact result may not fit. */

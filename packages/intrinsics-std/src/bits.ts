@@ -2,7 +2,6 @@ import {
   type Emitter,
   Flag,
   type IntrinsicDefinition,
-  nextPowerOfTwo,
   Op,
   type Opcode,
   splatOf,
@@ -10,6 +9,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { nextPowerOfTwo } from '@muster/core-ir/internal';
 import { apply, type Lowering, onIntegers } from './rows.js';
 
 /** A value of more than a word, as two narrower ones. The low one's width is a power of two. */

@@ -1,4 +1,5 @@
-import { boundNames, type Chunk, CompileError, namedSections, type SectionKind } from '@muster/core-ir';
+import { type Chunk, CompileError, type SectionKind } from '@muster/core-ir';
+import { boundNames, namedSections } from '@muster/core-ir/internal';
 
 /** `code` is executable, `constants` is read-only once linked, and `variables` is writable. */
 export type SegmentKind = 'code' | 'constants' | 'variables';

@@ -1,4 +1,4 @@
-import { alignUp } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 
 /** Appends little-endian fields to a growing buffer. A "word" is as wide as the target's pointers. */
 export class ByteWriter {

@@ -1,14 +1,5 @@
-import {
-  boundNamed,
-  boundNames,
-  CALL_LISTS,
-  type Chunk,
-  CompileError,
-  type Machine,
-  namedSections,
-  type ObjectCode,
-  type Relocation,
-} from '@muster/core-ir';
+import { type Chunk, CompileError, type Machine, type ObjectCode, type Relocation } from '@muster/core-ir';
+import { boundNamed, boundNames, CALL_LISTS, namedSections } from '@muster/core-ir/internal';
 import { arrange, type SegmentKind } from './arrange.js';
 
 export interface Segment {

@@ -10,7 +10,8 @@ import {
   type Reg,
   Role,
 } from '@muster/codegen';
-import { type Block, BlockOrder, Dominators, LoopForest } from '@muster/core-ir';
+import { type Block, Dominators, LoopForest } from '@muster/core-ir';
+import { BlockOrder } from '@muster/core-ir/internal';
 import { Dependences } from './dependences.js';
 import { ListScheduler } from './list-scheduler.js';
 import { competingAtEnds } from './liveness.js';

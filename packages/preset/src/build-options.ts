@@ -1,4 +1,5 @@
-import { CompileError, didYouMean } from '@muster/core-ir';
+import { CompileError } from '@muster/core-ir';
+import { didYouMean } from '@muster/core-ir/internal';
 import type { BuildOptions } from './compile.js';
 
 /** The output format decides the three that are left out. */

@@ -6,12 +6,12 @@ import {
   type Module,
   type ObjectCode,
   type OutputOptions,
-  optionsOfSources,
   type ProgramScope,
   readSources,
   type Source,
   type TargetOptions,
 } from '@muster/core-ir';
+import { optionsOfSources } from '@muster/core-ir/internal';
 import { checkBuildOptions } from './build-options.js';
 import { defaultPlugins } from './plugins.js';
 

@@ -10,8 +10,8 @@ import {
   type PipelineSettings,
   type Plugin,
   type Registry,
-  refuseOtherForms,
 } from '@muster/core-ir';
+import { refuseOtherForms } from '@muster/core-ir/internal';
 import type { Jiti } from 'jiti';
 import { loadDefaultPlugins } from './lazy.js';
 

@@ -1,4 +1,4 @@
-import type { SizedType } from '@muster/core-ir';
+import type { SizedType } from '@muster/core-ir/internal';
 import type { Variant } from '../hardware/variants.js';
 
 /** From "Addenda to, and Errata in, the ABI for the Arm Architecture". */

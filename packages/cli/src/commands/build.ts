@@ -2,7 +2,6 @@ import { setFlagsFromString } from 'node:v8';
 import {
   type CompileOptions,
   type Compiler,
-  ignoredOptions,
   type Machine,
   OUTPUT_FORMAT,
   type OutputFormat,
@@ -12,8 +11,8 @@ import {
   PRINTER,
   readSources,
   type SourceModule,
-  type WorkShare,
 } from '@muster/core-ir';
+import { ignoredOptions, type WorkShare } from '@muster/core-ir/internal';
 import { withoutUnusedDefaults } from '@muster/linker';
 import { compileOptions, reportOn } from '../job/compile-options.js';
 import { readSource, type SourceBytes, startJob } from '../job/job.js';

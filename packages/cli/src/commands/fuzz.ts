@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Compiler, fileError, TARGET, writeWhole } from '@muster/core-ir';
+import { type Compiler, TARGET } from '@muster/core-ir';
+import { fileError, writeWhole } from '@muster/core-ir/internal';
 import { differentialFuzzer, type Finding, mutationFuzzer } from '@muster/fuzz';
 import { createCompiler } from '@muster/preset/config';
 import { ENGINE } from '@muster/runtime';

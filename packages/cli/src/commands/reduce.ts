@@ -3,14 +3,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { MACHINE_PASS } from '@muster/codegen';
-import {
-  CompileError,
-  fileError,
-  isCompileError,
-  readSources,
-  sourceBytes,
-  writeWhole,
-} from '@muster/core-ir';
+import { CompileError, isCompileError, readSources } from '@muster/core-ir';
+import { fileError, sourceBytes, writeWhole } from '@muster/core-ir/internal';
 import {
   bisect,
   generatedTrial,

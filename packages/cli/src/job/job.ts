@@ -1,15 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
-import {
-  CompileError,
-  Compiler,
-  fileError,
-  type Machine,
-  optionsOfSources,
-  type Source,
-  TARGET,
-  type Target,
-  tripleOf,
-} from '@muster/core-ir';
+import { CompileError, Compiler, type Machine, type Source, TARGET, type Target } from '@muster/core-ir';
+import { fileError, optionsOfSources, tripleOf } from '@muster/core-ir/internal';
 import { configuredPlugins } from '@muster/preset/internal';
 import { loadDefaultPlugins } from '@muster/preset/lazy';
 import { asUsage } from '../terminal/errors.js';

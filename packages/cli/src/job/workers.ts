@@ -6,7 +6,7 @@ import {
   Worker,
   workerData,
 } from 'node:worker_threads';
-import type { WorkShare } from '@muster/core-ir';
+import type { WorkShare } from '@muster/core-ir/internal';
 import { WORKER_MARK } from './options.js';
 
 interface Assignment<Task> {

@@ -1,4 +1,5 @@
-import { CompileError, unknownName } from '@muster/core-ir';
+import { CompileError } from '@muster/core-ir';
+import { unknownName } from '@muster/core-ir/internal';
 
 /** The command line itself is wrong. */
 export class UsageError extends Error {}

@@ -2,7 +2,8 @@
  * C code that guest code has called runs on a guest stack, where JavaScript cannot. So each function of the
  * tables starts at a gate, written in IR, which moves the call to the free part of the host's own stack.
  */
-import { Emitter, ENTRY, type Module, Op, StackField, type Type, Types } from '@muster/core-ir';
+import { Emitter, ENTRY, type Module, Op, type Type, Types } from '@muster/core-ir';
+import { StackField } from '@muster/core-ir/internal';
 import { GuestMemory, type LoadedProgram, Loader, NativeBacking } from '@muster/runtime/internal';
 import type { Client } from '../state/client.js';
 

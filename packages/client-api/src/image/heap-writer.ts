@@ -1,12 +1,5 @@
-import {
-  type CellSymbol,
-  describeType,
-  FIRST_TYPE_TAG,
-  type Scalar,
-  STACK_RECORD_TAG,
-  type Type,
-  type TypeKind,
-} from '@muster/core-ir';
+import { type CellSymbol, describeType, type Scalar, type Type, type TypeKind } from '@muster/core-ir';
+import { FIRST_TYPE_TAG, STACK_RECORD_TAG } from '@muster/core-ir/internal';
 import type { Client } from '../state/client.js';
 import { Misuse } from '../state/misuse.js';
 

@@ -1,6 +1,6 @@
 /** The common instructions through which IR is a client of its own VM. */
-import { isCompileError, type ServiceName, type Type, Types } from '@muster/core-ir';
-import { META_TYPES } from '@muster/core-ir/internal';
+import { isCompileError, type Type, Types } from '@muster/core-ir';
+import { META_TYPES, type ServiceName } from '@muster/core-ir/internal';
 import { GuestFault } from '@muster/runtime';
 import {
   bytesIn,

@@ -1,4 +1,5 @@
-import { Op, readyState, type Type } from '@muster/core-ir';
+import { Op, type Type } from '@muster/core-ir';
+import { readyState } from '@muster/core-ir/internal';
 import type { Frame, Stack, TypedValues, Vm } from '@muster/runtime/internal';
 import type { ClientCode } from './client-code.js';
 import { Misuse } from './misuse.js';

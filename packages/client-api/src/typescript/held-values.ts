@@ -1,4 +1,5 @@
-import { describeType, type Type, type TypeTable, typeFit } from '@muster/core-ir';
+import { describeType, type Type, type TypeTable } from '@muster/core-ir';
+import { typeFit } from '@muster/core-ir/internal';
 import type { GuestValue, Tracer, TypedValues } from '@muster/runtime/internal';
 import { MuValue, type MuValueKind } from '../calls/mu-value.js';
 import type { RootSource } from '../state/client.js';

@@ -1,12 +1,5 @@
-import {
-  type AtomicOperator,
-  keptNull,
-  type MemoryOrder,
-  NULL_PAGE_BYTES,
-  type Type,
-  type TypeKind,
-  valueTypeProblem,
-} from '@muster/core-ir';
+import type { AtomicOperator, MemoryOrder, Type, TypeKind } from '@muster/core-ir';
+import { keptNull, NULL_PAGE_BYTES, valueTypeProblem } from '@muster/core-ir/internal';
 import { atomicUpdate } from '@muster/runtime/internal';
 import { checkedFlag, checkedIndex } from '../calls/arguments.js';
 import type { MuIntValue, MuIRefValue, MuNode, MuRefValue, MuUPtrValue, MuValue } from '../calls/mu-value.js';

@@ -1,4 +1,5 @@
-import { isCompileError, writeWhole } from '@muster/core-ir';
+import { isCompileError } from '@muster/core-ir';
+import { writeWhole } from '@muster/core-ir/internal';
 import type { HeapStatistics, InstanceOptions, InstanceParts } from '@muster/runtime';
 import { loadRequestFor } from '@muster/runtime/internal';
 import { Endpoint } from '../calls/endpoint.js';

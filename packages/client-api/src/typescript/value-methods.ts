@@ -1,5 +1,4 @@
 import {
-  MAX_INT_BITS,
   type ModuleSymbol,
   type Scalar,
   type Type,
@@ -7,7 +6,7 @@ import {
   Types,
   type TypeTable,
 } from '@muster/core-ir';
-import { META_TYPES } from '@muster/core-ir/internal';
+import { MAX_INT_BITS, META_TYPES } from '@muster/core-ir/internal';
 import { type GuestValue, valueOfConstant } from '@muster/runtime/internal';
 import { checkedIndex, checkedInteger, joinedWords } from '../calls/arguments.js';
 import { Endpoint } from '../calls/endpoint.js';

@@ -1,4 +1,5 @@
-import { alignUp, type Passing, type Type, type TypeInfo, Types } from '@muster/core-ir';
+import { type Passing, type Type, type TypeInfo, Types } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import type { Legality } from '../legalise/legality.js';
 import { NO_REG, type Reg } from '../machine/registers.js';
 import type { CallingConvention, RegisterSequence } from '../target/convention.js';

@@ -1,6 +1,5 @@
 import {
   alignOf,
-  alignUp,
   type Body,
   type Convention,
   Effect,
@@ -16,6 +15,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import { lowerPageByPage } from '../frame/probes.js';
 import { inherit } from '../legalise/kept-sites.js';
 import { type Legality, lowEmitter } from '../legalise/legality.js';

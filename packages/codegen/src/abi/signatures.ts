@@ -1,4 +1,5 @@
-import { alignUp, type Convention, type Passing, type Type, type TypeInfo, Types } from '@muster/core-ir';
+import { type Convention, type Passing, type Type, type TypeInfo, Types } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import type { Legality } from '../legalise/legality.js';
 import type { Reg } from '../machine/registers.js';
 import type { CallingConvention, ValueRole } from '../target/convention.js';

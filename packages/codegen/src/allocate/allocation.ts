@@ -1,4 +1,5 @@
-import { BlockOrder, Dominators, type Loop, LoopForest } from '@muster/core-ir';
+import { Dominators, type Loop, LoopForest } from '@muster/core-ir';
+import { BlockOrder } from '@muster/core-ir/internal';
 import type { MachineCode } from '../machine/machine-code.js';
 import type { Reg, RegisterClass } from '../machine/registers.js';
 import { Role } from '../machine/row.js';

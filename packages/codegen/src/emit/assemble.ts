@@ -1,5 +1,4 @@
 import {
-  alignUp,
   type ByteRange,
   type FunctionChunk,
   NO_BLOCK,
@@ -7,6 +6,7 @@ import {
   type Site,
   type UnwindRow,
 } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import {
   type CallInfo,
   type Inst,

@@ -4,17 +4,15 @@ import {
   type Chunk,
   type DataContents,
   type DataSymbol,
-  dataAlign,
   isDefined,
-  isZeroedSection,
   type Module,
   type ModuleSymbol,
   type ObjectCode,
   type ObjectDescriptor,
   type PassOptions,
   type SectionKind,
-  sectionMembers,
 } from '@muster/core-ir';
+import { dataAlign, isZeroedSection, sectionMembers } from '@muster/core-ir/internal';
 
 const LITERAL_PREFIX = '.Lliteral.';
 const NO_BYTES = new Uint8Array(0);

@@ -1,4 +1,5 @@
-import { alignUp, type Block, BlockOrder, Dominators, ENTRY, LoopForest, NO_BLOCK } from '@muster/core-ir';
+import { type Block, Dominators, ENTRY, LoopForest, NO_BLOCK } from '@muster/core-ir';
+import { alignUp, BlockOrder } from '@muster/core-ir/internal';
 import { type Inst, type MachineCode, NO_INST } from '../machine/machine-code.js';
 import { MachineEmitter } from '../machine/machine-emitter.js';
 import { isPhysical, isSlot, type Reg } from '../machine/registers.js';

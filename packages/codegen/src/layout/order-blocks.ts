@@ -1,4 +1,5 @@
-import { type Block, BlockOrder, Dominators, ENTRY, type Loop, LoopForest, NO_BLOCK } from '@muster/core-ir';
+import { type Block, Dominators, ENTRY, type Loop, LoopForest, NO_BLOCK } from '@muster/core-ir';
+import { BlockOrder } from '@muster/core-ir/internal';
 import { type MachineBlock, type MachineCode, NO_INST } from '../machine/machine-code.js';
 import { MachineEmitter } from '../machine/machine-emitter.js';
 import { labelIndex } from './thread-jumps.js';

@@ -1,4 +1,5 @@
-import { type Block, BlockOrder, ENTRY, NO_BLOCK } from '@muster/core-ir';
+import { type Block, ENTRY, NO_BLOCK } from '@muster/core-ir';
+import { BlockOrder } from '@muster/core-ir/internal';
 import { type Inst, type MachineBlock, type MachineCode, NO_INST } from '../machine/machine-code.js';
 import { Role } from '../machine/row.js';
 

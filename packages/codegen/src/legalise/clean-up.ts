@@ -20,8 +20,8 @@ import {
   swappedComparison,
   Types,
   type Value,
-  ValueTable,
 } from '@muster/core-ir';
+import { ValueTable } from '@muster/core-ir/internal';
 import { maskWidth, removeIdleExtensions, signExtensionShift } from './extensions.js';
 import { type Legality, lowEmitter } from './legality.js';
 

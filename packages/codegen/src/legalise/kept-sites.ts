@@ -1,12 +1,5 @@
-import {
-  type Body,
-  type Instruction,
-  NONE,
-  OPCODES,
-  type SiteInfo,
-  splitEdge,
-  type Value,
-} from '@muster/core-ir';
+import { type Body, type Instruction, NONE, OPCODES, splitEdge, type Value } from '@muster/core-ir';
+import type { SiteInfo } from '@muster/core-ir/internal';
 import type { Legality } from './legality.js';
 
 /** What stands in `Body.sites` inside a back end. */

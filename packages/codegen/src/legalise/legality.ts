@@ -4,7 +4,6 @@ import {
   describeType,
   Emitter,
   type Module,
-  nextPowerOfTwo,
   type Opcode,
   type PassContext,
   SUPPORT_LIBRARY,
@@ -12,6 +11,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { nextPowerOfTwo } from '@muster/core-ir/internal';
 import type { InstructionSet } from '../target/instruction-set.js';
 
 /** A scalar within a larger value, at its offset in memory. */

@@ -1,5 +1,4 @@
 import {
-  ALIGN_FLAGS,
   alignFlags,
   alignOf,
   type Body,
@@ -20,6 +19,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { ALIGN_FLAGS } from '@muster/core-ir/internal';
 import { type Legality, lowEmitter } from './legality.js';
 
 type Extension = 'zero' | 'sign' | 'any';

@@ -1,5 +1,4 @@
 import {
-  ALIGN_FLAGS,
   alignFlags,
   alignOf,
   type Block,
@@ -14,6 +13,7 @@ import {
   type Type,
   type Value,
 } from '@muster/core-ir';
+import { ALIGN_FLAGS } from '@muster/core-ir/internal';
 import { inherit } from './kept-sites.js';
 import type { Part } from './legality.js';
 

@@ -9,7 +9,6 @@ import {
   Diagnostics,
   describeType,
   ENTRY,
-  type Form,
   type Instruction,
   isShift,
   NONE,
@@ -18,8 +17,8 @@ import {
   type Opcode,
   Types,
   type Value,
-  verifyBody,
 } from '@muster/core-ir';
+import { type Form, verifyBody } from '@muster/core-ir/internal';
 import type { FunctionPlan } from '../abi/place-arguments.js';
 import type { Legality } from './legality.js';
 

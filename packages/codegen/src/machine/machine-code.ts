@@ -1,7 +1,6 @@
 import {
   type Block,
   type Body,
-  type FlowGraph,
   type Instruction,
   isDefined,
   isInternal,
@@ -10,9 +9,9 @@ import {
   NO_BLOCK,
   type PassContext,
   type Position,
-  type SiteInfo,
   type UnwindRow,
 } from '@muster/core-ir';
+import type { FlowGraph, SiteInfo } from '@muster/core-ir/internal';
 import { Frame } from '../frame/frame.js';
 import type { InstructionSet } from '../target/instruction-set.js';
 import { FIRST_VIRTUAL, type Reg, type RegisterClass } from './registers.js';

@@ -83,6 +83,7 @@ export class Dominators {
 
 const analyse = (body: Body): Dominators => new Dominators(blockOrderOf(body));
 
+/** A body's dominator tree, which is kept until its blocks or edges change. */
 export function dominatorsOf(body: Body): Dominators {
   return body.flowAnalysis(analyse);
 }

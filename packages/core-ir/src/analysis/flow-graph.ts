@@ -68,6 +68,7 @@ export function blockOrderOf(body: Body): BlockOrder {
   return body.flowAnalysis(analyse);
 }
 
+/** The reachable blocks, each before its successors except along loops. */
 export function reversePostOrder(body: Body): readonly Block[] {
   return blockOrderOf(body).blocks;
 }

@@ -3,6 +3,7 @@ import { type Block, type Edge, ENTRY, type Instruction, NONE } from '../ir/ids.
 import { Op } from '../ir/opcodes.js';
 import { type Loop, type LoopForest, loopsOf } from './loops.js';
 
+/** How often the blocks of a body are thought to run. */
 export interface Frequencies {
   /** By block: how often it runs for each call of the function. */
   readonly ofBlock: Float64Array;

@@ -83,6 +83,7 @@ export class LoopForest {
 
 const analyse = (body: Body): LoopForest => new LoopForest(dominatorsOf(body));
 
+/** A body's loops, which are kept until its blocks or edges change. */
 export function loopsOf(body: Body): LoopForest {
   return body.flowAnalysis(analyse);
 }

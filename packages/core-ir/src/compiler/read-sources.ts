@@ -7,12 +7,14 @@ import type { Machine } from '../target/target.js';
 import { verifyModule } from '../verify/verify.js';
 import type { Compiler } from './compiler.js';
 
+/** A file to be read, by its name and contents. */
 export interface Source {
   /** Its extension chooses the front end. */
   readonly name: string;
   readonly contents: Uint8Array | string;
 }
 
+/** What `readSources` gives. */
 export interface SourceModule {
   readonly module: Module;
   /** Holds the warnings so far. */

@@ -1,6 +1,7 @@
 import type { Position } from '../ir/ids.js';
 import type { SourceLocation, SourceMap } from './source.js';
 
+/** What a diagnostic may say besides its message. */
 export interface DiagnosticDetails {
   /** How many characters to underline; by default, the word at the position. */
   readonly length?: number | undefined;
@@ -10,6 +11,7 @@ export interface DiagnosticDetails {
   readonly code?: 'needs-runtime' | undefined;
 }
 
+/** An error or a warning. */
 export interface Diagnostic extends DiagnosticDetails {
   readonly severity: 'error' | 'warning';
   readonly message: string;
@@ -32,6 +34,7 @@ export function formatLocation({ file, line, column }: SourceLocation): string {
   return column === 0 ? `${file}:${line}` : `${file}:${line}:${column}`;
 }
 
+/** A diagnostic as the command prints it. */
 export function formatDiagnostic(diagnostic: Diagnostic): string {
   const { severity, message, location, hint } = diagnostic;
   const place = location ? `${formatLocation(location)}: ` : '';

@@ -16,6 +16,7 @@ export interface SourcePlace {
   readonly column?: number | undefined;
 }
 
+/** A place in a file, as a diagnostic shows it. */
 export interface SourceLocation extends SourcePlace {
   /** 0 if only the line is known. */
   readonly column: number;

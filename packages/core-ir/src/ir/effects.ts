@@ -54,6 +54,7 @@ export function effectsOf(body: Body, inst: Instruction): number {
   return body.edgeCount(inst) > 0 ? effects | Effect.ENDS_BLOCK : effects;
 }
 
+/** Whether an instruction must be the last of its block. */
 export function endsBlock(body: Body, inst: Instruction): boolean {
   return (effectsOf(body, inst) & Effect.ENDS_BLOCK) !== 0;
 }

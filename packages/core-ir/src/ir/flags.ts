@@ -48,6 +48,7 @@ export const MEMORY_ORDERS = [
   'ACQ_REL',
   'SEQ_CST',
 ] as const;
+/** How an access is ordered among those of other threads. */
 export type MemoryOrder = (typeof MEMORY_ORDERS)[number];
 
 /** Indexed by the C API's numbers, which `ATOMICRMW` keeps as its immediate. */
@@ -64,6 +65,7 @@ export const ATOMIC_OPERATORS = [
   'UMAX',
   'UMIN',
 ] as const;
+/** What an `ATOMICRMW` does to memory. */
 export type AtomicOperator = (typeof ATOMIC_OPERATORS)[number];
 
 const ORDER_SHIFT = 16;
@@ -74,15 +76,18 @@ const ALIGN_SHIFT = 22;
 export const ORDERED_FLAGS: number = Flag.VOLATILE | (7 << ORDER_SHIFT);
 export const ALIGN_FLAGS: number = 31 << ALIGN_SHIFT;
 
+/** The flags of an access with a memory order. `onFailure` is for `CMPXCHG`. */
 export function orderFlags(order: MemoryOrder, onFailure: MemoryOrder = 'NOT_ATOMIC'): number {
   const failure = MEMORY_ORDERS.indexOf(onFailure) << FAILURE_ORDER_SHIFT;
   return (MEMORY_ORDERS.indexOf(order) << ORDER_SHIFT) | failure;
 }
 
+/** The memory order of an access, from its flags. */
 export function orderOf(flags: number): MemoryOrder {
   return MEMORY_ORDERS[(flags >> ORDER_SHIFT) & 7];
 }
 
+/** The memory order of a `CMPXCHG` that fails, from its flags. */
 export function failureOrderOf(flags: number): MemoryOrder {
   return MEMORY_ORDERS[(flags >> FAILURE_ORDER_SHIFT) & 7];
 }

@@ -26,10 +26,12 @@ const IDENTITIES = byOpcode<Outcomes>({
   XOR: { zero: 'left', same: 'zero' },
 });
 
+/** What an integer or float constant holds. */
 export function scalarOf(body: Body, constant: Value): Scalar {
   return body.types.isFloat(body.type(constant)) ? body.floatValue(constant) : body.unsignedValue(constant);
 }
 
+/** The constant of a type that holds a scalar. */
 export function constantOf(body: Body, type: Type, scalar: Scalar): Value {
   return typeof scalar === 'number' ? body.floatConstant(type, scalar) : body.bigConstant(type, scalar);
 }

@@ -13,11 +13,13 @@ export interface IntrinsicArguments {
   readonly flags: readonly string[];
 }
 
+/** The types of an intrinsic's operands and results. */
 export interface IntrinsicTyping {
   readonly params: readonly Type[];
   readonly results: readonly Type[];
 }
 
+/** One use of an intrinsic, as `lower` is given it. */
 export interface IntrinsicLowering {
   /** Stands just before the intrinsic. A lowering may add blocks with `Emitter.split`. */
   readonly emit: Emitter;

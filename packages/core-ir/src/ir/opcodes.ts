@@ -1,9 +1,12 @@
 import { OPCODE_TABLE, type OpcodeRow } from './opcode-table.js';
 import { Outcome } from './semantics.js';
 
+/** The name of an opcode, such as `ADD`. */
 export type OpcodeName = keyof typeof OPCODE_TABLE;
+/** An operation, as a number. `Op` has them by name. */
 export type Opcode = number & { readonly opcode: unique symbol };
 
+/** What is known of an opcode, such as its name, effects and meaning. */
 export interface OpcodeInfo extends OpcodeRow {
   readonly code: Opcode;
   readonly name: OpcodeName;
@@ -63,18 +66,22 @@ export function isCall(op: Opcode): boolean {
   return OPCODES[op].family === 'call';
 }
 
+/** Whether an opcode compares integers, floats or references. */
 export function isComparison(op: Opcode): boolean {
   return OPCODES[op].form === 'compare';
 }
 
+/** A comparison that is not of floats. */
 export function isIntComparison(op: Opcode): boolean {
   return isComparison(op) && OPCODES[op].operand !== 'float';
 }
 
+/** `SHL`, `LSHR` or `ASHR`. */
 export function isShift(op: Opcode): boolean {
   return OPCODES[op].family === 'shift';
 }
 
+/** An integer division or remainder. */
 export function isDivision(op: Opcode): boolean {
   return OPCODES[op].family === 'division';
 }
@@ -117,6 +124,7 @@ export function swappedComparison(op: Opcode): Opcode {
   return SWAPPED[op];
 }
 
+/** The comparison that does the same with its operands read as unsigned. */
 export function unsignedComparison(op: Opcode): Opcode {
   return UNSIGNED[op];
 }

@@ -14,6 +14,7 @@ export const Outcome = { LESS: 1, EQUAL: 2, GREATER: 4, UNORDERED: 8 } as const;
 
 const scratch = new DataView(new ArrayBuffer(8));
 
+/** The bit pattern of a number as a `float` (32 bits) or a `double` (64). */
 export function floatToBits(value: number, bits: number): bigint {
   if (bits === 64) {
     scratch.setFloat64(0, value);
@@ -23,6 +24,7 @@ export function floatToBits(value: number, bits: number): bigint {
   return BigInt(scratch.getUint32(0));
 }
 
+/** The `float` (32 bits) or `double` (64) that has a bit pattern. */
 export function floatFromBits(pattern: bigint, bits: number): number {
   scratch.setBigUint64(0, pattern);
   return bits === 64 ? scratch.getFloat64(0) : scratch.getFloat32(4);

@@ -3,9 +3,12 @@ import type { Position, Type } from './ids.js';
 
 /** `private` is `internal` with no entry in the object's symbol table. */
 export type Linkage = 'external' | 'internal' | 'private' | 'weak' | 'common';
+/** Whether a symbol is seen, and can be replaced, from outside its shared library. */
 export type Visibility = 'default' | 'hidden' | 'protected';
+/** How a function is called: as Mu's are, or as the target's C compiler would. */
 export type Convention = 'managed' | 'c';
 
+/** How a symbol is linked and placed. */
 export interface SymbolProperties {
   /** Without the `@`. */
   name: string;
@@ -26,6 +29,7 @@ interface SymbolBase extends SymbolProperties {
   readonly id: number;
 }
 
+/** What is promised of a function, and how it is to be compiled. */
 export interface FunctionAttributes {
   inline?: 'always' | 'never';
   optimiseSize?: boolean;
@@ -78,6 +82,7 @@ export interface CellSymbol extends SymbolBase {
   readonly type: Type;
 }
 
+/** A place in a datum that holds the address of a symbol. */
 export interface DataAddress {
   readonly offset: number;
   readonly symbol: ModuleSymbol;
@@ -86,6 +91,7 @@ export interface DataAddress {
   readonly relative?: boolean;
 }
 
+/** What a datum holds at the start. */
 export interface DataContents {
   /** May be shorter than the datum: the rest is zero. */
   readonly bytes: Uint8Array;
@@ -109,19 +115,23 @@ export interface ExposedSymbol extends SymbolBase {
   cookie: bigint;
 }
 
+/** A second name for a place in another symbol. */
 export interface AliasSymbol extends SymbolBase {
   readonly kind: 'alias';
   target: ModuleSymbol;
   offset: number;
 }
 
+/** Anything in a module that has an address. */
 export type ModuleSymbol = FunctionSymbol | CellSymbol | DataSymbol | ExposedSymbol | AliasSymbol;
 
+/** Whether the module defines a symbol, and does not only import it. */
 export function isDefined(symbol: ModuleSymbol): boolean {
   if (symbol.kind === 'function') return symbol.body !== undefined;
   return symbol.kind !== 'data' || symbol.contents !== undefined;
 }
 
+/** Whether other modules cannot name a symbol. */
 export function isInternal(symbol: Pick<SymbolProperties, 'linkage'>): boolean {
   return symbol.linkage === 'internal' || symbol.linkage === 'private';
 }

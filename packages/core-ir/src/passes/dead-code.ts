@@ -44,6 +44,7 @@ export function removeDeadCode(body: Body): void {
   }
 }
 
+/** Removes the blocks that no path from the entry reaches, and gives whether there were any. */
 export function removeUnreachableBlocks(body: Body): boolean {
   const reachable = reversePostOrder(body);
   const blocks = body.blocks();

@@ -22,7 +22,9 @@ function isRecord(value: unknown): value is Values {
 
 /** What the configuration's `passOptions` give a pass, which must be of the same type as the fallback. */
 export function passOption(context: PassContext, pass: string, option: string, fallback: number): number;
+/** The same for a string. */
 export function passOption(context: PassContext, pass: string, option: string, fallback: string): string;
+/** The same for a boolean. */
 export function passOption(context: PassContext, pass: string, option: string, fallback: boolean): boolean;
 export function passOption(context: PassContext, pass: string, option: string, fallback: unknown): unknown {
   const value = context.options.passOptions?.[pass]?.[option];

@@ -4,7 +4,9 @@ import type { Module } from '../ir/module.js';
 import type { Services } from '../plugins/plugin.js';
 import type { Machine } from '../target/target.js';
 
+/** How hard to optimise, as `-O` gives it. `s` is for size. */
 export type Level = '0' | '1' | '2' | 's';
+/** Every level. */
 export const LEVELS: readonly Level[] = ['0', '1', '2', 's'];
 
 /**
@@ -12,6 +14,7 @@ export const LEVELS: readonly Level[] = ['0', '1', '2', 's'];
  * and `finish` holds what must come after the last optimisation, such as stack maps.
  */
 export const STAGES = ['optimise', 'lower', 'refine', 'finish'] as const;
+/** A part of the pipeline of IR passes. */
 export type Stage = (typeof STAGES)[number];
 
 /** What orders and selects a pass, over IR or over machine code. */
@@ -32,16 +35,19 @@ export interface PassSchedule<StageName extends string> {
   readonly plugin?: string;
 }
 
+/** A pass that sees one function at a time. */
 export interface FunctionPass extends PassSchedule<Stage> {
   runOnFunction(body: Body, context: PassContext): unknown;
 }
 
+/** A pass that sees the whole module. */
 export interface ModulePass extends PassSchedule<Stage> {
   /** The passes that it runs within itself, as `passesOfStage` edits them. */
   readonly inner?: readonly FunctionPass[];
   runOnModule(module: Module, context: PassContext): unknown;
 }
 
+/** A pass over IR. */
 export type Pass = FunctionPass | ModulePass;
 
 /** A pass over IR or over machine code. */
@@ -76,6 +82,7 @@ export interface WorkShare {
   send?(message: unknown): void;
 }
 
+/** What one compilation is asked for. */
 export interface CompileOptions {
   readonly level?: Level;
   /** Runs these optional IR passes, in this order, instead of the level's. */
@@ -116,6 +123,7 @@ export interface CompileOptions {
 /** One compilation's options, with its compiler's settings. */
 export type PassOptions = CompileOptions & PipelineSettings;
 
+/** What a pass is told of the compilation that it runs in. */
 export interface PassContext {
   readonly level: Level;
   readonly options: PassOptions;

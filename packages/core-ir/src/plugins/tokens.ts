@@ -12,6 +12,7 @@ import type { ObjectCode } from '../target/object-code.js';
 import type { Machine, Target } from '../target/target.js';
 import { type Token, token } from './plugin.js';
 
+/** What a front end is told of the compilation that it reads for. */
 export interface ReadContext {
   readonly diagnostics: Diagnostics;
   readonly target: Target;
@@ -20,6 +21,7 @@ export interface ReadContext {
   readonly syntaxOnly: boolean;
 }
 
+/** Reads the files of one language into a module. */
 export interface Frontend {
   readonly name: string;
   /** With the dot. They match in either case. */
@@ -45,6 +47,7 @@ export interface FunctionListing {
   blockName(block: Block): string | undefined;
 }
 
+/** Prints IR in its text form. */
 export interface Printer {
   /** With `namesTypes`, every named type gets a definition, and not only those that the text needs. */
   printModule(module: Module, options?: { readonly namesTypes?: boolean }): string;
@@ -54,6 +57,7 @@ export interface Printer {
   listFunction(body: Body): FunctionListing;
 }
 
+/** How a file is to be laid out. */
 export interface OutputOptions {
   /** The address of an image's first byte. */
   readonly base?: number | undefined;
@@ -63,8 +67,10 @@ export interface OutputOptions {
   readonly functionSections?: boolean | undefined;
 }
 
+/** An option that an output format may heed. */
 export type OutputOption = keyof OutputOptions | 'debug';
 
+/** Turns compiled code into the bytes of a file. */
 export interface OutputFormat {
   /** What `--emit` calls it. */
   readonly name: string;
@@ -90,10 +96,17 @@ export interface SupportLibrary {
   routine(module: Module, op: Opcode, operand: Type, result: Type): FunctionSymbol;
 }
 
+/** Contributes a front end. */
 export const FRONTEND: Token<Frontend> = token('frontend');
+/** The service that prints IR. */
 export const PRINTER: Token<Printer> = token('printer');
+/** Contributes a pass over IR. */
 export const PASS: Token<Pass> = token('pass');
+/** Contributes a list of intrinsics. */
 export const INTRINSICS: Token<readonly IntrinsicDefinition[]> = token('intrinsics');
+/** Contributes a back end. */
 export const TARGET: Token<Target> = token('target');
+/** Contributes a choice for `--emit`. */
 export const OUTPUT_FORMAT: Token<OutputFormat> = token('output-format');
+/** The service that gives routines for operations that a machine lacks. */
 export const SUPPORT_LIBRARY: Token<SupportLibrary> = token('support-library');

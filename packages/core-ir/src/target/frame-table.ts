@@ -1,6 +1,7 @@
 import type { SiteInfo } from '../ir/body.js';
 import type { Position } from '../ir/ids.js';
 
+/** Where a frame keeps one of its caller's registers. */
 export interface SavedRegister {
   /** The register's DWARF number. */
   readonly register: number;
@@ -50,6 +51,7 @@ export interface PositionRun {
   readonly position: Position;
 }
 
+/** What unwinding, the collector and backtraces need to know of one function's code. */
 export interface FrameTable {
   /** Sorted by `start`; empty for code that goes to a file. For a return address, look up the byte before it. */
   readonly positions?: readonly PositionRun[];

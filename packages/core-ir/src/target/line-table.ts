@@ -1,5 +1,6 @@
 import type { SourceLocation } from '../diagnostics/source.js';
 
+/** A call whose callee's code stands in its place. */
 export interface InlinedCall {
   readonly callee: string;
   readonly location: SourceLocation | undefined;

@@ -17,6 +17,7 @@ export interface RelocationKind {
   readonly [ofOneFormat: string]: unknown;
 }
 
+/** A place in a chunk that is to be patched with a symbol's address. */
 export interface Relocation {
   readonly offset: number;
   readonly kind: RelocationKind;
@@ -42,11 +43,13 @@ export interface Chunk {
   readonly relocations: readonly Relocation[];
 }
 
+/** A stretch of the bytes of a chunk. */
 export interface ByteRange {
   readonly start: number;
   readonly end: number;
 }
 
+/** A function's machine code, with the tables that describe it. */
 export interface FunctionChunk extends Chunk {
   readonly frame: FrameTable;
   /** Literal pools and jump tables that lie among the instructions. */

@@ -6,6 +6,7 @@ import type { Services } from '../plugins/plugin.js';
 import type { DataLayout } from '../types/data-layout.js';
 import type { ObjectCode, RelocationKind } from './object-code.js';
 
+/** What chooses one machine of a target. */
 export interface TargetOptions {
   /** One of the target's `cpus`. It takes the place of the processor that the source names. */
   readonly cpu?: string | undefined;
@@ -65,6 +66,7 @@ export interface TargetCosts {
   readonly vectors?: VectorCosts;
 }
 
+/** What the vectoriser may know about the machine's vectors. */
 export interface VectorCosts {
   /** The width that loops are best given. */
   readonly registerBits: number;

@@ -1,5 +1,6 @@
 import type { Type } from '../ir/ids.js';
 
+/** What sort of type a type is. */
 export type TypeKind =
   | 'void'
   | 'int'
@@ -54,7 +55,9 @@ export interface TypeInfo {
   readonly memberwise: boolean;
 }
 
+/** What a type is made from. */
 export type TypeShape = Partial<TypeInfo> & Pick<TypeInfo, 'kind'>;
+/** What a signature may say besides its types. */
 export type SignatureOptions = Partial<
   Pick<TypeInfo, 'fixedCount' | 'passing' | 'resultExtend' | 'memberwise'>
 >;

@@ -251,6 +251,7 @@ export function verifyBody(body: Body, diagnostics: Diagnostics, lowRules?: Inst
   new Verifier(body, diagnostics, lowRules).run();
 }
 
+/** Reports what is invalid in a module. */
 export function verifyModule(module: Module, diagnostics: Diagnostics): void {
   for (const body of module.bodies()) {
     verifyBody(body, diagnostics);

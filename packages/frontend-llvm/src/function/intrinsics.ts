@@ -3,12 +3,12 @@ import {
   type Intrinsic,
   type Module,
   NONE,
-  nearestIntrinsicHint,
   Op,
   type Opcode,
   Types,
   type Value,
 } from '@muster/core-ir';
+import { nearestIntrinsicHint } from '@muster/core-ir/internal';
 import type { LlvmType } from '../module/types.js';
 import { insertMembers } from './aggregates.js';
 import type { Arguments } from './calls.js';

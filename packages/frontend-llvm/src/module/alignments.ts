@@ -1,4 +1,5 @@
-import { type DataLayout, nextPowerOfTwo } from '@muster/core-ir';
+import type { DataLayout } from '@muster/core-ir';
+import { nextPowerOfTwo } from '@muster/core-ir/internal';
 
 /** What LLVM assumes where a data layout is silent, in bits. */
 const DEFAULTS = 'i1:8-i8:8-i16:16-i32:32-i64:32-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128';

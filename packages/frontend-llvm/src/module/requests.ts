@@ -2,7 +2,8 @@
  * What a file asks of its compiler: the attributes of functions, calls and variables, and its module flags. Each is
  * honoured, known to be harmless, or refused. One that has no row is refused too, since it may change what code means.
  */
-import type { FunctionAttributes, SizedType } from '@muster/core-ir';
+import type { FunctionAttributes } from '@muster/core-ir';
+import type { SizedType } from '@muster/core-ir/internal';
 
 /** What the requests of one function, or of one module, come to. */
 export interface Granted {

@@ -1,11 +1,5 @@
-import {
-  alignUp,
-  MAX_INT_BITS,
-  type SignatureOptions,
-  type Type,
-  Types,
-  type TypeTable,
-} from '@muster/core-ir';
+import { type SignatureOptions, type Type, Types, type TypeTable } from '@muster/core-ir';
+import { alignUp, MAX_INT_BITS } from '@muster/core-ir/internal';
 import type { Name } from '../syntax/outline.js';
 import { Char, type Scanner } from '../syntax/scanner.js';
 import type { Alignments } from './alignments.js';

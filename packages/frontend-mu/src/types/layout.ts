@@ -1,4 +1,4 @@
-import { alignUp } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import { elementOf, isScalar, type MuType } from './mu-type.js';
 
 /** An array is its length in elements, then the elements. */

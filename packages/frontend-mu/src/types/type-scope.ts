@@ -1,4 +1,5 @@
-import { alignUp, type Diagnostics } from '@muster/core-ir';
+import type { Diagnostics } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import { Mistake, reporting } from '../syntax/mistake.js';
 import {
   type Declaration,

@@ -1,4 +1,5 @@
-import { describeType, type ScriptObject, type ScriptPlace, type Type } from '@muster/core-ir';
+import { describeType, type Type } from '@muster/core-ir';
+import type { ScriptObject, ScriptPlace } from '@muster/core-ir/internal';
 import type { Reading } from '../read/reading.js';
 import { Token } from '../read/scanner.js';
 

@@ -1,16 +1,13 @@
 import {
-  type Constant,
   describeType,
   type Module,
   type Position,
   type ReadContext,
-  type ScriptValue,
-  type ScriptWrite,
   type SourceFile,
   type Type,
   Types,
-  typeFit,
 } from '@muster/core-ir';
+import { type Constant, type ScriptValue, type ScriptWrite, typeFit } from '@muster/core-ir/internal';
 import { constantFrom, type Literal, readLiteral } from '../read/literals.js';
 import { Reading } from '../read/reading.js';
 import { Scanner, Token } from '../read/scanner.js';

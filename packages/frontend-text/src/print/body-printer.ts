@@ -3,24 +3,26 @@ import {
   alignOf,
   type Block,
   type Body,
-  blockOrderOf,
   type Edge,
   Flag,
-  FORM_TYPINGS,
-  type Form,
   type FunctionListing,
   failureOrderOf,
-  type Header,
-  headerOf,
   type Instruction,
   NONE,
-  normalEdgeIndex,
   Op,
   orderOf,
   type Type,
   Types,
   type Value,
 } from '@muster/core-ir';
+import {
+  blockOrderOf,
+  FORM_TYPINGS,
+  type Form,
+  type Header,
+  headerOf,
+  normalEdgeIndex,
+} from '@muster/core-ir/internal';
 import { FLAG_WORDS, FORM_SYNTAX, TAGGED_FORMS } from '../syntax/keywords.js';
 import { constantOfValue, constantText, isBareSymbol } from './constants.js';
 import { type LocalNames, namesInOrder } from './names.js';

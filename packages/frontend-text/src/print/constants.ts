@@ -1,12 +1,5 @@
-import {
-  type Body,
-  type Constant,
-  type Module,
-  Op,
-  type Type,
-  type TypeTable,
-  type Value,
-} from '@muster/core-ir';
+import { type Body, type Module, Op, type Type, type TypeTable, type Value } from '@muster/core-ir';
+import type { Constant } from '@muster/core-ir/internal';
 import { floatText, spelt } from './spelling.js';
 
 function bitsText(types: TypeTable, type: Type, bits: bigint): string {

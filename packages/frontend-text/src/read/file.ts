@@ -1,12 +1,5 @@
-import {
-  type Constant,
-  type Module,
-  type ReadContext,
-  SIZED_TYPES,
-  type SourceFile,
-  type Type,
-  Types,
-} from '@muster/core-ir';
+import { type Module, type ReadContext, type SourceFile, type Type, Types } from '@muster/core-ir';
+import { type Constant, SIZED_TYPES } from '@muster/core-ir/internal';
 import { constantFrom, readLiteral } from './literals.js';
 import { type Definition, inDependencyOrder, outline } from './outline.js';
 import { MAX_NESTING, Reading } from './reading.js';

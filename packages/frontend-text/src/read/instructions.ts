@@ -4,11 +4,7 @@ import {
   alignFlags,
   type Block,
   type Body,
-  createFromHeader,
   Flag,
-  FORM_TYPINGS,
-  type Form,
-  type Header,
   type Instruction,
   MEMORY_ORDERS,
   type MemoryOrder,
@@ -21,6 +17,7 @@ import {
   type Type,
   Types,
 } from '@muster/core-ir';
+import { createFromHeader, FORM_TYPINGS, type Form, type Header } from '@muster/core-ir/internal';
 import { FLAG_WORDS, FORM_SYNTAX, TAGGED_FORMS } from '../syntax/keywords.js';
 import { readLiteral } from './literals.js';
 import type { Reading } from './reading.js';

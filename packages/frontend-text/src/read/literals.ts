@@ -1,6 +1,4 @@
 import {
-  type Constant,
-  conversionHint,
   describeType,
   floatFromDecimal,
   floatToBits,
@@ -8,8 +6,8 @@ import {
   type Position,
   type Type,
   Types,
-  typeFit,
 } from '@muster/core-ir';
+import { type Constant, conversionHint, typeFit } from '@muster/core-ir/internal';
 import type { Reading } from './reading.js';
 import { Token } from './scanner.js';
 

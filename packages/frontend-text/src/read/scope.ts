@@ -1,10 +1,8 @@
 import {
   type Block,
   type Body,
-  constantValue,
   type Edge,
   ENTRY,
-  isObjectAsAddress,
   NONE,
   OPCODES,
   Op,
@@ -13,6 +11,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { constantValue, isObjectAsAddress } from '@muster/core-ir/internal';
 import { asTruthValue, checkFit, constantFrom, type Literal, readLiteral } from './literals.js';
 import type { Reading } from './reading.js';
 import { Token } from './scanner.js';

@@ -1,13 +1,5 @@
-import {
-  describeType,
-  MAX_INT_BITS,
-  type Passing,
-  type Type,
-  type TypeKind,
-  type TypeShape,
-  Types,
-} from '@muster/core-ir';
-import { META_TYPES } from '@muster/core-ir/internal';
+import { describeType, type Passing, type Type, type TypeKind, type TypeShape, Types } from '@muster/core-ir';
+import { MAX_INT_BITS, META_TYPES } from '@muster/core-ir/internal';
 import { EXTENSION_WORDS } from '../syntax/keywords.js';
 import { MAX_NESTING, type Reading } from './reading.js';
 import { Token } from './scanner.js';

@@ -1,4 +1,5 @@
-import { Flag, type Form, type FunctionAttributes, type SymbolProperties } from '@muster/core-ir';
+import { Flag, type FunctionAttributes, type SymbolProperties } from '@muster/core-ir';
+import type { Form } from '@muster/core-ir/internal';
 
 /** The words of the text form that the reader and the printer must agree on. */
 

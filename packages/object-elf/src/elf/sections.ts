@@ -1,10 +1,5 @@
-import {
-  type Chunk,
-  CompileError,
-  isZeroedSection,
-  type ObjectCode,
-  type SectionKind,
-} from '@muster/core-ir';
+import { type Chunk, CompileError, type ObjectCode, type SectionKind } from '@muster/core-ir';
+import { isZeroedSection } from '@muster/core-ir/internal';
 import { SectionFlag, SectionType } from './elf-file.js';
 
 /** The chunks that share an output section. */

@@ -1,5 +1,4 @@
 import {
-  alignUp,
   type Chunk,
   CompileError,
   type FunctionChunk,
@@ -7,6 +6,7 @@ import {
   type ObjectCode,
   type OutputOptions,
 } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import type { Table } from '@muster/dwarf';
 import { link, type Segment, type SegmentKind, withoutUnusedDefaults } from '@muster/linker';
 import { elfOf } from '@muster/platform';

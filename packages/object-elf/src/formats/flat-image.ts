@@ -1,13 +1,5 @@
-import {
-  alignUp,
-  boundNames,
-  type Chunk,
-  CompileError,
-  type Machine,
-  namedSections,
-  type ObjectCode,
-  type OutputOptions,
-} from '@muster/core-ir';
+import { type Chunk, CompileError, type Machine, type ObjectCode, type OutputOptions } from '@muster/core-ir';
+import { alignUp, boundNames, namedSections } from '@muster/core-ir/internal';
 import { type Image, isPreserved, link, withoutUnusedDefaults } from '@muster/linker';
 
 const MAX_IMAGE_SIZE = 2 ** 30;

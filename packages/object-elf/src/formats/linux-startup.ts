@@ -4,7 +4,6 @@ import {
   ENTRY,
   type FunctionSymbol,
   isDefined,
-  listedFunctions,
   type Machine,
   type Module,
   Op,
@@ -12,6 +11,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { listedFunctions } from '@muster/core-ir/internal';
 import { hasLinuxExecutables, type LinuxSupport } from '@muster/platform';
 import { seedGuard } from './random-guard.js';
 

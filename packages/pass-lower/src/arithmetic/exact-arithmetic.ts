@@ -15,10 +15,10 @@ import {
   OPCODES,
   Op,
   removeUnreachableBlocks,
-  shiftCountMask,
   Types,
   type Value,
 } from '@muster/core-ir';
+import { shiftCountMask } from '@muster/core-ir/internal';
 
 /** Gives the result. The emitter stands before the instruction. */
 type Rewrite = (emit: Emitter, inst: Instruction) => Value;

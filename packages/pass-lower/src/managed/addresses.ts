@@ -1,4 +1,5 @@
-import { alignFlags, alignOf, Flag, type Instruction, OBJECT_ALIGN, Op, type Type } from '@muster/core-ir';
+import { alignFlags, alignOf, Flag, type Instruction, Op, type Type } from '@muster/core-ir';
+import { OBJECT_ALIGN } from '@muster/core-ir/internal';
 import type { Lowering } from './lowering.js';
 import { yieldNowAndThen } from './threads.js';
 

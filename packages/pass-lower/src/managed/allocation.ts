@@ -1,16 +1,11 @@
+import { type Block, Flag, type Instruction, Op, Types, type Value } from '@muster/core-ir';
 import {
   alignUp,
-  type Block,
   FIRST_TYPE_TAG,
-  Flag,
-  type Instruction,
   MAX_SMALL_OBJECT_BYTES,
   OBJECT_ALIGN,
   OBJECT_HEADER_BYTES,
-  Op,
-  Types,
-  type Value,
-} from '@muster/core-ir';
+} from '@muster/core-ir/internal';
 import type { Lowering } from './lowering.js';
 
 /** The bytes that the object takes with its header. If it is too large for the inline path, this branches to `slow`. */

@@ -1,14 +1,5 @@
-import {
-  type Block,
-  bytesType,
-  FIRST_TYPE_TAG,
-  type Instruction,
-  LITERAL_TAG,
-  OBJECT_HEADER_BYTES,
-  Op,
-  Types,
-  type Value,
-} from '@muster/core-ir';
+import { type Block, type Instruction, Op, Types, type Value } from '@muster/core-ir';
+import { bytesType, FIRST_TYPE_TAG, LITERAL_TAG, OBJECT_HEADER_BYTES } from '@muster/core-ir/internal';
 import type { Lowering } from './lowering.js';
 
 const CACHED_TAGS = 64;

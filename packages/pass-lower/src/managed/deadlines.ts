@@ -3,17 +3,8 @@
  * at the start of each loop's turn and of each function that calls. An allocation or a switch of stacks makes all its
  * stores within one block, so none is half done there. This comes after optimisation, which it would otherwise hinder.
  */
-import {
-  type Block,
-  type Body,
-  blockOrderOf,
-  CALLBACK_SITE,
-  ENTRY,
-  Flag,
-  type Instruction,
-  Op,
-  Types,
-} from '@muster/core-ir';
+import { type Block, type Body, ENTRY, Flag, type Instruction, Op, Types } from '@muster/core-ir';
+import { blockOrderOf, CALLBACK_SITE } from '@muster/core-ir/internal';
 import type { Lowering } from './lowering.js';
 
 const CALLS: readonly number[] = [Op.CALL, Op.CCALL, Op.TAILCALL];

@@ -5,10 +5,10 @@ import {
   type Module,
   type ModuleSymbol,
   Op,
-  stateAddress,
   Types,
   type Value,
 } from '@muster/core-ir';
+import { stateAddress } from '@muster/core-ir/internal';
 
 function addWrapper(module: Module, exposed: ExposedSymbol, setsCookie: boolean): ModuleSymbol {
   module.remove(exposed);

@@ -1,13 +1,5 @@
-import {
-  type Body,
-  type Instruction,
-  type Module,
-  Op,
-  serviceSymbol,
-  stateSymbol,
-  Types,
-  UNGUARDED_BIT,
-} from '@muster/core-ir';
+import { type Body, type Instruction, type Module, Op, Types } from '@muster/core-ir';
+import { serviceSymbol, stateSymbol, UNGUARDED_BIT } from '@muster/core-ir/internal';
 import type { Lowering } from './lowering.js';
 
 /** A C frame with more bytes of slots could reach past the guard pages under an entry stack. */

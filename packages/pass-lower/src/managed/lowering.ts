@@ -8,13 +8,10 @@ import {
   OPCODES,
   Op,
   type PassContext,
-  type ServiceName,
-  type StateName,
-  serviceSymbol,
-  stateAddress,
   type Type,
   type Value,
 } from '@muster/core-ir';
+import { type ServiceName, type StateName, serviceSymbol, stateAddress } from '@muster/core-ir/internal';
 
 /** A place to go on, with the arguments for it. */
 export type Continuation = readonly [Block, ...Value[]];

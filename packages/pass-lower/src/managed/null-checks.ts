@@ -14,13 +14,13 @@ import {
   Flag,
   type Instruction,
   NO_USE,
-  NULL_PAGE_BYTES,
   OPCODES,
   Op,
   removeDeadCode,
   Types,
   type Value,
 } from '@muster/core-ir';
+import { NULL_PAGE_BYTES } from '@muster/core-ir/internal';
 import type { Lowering } from './lowering.js';
 
 /** A shorter step is passed on as it is, so that walking a reference along an array costs nothing. */

@@ -1,17 +1,15 @@
 import {
-  alignUp,
   type Block,
   type Body,
-  blockOrderOf,
   Emitter,
   ENTRY,
-  holdsReferences,
   type Instruction,
   Op,
   type Type,
   Types,
   type Value,
 } from '@muster/core-ir';
+import { alignUp, blockOrderOf, holdsReferences } from '@muster/core-ir/internal';
 import { lowerHeapAllocation } from './allocation.js';
 import type { Lowering } from './lowering.js';
 

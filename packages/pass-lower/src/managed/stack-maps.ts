@@ -3,18 +3,8 @@
  * a copy of each reference. A reference that is one word becomes a keep-alive operand, and shares the cell
  * to which the back end spills it anyway. Anything else is copied to a slot, where it has its memory layout.
  */
-import {
-  type Body,
-  Emitter,
-  Flag,
-  holdsReferences,
-  type Instruction,
-  type ManagedSite,
-  Op,
-  referencesLiveAcross,
-  type Type,
-  type Value,
-} from '@muster/core-ir';
+import { type Body, Emitter, Flag, type Instruction, Op, type Type, type Value } from '@muster/core-ir';
+import { holdsReferences, type ManagedSite, referencesLiveAcross } from '@muster/core-ir/internal';
 import { placeInFrame, tracedAlign } from './stack-cells.js';
 
 interface Kept {

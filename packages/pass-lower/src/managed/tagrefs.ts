@@ -1,14 +1,5 @@
-import {
-  type Body,
-  Emitter,
-  type Instruction,
-  Op,
-  type Opcode,
-  TAGREF,
-  type TagrefField,
-  Types,
-  type Value,
-} from '@muster/core-ir';
+import { type Body, Emitter, type Instruction, Op, type Opcode, Types, type Value } from '@muster/core-ir';
+import { TAGREF, type TagrefField } from '@muster/core-ir/internal';
 
 const { i64, f64 } = Types;
 

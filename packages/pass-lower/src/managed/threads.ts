@@ -1,17 +1,12 @@
+import { Flag, type Instruction, Op, orderOf, Types, type Value } from '@muster/core-ir';
 import {
-  Flag,
-  type Instruction,
-  Op,
-  orderOf,
   readyState,
   receiveValues,
   type ServiceName,
   StackField,
   StackState,
   sendValues,
-  Types,
-  type Value,
-} from '@muster/core-ir';
+} from '@muster/core-ir/internal';
 import type { Lowering } from './lowering.js';
 
 /** Counts down before an atomic operation, so that a thread that spins on one lets the others run. */

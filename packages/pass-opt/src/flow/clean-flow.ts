@@ -2,13 +2,11 @@ import {
   appendJump,
   type Block,
   type Body,
-  blockOrderOf,
   type Edge,
   ENTRY,
   type Instruction,
   isDivision,
   keepOnlyEdge,
-  moveTail,
   NO_EDGE,
   NO_USE,
   NONE,
@@ -18,6 +16,7 @@ import {
   reversePostOrder,
   type Value,
 } from '@muster/core-ir';
+import { blockOrderOf, moveTail } from '@muster/core-ir/internal';
 
 /** The edge that a branch or switch takes if its operand is this constant. */
 export function edgeTaken(body: Body, branch: Instruction, constant: Value): Edge {

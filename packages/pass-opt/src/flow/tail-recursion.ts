@@ -7,13 +7,13 @@ import {
   Flag,
   type Instruction,
   isFinal,
-  moveTail,
   NONE,
   Op,
   type Opcode,
   removeUnreachableBlocks,
   type Value,
 } from '@muster/core-ir';
+import { moveTail } from '@muster/core-ir/internal';
 import { finalCall, returnedBy, usesFrame } from './tail-calls.js';
 
 /** The operations in which results can be gathered in any order, with the value that changes nothing. */

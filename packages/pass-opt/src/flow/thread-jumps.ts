@@ -1,7 +1,6 @@
 import {
   type Block,
   type Body,
-  blockOrderOf,
   type Edge,
   foldOperation,
   NONE,
@@ -9,6 +8,7 @@ import {
   Op,
   type Value,
 } from '@muster/core-ir';
+import { blockOrderOf } from '@muster/core-ir/internal';
 import { duplicationCost } from '../analysis/code-size.js';
 import { demoteEscaping, duplicateFor } from '../edit/duplicate.js';
 import { promoteSlots } from '../memory/promote-slots.js';

@@ -1,5 +1,4 @@
 import {
-  ALIGN_FLAGS,
   alignFlags,
   alignOf,
   type Block,
@@ -17,6 +16,7 @@ import {
   type PassContext,
   splitEdge,
 } from '@muster/core-ir';
+import { ALIGN_FLAGS } from '@muster/core-ir/internal';
 import { isTraced } from '../analysis/addresses.js';
 import { Aliases, type Place, untagged } from '../analysis/aliases.js';
 import { promoteSlots } from '../memory/promote-slots.js';

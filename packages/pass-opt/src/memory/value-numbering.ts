@@ -14,8 +14,8 @@ import {
   ORDERED_FLAGS,
   Types,
   type Value,
-  ValueTable,
 } from '@muster/core-ir';
+import { ValueTable } from '@muster/core-ir/internal';
 import { isTraced } from '../analysis/addresses.js';
 import { Aliases, type Place, untagged } from '../analysis/aliases.js';
 import { Conditions } from '../analysis/conditions.js';

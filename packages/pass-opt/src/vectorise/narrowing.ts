@@ -8,7 +8,6 @@ import {
   constantMember,
   type Emitter,
   Flag,
-  lanesFit,
   NONE,
   Op,
   type Opcode,
@@ -16,6 +15,7 @@ import {
   uniformNumber,
   type Value,
 } from '@muster/core-ir';
+import { lanesFit } from '@muster/core-ir/internal';
 import { intrinsicName } from '../analysis/extrema.js';
 
 /** Emits the narrow form, once it is known that the whole expression has one. */

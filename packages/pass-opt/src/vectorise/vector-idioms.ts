@@ -1,14 +1,5 @@
-import {
-  type Body,
-  clampOf,
-  type Emitter,
-  NONE,
-  Op,
-  saturatesTo,
-  splatOf,
-  uniformNumber,
-  type Value,
-} from '@muster/core-ir';
+import { type Body, type Emitter, NONE, Op, splatOf, uniformNumber, type Value } from '@muster/core-ir';
+import { clampOf, saturatesTo } from '@muster/core-ir/internal';
 import { extremumName, intrinsicName, type Ordering, orderingOf } from '../analysis/extrema.js';
 import { asNarrow, laneBits } from './narrowing.js';
 

@@ -1,5 +1,4 @@
 import {
-  ALIGN_FLAGS,
   alignFlags,
   type Block,
   type Body,
@@ -13,6 +12,7 @@ import {
   uniformNumber,
   type Value,
 } from '@muster/core-ir';
+import { ALIGN_FLAGS } from '@muster/core-ir/internal';
 import type { AffineAddress } from '../loops/affine.js';
 import { type Access, leaderOf } from './accesses.js';
 import type { Plan } from './plan.js';

@@ -1,5 +1,6 @@
 import { isMainThread } from 'node:worker_threads';
-import { type Compiler, type Machine, TARGET, unknownName } from '@muster/core-ir';
+import { type Compiler, type Machine, TARGET } from '@muster/core-ir';
+import { unknownName } from '@muster/core-ir/internal';
 import { isEmulated, runsInThisProcess } from '@muster/platform';
 import type { Backing } from '../memory/guest-memory.js';
 import { portableBacking } from '../memory/portable-backing.js';

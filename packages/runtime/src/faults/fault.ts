@@ -1,4 +1,5 @@
-import { formatLocation, type SourceLocation } from '@muster/core-ir';
+import type { SourceLocation } from '@muster/core-ir';
+import { formatLocation } from '@muster/core-ir/internal';
 
 /** What went wrong. docs/runtime.md gives the cause of each. */
 export type FaultKind =

@@ -1,11 +1,10 @@
+import { CompileError, type Module } from '@muster/core-ir';
 import {
   alignUp,
-  CompileError,
   MAX_SMALL_OBJECT_BYTES,
-  type Module,
   OBJECT_HEADER_BYTES,
   type StateWord,
-} from '@muster/core-ir';
+} from '@muster/core-ir/internal';
 import { type GuestMemory, PAGE_SIZE } from '../memory/guest-memory.js';
 import { LargeSpace } from './large-space.js';
 import { Marker, type Region } from './marker.js';

@@ -1,4 +1,4 @@
-import { alignUp } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import { type GuestMemory, PAGE_SIZE } from '../memory/guest-memory.js';
 import { lastAtMost, RangeAllocator } from '../memory/range-allocator.js';
 

@@ -1,4 +1,4 @@
-import { OBJECT_HEADER_BYTES, STACK_RECORD_TAG, TAGREF } from '@muster/core-ir';
+import { OBJECT_HEADER_BYTES, STACK_RECORD_TAG, TAGREF } from '@muster/core-ir/internal';
 import type { LargeSpace } from './large-space.js';
 import { type Shapes, SLOT_KIND_MASK, SlotKind } from './shapes.js';
 import { GRANULE_BYTES, granulesOf, LINE_SHIFT, Line, type SmallSpace } from './small-space.js';

@@ -1,4 +1,5 @@
-import { holdsReferences, type Type, type TypeTable } from '@muster/core-ir';
+import type { Type, TypeTable } from '@muster/core-ir';
+import { holdsReferences } from '@muster/core-ir/internal';
 import type { GuestMemory } from '../memory/guest-memory.js';
 import type { GuestValue, TypedValues } from '../memory/values.js';
 import { type Marker, taggedAddress } from './marker.js';

@@ -1,12 +1,5 @@
-import {
-  FIRST_TYPE_TAG,
-  holdsReferences,
-  type Module,
-  STACK_RECORD_TAG,
-  StackField,
-  type Type,
-  type TypeKind,
-} from '@muster/core-ir';
+import type { Module, Type, TypeKind } from '@muster/core-ir';
+import { FIRST_TYPE_TAG, holdsReferences, STACK_RECORD_TAG, StackField } from '@muster/core-ir/internal';
 
 /** How the collector treats a place that holds a reference. */
 export enum SlotKind {

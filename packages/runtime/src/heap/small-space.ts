@@ -1,4 +1,4 @@
-import { MAX_SMALL_OBJECT_BYTES } from '@muster/core-ir';
+import { MAX_SMALL_OBJECT_BYTES } from '@muster/core-ir/internal';
 import type { Shapes } from './shapes.js';
 
 /** Objects are placed by granule, which is 8 bytes. An object's granule is that of its header. */

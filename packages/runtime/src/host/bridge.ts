@@ -1,17 +1,19 @@
 import {
   CompileError,
   isDefined,
-  isRuntimeSymbol,
-  isSectionBound,
   type Machine,
   type Module,
   type ModuleSymbol,
   referencesOf,
-  refuseSplitSections,
-  type ServiceName,
   type Type,
   Types,
 } from '@muster/core-ir';
+import {
+  isRuntimeSymbol,
+  isSectionBound,
+  refuseSplitSections,
+  type ServiceName,
+} from '@muster/core-ir/internal';
 import { GuestFault, ProgramExit } from '../faults/fault.js';
 import type { Tracer } from '../heap/tracer.js';
 import { CHeap } from '../imports/c-heap.js';

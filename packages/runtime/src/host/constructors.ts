@@ -1,4 +1,5 @@
-import { type FunctionSymbol, listedFunctions, type Module } from '@muster/core-ir';
+import type { FunctionSymbol, Module } from '@muster/core-ir';
+import { listedFunctions } from '@muster/core-ir/internal';
 import { zeroOf } from '../memory/values.js';
 import type { Vm } from '../vm/vm.js';
 

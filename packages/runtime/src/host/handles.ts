@@ -1,4 +1,5 @@
-import { describeType, isCheckedCast, type Type, typeFit } from '@muster/core-ir';
+import { describeType, type Type } from '@muster/core-ir';
+import { isCheckedCast, typeFit } from '@muster/core-ir/internal';
 import type { Tracer } from '../heap/tracer.js';
 import type { GuestValue } from '../memory/values.js';
 import { WeakTable } from '../memory/weak-table.js';

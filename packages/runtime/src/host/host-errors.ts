@@ -1,4 +1,5 @@
-import { FIRST_TYPE_TAG, Types } from '@muster/core-ir';
+import { Types } from '@muster/core-ir';
+import { FIRST_TYPE_TAG } from '@muster/core-ir/internal';
 import type { Heap } from '../heap/heap.js';
 
 const ERRORS_BETWEEN_READINGS = 16;

@@ -1,4 +1,5 @@
-import { bytesType, describeType, type Type, Types, type TypeTable } from '@muster/core-ir';
+import { describeType, type Type, Types, type TypeTable } from '@muster/core-ir';
+import { bytesType } from '@muster/core-ir/internal';
 import { standardFault } from '../faults/fault.js';
 import type { Tracer } from '../heap/tracer.js';
 import type { CHeap } from '../imports/c-heap.js';

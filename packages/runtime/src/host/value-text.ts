@@ -6,8 +6,8 @@ import {
   type Type,
   Types,
   type TypeTable,
-  typeFit,
 } from '@muster/core-ir';
+import { typeFit } from '@muster/core-ir/internal';
 import { type AddressOf, type GuestValue, valueOfConstant } from '../memory/values.js';
 
 /** A value as the command line prints it. An aggregate is a list of its parts. */

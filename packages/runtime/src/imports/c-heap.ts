@@ -1,4 +1,4 @@
-import { alignUp } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import { GuestFault } from '../faults/fault.js';
 import { type GuestMemory, MAX_EXTENT_BYTES, PAGE_SIZE } from '../memory/guest-memory.js';
 

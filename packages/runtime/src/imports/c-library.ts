@@ -1,4 +1,5 @@
-import { alignUp, type VaListLayout } from '@muster/core-ir';
+import type { VaListLayout } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import { GuestFault, ProgramExit } from '../faults/fault.js';
 import { type GuestMemory, PAGE_SIZE } from '../memory/guest-memory.js';
 import { VariableArguments } from '../memory/variable-arguments.js';

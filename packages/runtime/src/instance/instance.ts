@@ -1,5 +1,4 @@
 import {
-  bytesType,
   CompileError,
   type Compiler,
   type Diagnostics,
@@ -9,6 +8,7 @@ import {
   type Module,
   type TypeInfo,
 } from '@muster/core-ir';
+import { bytesType } from '@muster/core-ir/internal';
 import { standardFault } from '../faults/fault.js';
 import type { HeapStatistics } from '../heap/heap.js';
 import { Bridge, type BridgeOptions, refuseUnboundImports } from '../host/bridge.js';

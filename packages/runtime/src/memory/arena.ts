@@ -1,4 +1,5 @@
-import { alignUp, CompileError } from '@muster/core-ir';
+import { CompileError } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import { type GuestMemory, PAGE_SIZE, type Protection } from './guest-memory.js';
 
 /** A range of guest memory with one protection, which is handed out from the bottom and never given back. */

@@ -1,4 +1,4 @@
-import { alignUp } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import { accessFault, GuestFault } from '../faults/fault.js';
 import { RangeAllocator } from './range-allocator.js';
 

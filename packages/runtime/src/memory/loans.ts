@@ -1,4 +1,4 @@
-import { alignUp } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import { Access, type GuestBuffer, type GuestMemory, PAGE_SIZE } from './guest-memory.js';
 import { WeakTable } from './weak-table.js';
 

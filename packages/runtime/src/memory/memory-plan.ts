@@ -1,4 +1,5 @@
-import { alignUp, CompileError } from '@muster/core-ir';
+import { CompileError } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import { MAX_EXTENT_BYTES, PAGE_SIZE } from './guest-memory.js';
 
 const MIB = 2 ** 20;

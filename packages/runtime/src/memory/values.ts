@@ -1,5 +1,4 @@
 import {
-  type Constant,
   floatFromBits,
   type Layout,
   type Module,
@@ -7,6 +6,7 @@ import {
   type Type,
   type TypeTable,
 } from '@muster/core-ir';
+import type { Constant } from '@muster/core-ir/internal';
 import { Access, type GuestMemory } from './guest-memory.js';
 
 /** An IR value: an integer, pointer or reference as an unsigned BigInt, a float as a number, or a list of parts. */

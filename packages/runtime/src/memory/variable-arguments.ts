@@ -1,5 +1,5 @@
 import type { VaListLayout } from '@muster/core-ir';
-import { alignUp } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import type { GuestMemory } from './guest-memory.js';
 
 /** Room for the largest `va_list` of any target. */

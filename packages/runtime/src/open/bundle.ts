@@ -1,8 +1,6 @@
 import {
   type Body,
   CompileError,
-  type Constant,
-  type Definitions,
   Effect,
   type ExposedSymbol,
   effectsOf,
@@ -17,6 +15,7 @@ import {
   symbolUses,
   type Type,
 } from '@muster/core-ir';
+import type { Constant, Definitions } from '@muster/core-ir/internal';
 import { addCallback, markForeignCall, readCookieOnEntry } from './callbacks.js';
 import { addTrappingVersion, callThroughState, defineEntry, detachVersion } from './versions.js';
 

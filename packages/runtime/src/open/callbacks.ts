@@ -1,17 +1,16 @@
 /** The IR that lets foreign C code and managed code call each other, with stacks that can still be walked. */
 import {
   type Body,
-  CALLBACK_SITE,
   Emitter,
   ENTRY,
   type FunctionSymbol,
   type Instruction,
   type Module,
   Op,
-  stateAddress,
   type Type,
   Types,
 } from '@muster/core-ir';
+import { CALLBACK_SITE, stateAddress } from '@muster/core-ir/internal';
 import { CALLBACK_PATIENCE_TICKS } from '../vm/engine.js';
 
 /** Of the cookie, in an exposure's state. */

@@ -1,12 +1,12 @@
 import {
   type Compiler,
   isDefined,
-  isRuntimeSymbol,
   type Machine,
   type Module,
   type ModuleSymbol,
   Types,
 } from '@muster/core-ir';
+import { isRuntimeSymbol } from '@muster/core-ir/internal';
 import { refuseUnboundImports } from '../host/bridge.js';
 import type { Frame } from '../vm/engine.js';
 import type { Vm } from '../vm/vm.js';

@@ -1,4 +1,5 @@
-import { type Module, type ServiceName, type Token, token } from '@muster/core-ir';
+import { type Module, type Token, token } from '@muster/core-ir';
+import type { ServiceName } from '@muster/core-ir/internal';
 import { GuestFault } from '../faults/fault.js';
 import { Bridge, type BridgeOptions } from '../host/bridge.js';
 import type { GuestValue } from '../memory/values.js';

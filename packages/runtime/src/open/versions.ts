@@ -12,11 +12,10 @@ import {
   type Instruction,
   type Module,
   Op,
-  serviceSymbol,
-  stateAddress,
   Types,
   type Value,
 } from '@muster/core-ir';
+import { serviceSymbol, stateAddress } from '@muster/core-ir/internal';
 
 function currentVersion(emit: Emitter, { name, signature }: FunctionSymbol): Value {
   const { body } = emit;

@@ -7,18 +7,20 @@ import {
   type Module,
   type ModuleSymbol,
   type Position,
-  readyState,
-  type ServiceName,
-  STATE_WORDS,
-  type StateName,
-  type StateWord,
-  serviceOf,
   type Token,
   type Type,
   Types,
   type TypeTable,
   token,
 } from '@muster/core-ir';
+import {
+  readyState,
+  type ServiceName,
+  STATE_WORDS,
+  type StateName,
+  type StateWord,
+  serviceOf,
+} from '@muster/core-ir/internal';
 import type { Tracer } from '../heap/tracer.js';
 import type { GuestMemory } from '../memory/guest-memory.js';
 import type { GuestValue, TypedValues } from '../memory/values.js';

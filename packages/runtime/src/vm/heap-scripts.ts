@@ -1,13 +1,10 @@
+import { CompileError, type ModuleSymbol, type Scalar, type Type } from '@muster/core-ir';
 import {
-  CompileError,
   FIRST_TYPE_TAG,
   type HeapScript,
-  type ModuleSymbol,
-  type Scalar,
   type ScriptPlace,
   type ScriptValue,
-  type Type,
-} from '@muster/core-ir';
+} from '@muster/core-ir/internal';
 import { type GuestValue, valueOfConstant } from '../memory/values.js';
 import type { Vm } from './vm.js';
 

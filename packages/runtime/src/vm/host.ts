@@ -1,4 +1,5 @@
-import type { ServiceName, Type } from '@muster/core-ir';
+import type { Type } from '@muster/core-ir';
+import type { ServiceName } from '@muster/core-ir/internal';
 import type { Tracer } from '../heap/tracer.js';
 import type { GuestValue, TypedValues } from '../memory/values.js';
 import type { HostCall } from './engine.js';

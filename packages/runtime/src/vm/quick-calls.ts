@@ -1,4 +1,5 @@
-import { type FunctionSymbol, StackState } from '@muster/core-ir';
+import type { FunctionSymbol } from '@muster/core-ir';
+import { StackState } from '@muster/core-ir/internal';
 import type { GuestValue } from '../memory/values.js';
 import type { QuickEntry } from './engine.js';
 import type { Stack } from './stacks.js';

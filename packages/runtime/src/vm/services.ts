@@ -1,4 +1,5 @@
-import { FIRST_TYPE_TAG, Flag, type ServiceName, type Type, Types } from '@muster/core-ir';
+import { Flag, type Type, Types } from '@muster/core-ir';
+import { FIRST_TYPE_TAG, type ServiceName } from '@muster/core-ir/internal';
 import { GuestFault, standardFault } from '../faults/fault.js';
 import type { GuestValue, TypedValues } from '../memory/values.js';
 import type { Exit } from './engine.js';

@@ -1,14 +1,12 @@
+import type { Module, Type, TypeTable } from '@muster/core-ir';
 import {
   alignUp,
-  type Module,
   readyState,
   STACK_RECORD_TAG,
   StackField,
   StackState,
-  type Type,
-  type TypeTable,
   UNGUARDED_BIT,
-} from '@muster/core-ir';
+} from '@muster/core-ir/internal';
 import { GuestFault, standardFault } from '../faults/fault.js';
 import type { Heap } from '../heap/heap.js';
 import { MAX_EXTENT_BYTES, PAGE_SIZE } from '../memory/guest-memory.js';

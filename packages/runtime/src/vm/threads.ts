@@ -1,4 +1,5 @@
-import { StackState, type Type } from '@muster/core-ir';
+import type { Type } from '@muster/core-ir';
+import { StackState } from '@muster/core-ir/internal';
 import { GuestFault } from '../faults/fault.js';
 import type { Tracer } from '../heap/tracer.js';
 import { type GuestValue, NO_VALUES } from '../memory/values.js';

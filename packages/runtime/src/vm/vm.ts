@@ -1,12 +1,5 @@
-import {
-  type CellSymbol,
-  FIRST_TYPE_TAG,
-  holdsReferences,
-  type Module,
-  OBJECT_HEADER_BYTES,
-  type Type,
-  tagFits,
-} from '@muster/core-ir';
+import type { CellSymbol, Module, Type } from '@muster/core-ir';
+import { FIRST_TYPE_TAG, holdsReferences, OBJECT_HEADER_BYTES, tagFits } from '@muster/core-ir/internal';
 import { standardFault } from '../faults/fault.js';
 import { Heap, type HeapClient, type HeapOptions } from '../heap/heap.js';
 import type { Tracer } from '../heap/tracer.js';

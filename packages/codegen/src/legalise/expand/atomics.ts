@@ -1,5 +1,4 @@
 import {
-  ALIGN_FLAGS,
   ATOMIC_OPERATORS,
   type AtomicOperator,
   describeType,
@@ -15,6 +14,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { ALIGN_FLAGS } from '@muster/core-ir/internal';
 import type { Expander, Expansion } from './expansion.js';
 
 type Combine = (emit: Emitter, old: Value, operand: Value) => Value;

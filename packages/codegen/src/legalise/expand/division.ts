@@ -1,13 +1,5 @@
-import {
-  type Emitter,
-  Flag,
-  fitsUnsigned,
-  lanesFit,
-  OPCODES,
-  Op,
-  type Opcode,
-  type Value,
-} from '@muster/core-ir';
+import { type Emitter, Flag, fitsUnsigned, OPCODES, Op, type Opcode, type Value } from '@muster/core-ir';
+import { lanesFit } from '@muster/core-ir/internal';
 import type { Expander, Expansion } from './expansion.js';
 
 /*

@@ -3,7 +3,6 @@ import {
   type Emitter,
   Flag,
   type Instruction,
-  lanesFit,
   NONE,
   OPCODES,
   Op,
@@ -13,6 +12,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { lanesFit } from '@muster/core-ir/internal';
 import { range } from '../vectors/pieces.js';
 import { isConditions, laneBits, laneOperation } from '../vectors/support.js';
 import { divideByConstant } from './division.js';

@@ -1,17 +1,14 @@
 import {
   byOpcode,
-  clampOf,
   type Instruction,
   isComparison,
-  lanesFit,
-  nextPowerOfTwo,
   OPCODES,
   Op,
-  saturatesTo,
   type Type,
   Types,
   type Value,
 } from '@muster/core-ir';
+import { clampOf, lanesFit, nextPowerOfTwo, saturatesTo } from '@muster/core-ir/internal';
 import type { Narrowing } from '../../target/vector-unit.js';
 import type { Held, Pieces } from './pieces.js';
 import { packShuffle } from './shuffles.js';

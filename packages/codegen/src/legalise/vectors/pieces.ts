@@ -1,5 +1,4 @@
 import {
-  ALIGN_FLAGS,
   alignFlags,
   alignOf,
   type Body,
@@ -7,7 +6,6 @@ import {
   Emitter,
   type Instruction,
   NONE,
-  nextPowerOfTwo,
   Op,
   ORDERED_FLAGS,
   splatOf,
@@ -15,6 +13,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { ALIGN_FLAGS, nextPowerOfTwo } from '@muster/core-ir/internal';
 import type { Narrowing, VectorEmitter, VectorUnit } from '../../target/vector-unit.js';
 import { isConditions, MIN_REGISTER_BITS, totalBits } from './support.js';
 

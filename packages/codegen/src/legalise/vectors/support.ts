@@ -2,8 +2,6 @@ import {
   type Body,
   byOpcode,
   type Instruction,
-  lanesFit,
-  nextPowerOfTwo,
   OPCODES,
   Op,
   splatOf,
@@ -11,6 +9,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { lanesFit, nextPowerOfTwo } from '@muster/core-ir/internal';
 import type { LaneOperation } from '../../target/vector-unit.js';
 import type { Legality } from '../legality.js';
 

@@ -4,8 +4,8 @@ import {
   type Module,
   type ObjectCode,
   type PassContext,
-  stateSymbolName,
 } from '@muster/core-ir';
+import { stateSymbolName } from '@muster/core-ir/internal';
 import type { HostCall, LoadRequest } from '../../vm/engine.js';
 import { symbolsIn } from '../../vm/heap-scripts.js';
 import { addStubs, defineState } from './stubs.js';

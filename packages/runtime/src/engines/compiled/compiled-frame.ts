@@ -1,4 +1,5 @@
-import { CALLBACK_SITE, type ManagedSite, type Position, type Site, type Type } from '@muster/core-ir';
+import type { Position, Site, Type } from '@muster/core-ir';
+import { CALLBACK_SITE, type ManagedSite } from '@muster/core-ir/internal';
 import type { Tracer } from '../../heap/tracer.js';
 import { NO_VALUES, type TypedValues } from '../../memory/values.js';
 import type { Frame } from '../../vm/engine.js';

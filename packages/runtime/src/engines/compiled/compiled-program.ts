@@ -1,16 +1,11 @@
+import type { Chunk, FunctionSymbol, Machine, Module, ModuleSymbol, Type } from '@muster/core-ir';
 import {
-  type Chunk,
-  type FunctionSymbol,
   isRuntimeSymbol,
-  type Machine,
-  type Module,
-  type ModuleSymbol,
   StackField,
   type StateName,
   type StateWord,
   stateSymbolName,
-  type Type,
-} from '@muster/core-ir';
+} from '@muster/core-ir/internal';
 import { accessFault, type GuestFault, standardFault } from '../../faults/fault.js';
 import { GuestMemory } from '../../memory/guest-memory.js';
 import type { MemoryNeeds } from '../../memory/memory-plan.js';

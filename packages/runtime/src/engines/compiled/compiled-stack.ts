@@ -1,4 +1,5 @@
-import { isRuntimeSymbol, StackField, type Type } from '@muster/core-ir';
+import type { Type } from '@muster/core-ir';
+import { isRuntimeSymbol, StackField } from '@muster/core-ir/internal';
 import { GuestFault } from '../../faults/fault.js';
 import type { TypedValues } from '../../memory/values.js';
 import type { Exit, Frame, GuestStack, StackFunction, StackPlan } from '../../vm/engine.js';

@@ -1,12 +1,5 @@
-import {
-  CompileError,
-  type DataSymbol,
-  isInternal,
-  isRuntimeSymbol,
-  type Module,
-  type ModuleSymbol,
-  stateSymbolName,
-} from '@muster/core-ir';
+import { CompileError, type DataSymbol, isInternal, type Module, type ModuleSymbol } from '@muster/core-ir';
+import { isRuntimeSymbol, stateSymbolName } from '@muster/core-ir/internal';
 import type { Image } from '@muster/linker';
 import type { GuestMemory } from '../../memory/guest-memory.js';
 import { type HostCall, type LoadRequest, STATE_BYTES } from '../../vm/engine.js';

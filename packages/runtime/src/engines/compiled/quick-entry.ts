@@ -1,4 +1,5 @@
-import { type FunctionSymbol, StackField, type Type, Types } from '@muster/core-ir';
+import { type FunctionSymbol, type Type, Types } from '@muster/core-ir';
+import { StackField } from '@muster/core-ir/internal';
 import type { Exit, QuickEntry, QuickResult } from '../../vm/engine.js';
 import type { CompiledProgram } from './compiled-program.js';
 import { CompiledStack } from './compiled-stack.js';

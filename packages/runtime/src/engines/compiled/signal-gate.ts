@@ -8,7 +8,6 @@
  * before, such as Node's own for WebAssembly.
  */
 import {
-  alignUp,
   type Block,
   type Compiler,
   Emitter,
@@ -16,11 +15,11 @@ import {
   type Machine,
   type Module,
   Op,
-  StackField,
   type Type,
   Types,
   type Value,
 } from '@muster/core-ir';
+import { alignUp, StackField } from '@muster/core-ir/internal';
 import { link } from '@muster/linker';
 import type { LinuxProcess } from '@muster/platform';
 import { PAGE_SIZE } from '../../memory/guest-memory.js';

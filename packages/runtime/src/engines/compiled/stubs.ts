@@ -3,21 +3,15 @@
  * calling convention. The host is one more stack: a stub leaves its arguments in the transfer buffer and
  * switches to that stack, and finds its results there when it is switched back to.
  */
+import { Emitter, ENTRY, type FunctionSymbol, type Module, Op, Types, type Value } from '@muster/core-ir';
 import {
-  Emitter,
-  ENTRY,
-  type FunctionSymbol,
   isRuntimeSymbol,
-  type Module,
-  Op,
   receiveValues,
   STATE_WORDS,
   sendValues,
   stateAddress,
   stateSymbol,
-  Types,
-  type Value,
-} from '@muster/core-ir';
+} from '@muster/core-ir/internal';
 import { VA_LIST_BYTES } from '../../memory/variable-arguments.js';
 import { type HostCall, hostCallFor } from '../../vm/engine.js';
 import { emitCachedUnwinding, unwindCacheSymbol } from './unwind-cache.js';

@@ -8,18 +8,15 @@ import {
   type Convention,
   Emitter,
   type Machine,
-  type ManagedSite,
   type Module,
   Op,
-  receiveValues,
   type SavedRegister,
   type Site,
-  sendValues,
-  serviceSymbol,
   type Type,
   Types,
   type Value,
 } from '@muster/core-ir';
+import { type ManagedSite, receiveValues, sendValues, serviceSymbol } from '@muster/core-ir/internal';
 import type { CodeMap, CodePoint } from './code-map.js';
 
 /** The words that the host fills in. The first two are where the frame below waits, as in a stack's record. */

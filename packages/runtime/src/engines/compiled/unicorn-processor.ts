@@ -1,5 +1,6 @@
 import { isMainThread } from 'node:worker_threads';
-import { alignUp, type Machine, StackField } from '@muster/core-ir';
+import type { Machine } from '@muster/core-ir';
+import { alignUp, StackField } from '@muster/core-ir/internal';
 import type { UnicornDescriptor } from '@muster/platform';
 import {
   type Extent,

@@ -10,11 +10,10 @@ import {
   type Machine,
   type Module,
   Op,
-  stateAddress,
-  stateSymbol,
   Types,
   type Value,
 } from '@muster/core-ir';
+import { stateAddress, stateSymbol } from '@muster/core-ir/internal';
 import type { GuestMemory } from '../../memory/guest-memory.js';
 import type { CodePoint } from './code-map.js';
 

@@ -1,4 +1,5 @@
-import { type Body, ENTRY, type Instruction, NONE, normalEdgeIndex, type Position } from '@muster/core-ir';
+import { type Body, ENTRY, type Instruction, NONE, type Position } from '@muster/core-ir';
+import { normalEdgeIndex } from '@muster/core-ir/internal';
 import type { Tracer } from '../../heap/tracer.js';
 import type { GuestValue, TypedValues } from '../../memory/values.js';
 import type { Frame } from '../../vm/engine.js';

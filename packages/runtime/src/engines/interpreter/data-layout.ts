@@ -1,14 +1,5 @@
-import {
-  alignUp,
-  boundNames,
-  CompileError,
-  dataAlign,
-  isDefined,
-  type Module,
-  type ModuleSymbol,
-  namedSections,
-  sectionMembers,
-} from '@muster/core-ir';
+import { CompileError, isDefined, type Module, type ModuleSymbol } from '@muster/core-ir';
+import { alignUp, boundNames, dataAlign, namedSections, sectionMembers } from '@muster/core-ir/internal';
 
 const MIN_DATA_ALIGN = 16;
 

@@ -1,4 +1,5 @@
-import { alignUp, type FunctionSymbol, type Passing, type Type } from '@muster/core-ir';
+import type { FunctionSymbol, Passing, Type } from '@muster/core-ir';
+import { alignUp } from '@muster/core-ir/internal';
 import { standardFault } from '../../faults/fault.js';
 import type { GuestValue, TypedValues } from '../../memory/values.js';
 import { REGISTER_SAVE_LIST, VA_LIST_BYTES } from '../../memory/variable-arguments.js';

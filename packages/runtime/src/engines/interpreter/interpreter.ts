@@ -1,5 +1,4 @@
 import {
-  alignUp,
   type Body,
   CompileError,
   type DataSymbol,
@@ -8,15 +7,18 @@ import {
   type FunctionSymbol,
   isDefined,
   isInternal,
-  isRuntimeSymbol,
   type Machine,
   type Module,
   type ModuleSymbol,
+  Types,
+} from '@muster/core-ir';
+import {
+  alignUp,
+  isRuntimeSymbol,
   type StateName,
   type StateWord,
   stateSymbolName,
-  Types,
-} from '@muster/core-ir';
+} from '@muster/core-ir/internal';
 import { standardFault } from '../../faults/fault.js';
 import { Arena } from '../../memory/arena.js';
 import { type Backing, GuestMemory, PAGE_SIZE } from '../../memory/guest-memory.js';

@@ -1,16 +1,5 @@
-import {
-  ATOMIC_OPERATORS,
-  alignOf,
-  byOpcode,
-  FIRST_TYPE_TAG,
-  Flag,
-  type Form,
-  keptNull,
-  NULL_PAGE_BYTES,
-  ORDERED_FLAGS,
-  type Type,
-  Types,
-} from '@muster/core-ir';
+import { ATOMIC_OPERATORS, alignOf, byOpcode, Flag, ORDERED_FLAGS, type Type, Types } from '@muster/core-ir';
+import { FIRST_TYPE_TAG, type Form, keptNull, NULL_PAGE_BYTES } from '@muster/core-ir/internal';
 import { standardFault } from '../../faults/fault.js';
 import { atomicUpdate } from '../../memory/atomic-updates.js';
 import type { GuestValue, ValueMemory } from '../../memory/values.js';

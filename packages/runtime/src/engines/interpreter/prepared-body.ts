@@ -1,16 +1,15 @@
 import {
   alignOf,
-  alignUp,
   type Body,
   Emitter,
   type Instruction,
   type ModuleSymbol,
   NONE,
   Op,
-  referencesLiveAcross,
   scalarOf,
   type Value,
 } from '@muster/core-ir';
+import { alignUp, referencesLiveAcross } from '@muster/core-ir/internal';
 import { type GuestValue, zeroOf } from '../../memory/values.js';
 import type { HostCall } from '../../vm/engine.js';
 

@@ -1,4 +1,5 @@
-import { type ServiceName, type Type, Types } from '@muster/core-ir';
+import { type Type, Types } from '@muster/core-ir';
+import type { ServiceName } from '@muster/core-ir/internal';
 import type { GuestValue } from '../../memory/values.js';
 import { type Exit, hostCall } from '../../vm/engine.js';
 import type { Activation } from './activation.js';

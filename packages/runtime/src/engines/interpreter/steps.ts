@@ -1,13 +1,11 @@
+import { OPCODES, Op, Types } from '@muster/core-ir';
 import {
   type Form,
   OBJECT_HEADER_BYTES,
-  OPCODES,
-  Op,
   type ServiceName,
   type StateWord,
-  Types,
   tagFits,
-} from '@muster/core-ir';
+} from '@muster/core-ir/internal';
 import { GuestFault, standardFault } from '../../faults/fault.js';
 import type { Activation } from './activation.js';
 import { FIXED_STEPS, MEMORY_STEPS } from './memory-steps.js';

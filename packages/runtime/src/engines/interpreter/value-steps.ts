@@ -1,13 +1,5 @@
-import {
-  type Body,
-  type Form,
-  floatFromBits,
-  floatToBits,
-  OPCODES,
-  Op,
-  type Scalar,
-  type Type,
-} from '@muster/core-ir';
+import { type Body, floatFromBits, floatToBits, OPCODES, Op, type Scalar, type Type } from '@muster/core-ir';
+import type { Form } from '@muster/core-ir/internal';
 import { type GuestFault, standardFault } from '../../faults/fault.js';
 import { EXACT_LANES, type GuestValue, zeroOf } from '../../memory/values.js';
 import type { Exit } from '../../vm/engine.js';
