@@ -37,7 +37,6 @@ const folderRules = [
     to: { path: ['^$1/[^/]+$', '^$2/[^/]+$'] },
   },
 ].map((rule) => ({ ...rule, severity: 'error' }));
-for (const { from } of folderRules) from.pathNot = '^packages/(codegen)/'; // EXEMPT FOR NOW
 
 module.exports = {
   forbidden: [

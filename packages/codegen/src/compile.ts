@@ -13,7 +13,9 @@ import {
   Types,
 } from '@muster/core-ir';
 import { checkStages, pipelineOfStage } from '@muster/core-ir/internal';
+import { legaliseWithCalls } from './abi/legalise-calls.js';
 import type { FunctionPlan } from './abi/place-arguments.js';
+import { RegisterLegality } from './abi/register-legality.js';
 import { Signatures } from './abi/signatures.js';
 import { allocateRegisters } from './allocate/allocate.js';
 import { assemble } from './emit/assemble.js';
@@ -21,8 +23,6 @@ import { emitData } from './emit/data.js';
 import { layOutFrame } from './frame/lay-out-frame.js';
 import { orderBlocks } from './layout/order-blocks.js';
 import { threadJumps } from './layout/thread-jumps.js';
-import { legalise } from './legalise/legalise.js';
-import { Legality } from './legalise/legality.js';
 import { MachineCode } from './machine/machine-code.js';
 import { printMachineCode } from './machine/print.js';
 import { selectFunction } from './select/select-function.js';
@@ -57,7 +57,6 @@ export function backEndPipeline(passes: readonly PassSchedule<string>[], options
 
 /** Takes one module's functions from lowered IR to bytes. */
 class FunctionCompiler {
-  private readonly legality: Legality;
   private readonly signatures: Signatures;
   private readonly passes: Record<MachineStage, MachinePass[]>;
   private readonly allocator: RegisterAllocator | undefined;
@@ -68,8 +67,7 @@ class FunctionCompiler {
     private readonly isa: InstructionSet,
     private readonly context: PassContext,
   ) {
-    this.legality = new Legality(module, isa, context);
-    this.signatures = new Signatures(this.legality);
+    this.signatures = new Signatures(new RegisterLegality(module, isa, context));
     const all = [...isa.passes, ...context.services.all(MACHINE_PASS)];
     checkStages(all, Object.keys(STEPS_BEFORE));
     this.allocator = context.services.all(REGISTER_ALLOCATOR).at(-1);
@@ -85,7 +83,7 @@ class FunctionCompiler {
   legalise(body: Body): void {
     const { context } = this;
     const print = (): string => context.services.get(PRINTER).printFunction(body);
-    const run = (): FunctionPlan => legalise(body, this.legality, this.signatures);
+    const run = (): FunctionPlan => legaliseWithCalls(body, this.signatures);
     this.plans.set(body, context.step('legalise', run, print, body));
     body.forgetAnalyses();
   }

@@ -5,10 +5,12 @@ export { BitPattern } from './fixed-width/bit-pattern.js';
 export { type Literal, type LiteralPoolRules, placeLiteralPools } from './fixed-width/literal-pools.js';
 export { absoluteWord, relativeWord } from './fixed-width/word-relocations.js';
 export { type Step, type SymbolField, type WordEffects, WordRows } from './fixed-width/word-rows.js';
-export type { Frame, FrameSlot } from './frame/frame.js';
 export { type LoadStoreMachine, loadStoreFrames, loadStoreMoves } from './frame/load-store-frames.js';
 export { PAGE_BYTES } from './frame/probes.js';
 export { MERGE_TAILS } from './layout/merge-tails.js';
+export { legalise } from './legalise/legalise.js';
+export { Legality } from './legalise/legality.js';
+export type { Frame, FrameSlot } from './machine/frame.js';
 export { handOvers } from './machine/hand-overs.js';
 export {
   type CallInfo,
@@ -27,6 +29,8 @@ export * from './machine/row.js';
 export * from './select/patterns.js';
 export { RuleSet } from './select/rule-set.js';
 export type { Selector } from './select/selector.js';
+export type * from './target/capabilities.js';
+export type * from './target/classification.js';
 export type * from './target/convention.js';
 export * from './target/instruction-set.js';
 export type * from './target/machine-model.js';

@@ -20,6 +20,7 @@ import {
   XMM,
 } from '../hardware/registers.js';
 import { llvmRules } from './memberwise.js';
+import { saveRegisters } from './variadic.js';
 
 function sequence(integer: readonly Reg[], floats: readonly Reg[], vector = floats): RegisterSequence {
   return { integer, float: floats, double: floats, vector };
@@ -40,7 +41,7 @@ function markEightbytes(module: Module, type: Type, offset: number, isFloat: boo
 }
 
 /** System V AMD64 ABI, section 3.2.3: up to 16 bytes travel as one or two eightbytes, and more go in memory. */
-function classify(module: Module, type: Type): Type | 'memory' {
+function asEightbytes(module: Module, type: Type): Type | 'memory' {
   const { types, layout } = module;
   const size = layout.size(type);
   if (!types.isAggregate(type) || size === 0) return type;
@@ -71,7 +72,8 @@ const SYSTEM_V_64: CallingConvention = {
   maxStackAlign: 16,
   returnsResultPointer: true,
   floatCountRegister: RAX,
-  coerce: classify,
+  coerce: asEightbytes,
+  enterVariadic: (entry) => saveRegisters(entry, SYSTEM_V_64.arguments),
 };
 
 const SYSTEM_V_32: CallingConvention = {

@@ -1,6 +1,6 @@
 import {
   type Body,
-  type Emitter,
+  Emitter,
   ENTRY,
   Flag,
   type Instruction,
@@ -8,10 +8,11 @@ import {
   Op,
   type Passing,
   type Type,
-  type TypeInfo,
   type Value,
 } from '@muster/core-ir';
+import type { CallAdapter } from '../legalise/expand/expand.js';
 import { inherit, reportSlot } from '../legalise/kept-sites.js';
+import type { Classification, Travel } from '../target/classification.js';
 import { refuseDisputedCall, refuseDisputedEntry } from './disputes.js';
 import { callThroughThunk, canRealign } from './realignment.js';
 import { putTogether, reinterpret, takeApart } from './reinterpret.js';
@@ -33,25 +34,26 @@ function followCallee(body: Body, call: Instruction): void {
 }
 
 /** Rewrites a function's parameters, returns and calls to the types that travel under their conventions. */
-export class SignatureAdapter {
-  private readonly body: Body;
+export class SignatureAdapter implements CallAdapter {
+  private readonly emit: Emitter;
   private readonly own: Adaptation;
   /** The parameter that points at the place for the results. */
   private resultPointer: Value = NONE;
   private readonly adapted = new Set<Instruction>();
 
   constructor(
-    private readonly emit: Emitter,
+    private readonly body: Body,
     private readonly signatures: Signatures,
   ) {
-    this.body = emit.body;
-    const { convention, signature } = this.body.owner;
-    this.own = signatures.adaptation(convention, signature);
-    refuseDisputedEntry(this.body, this.own, signatures.legality);
+    this.emit = new Emitter(body);
+    this.own = signatures.adaptation(body.owner.convention, body.owner.signature);
+  }
+
+  adaptEntry(): void {
+    refuseDisputedEntry(this.body, this.own.classified, this.signatures.legality);
     if (!this.own.isUnchanged) this.adaptParams();
   }
 
-  /** Takes a `RET` or any call. */
   adapt(inst: Instruction): void {
     const { body, emit } = this;
     const op = body.op(inst);
@@ -67,7 +69,12 @@ export class SignatureAdapter {
       return signatures.adaptation('managed', body.typeArgument(call));
     followCallee(body, call);
     const adaptation = signatures.adaptation('c', body.typeArgument(call));
-    refuseDisputedCall(body, call, adaptation, signatures.legality);
+    refuseDisputedCall(body, call, adaptation.classified, signatures.legality);
+    if (adaptation.hasReferences && body.op(call) === Op.TAILCALL) {
+      const problem =
+        'this tail call cannot be made: the convention passes an argument as the address of a copy';
+      signatures.legality.context.diagnostics.error(body.position(call), problem);
+    }
     const isOverAligned =
       signatures.placement('c', adaptation.signature).stackAlign > signatures.legality.isa.frames.stackAlign;
     if (!isOverAligned || body.op(call) === Op.TAILCALL || canRealign(body)) return adaptation;
@@ -75,26 +82,29 @@ export class SignatureAdapter {
     return signatures.adaptation('c', body.typeArgument(call));
   }
 
-  /** A value of a signature, as the type that travels. */
-  private outward(
-    signature: Type,
-    value: Value,
-    type: Type,
-    isResult: boolean,
-    extend: Passing['extend'],
-  ): Value {
-    const { body, emit } = this;
-    return this.signatures.isRegrouped(signature, body.type(value), isResult)
-      ? takeApart(emit, value, type)
-      : reinterpret(emit, value, type, extend);
+  /** A value as the type that travels. */
+  private outward(value: Value, { way, type }: Travel, extend: Passing['extend']): Value {
+    return way === 'members'
+      ? takeApart(this.emit, value, type)
+      : reinterpret(this.emit, value, type, extend);
   }
 
-  private inward(signature: Type, arrived: Value, type: Type, isResult: boolean): Value {
-    return (this.signatures.isRegrouped(signature, type, isResult) ? putTogether : reinterpret)(
-      this.emit,
-      arrived,
-      type,
-    );
+  /** Undoes `outward` and `copyOf`. */
+  private inward(arrived: Value, { way }: Travel, type: Type): Value {
+    if (way === 'copy' || way === 'reference') return this.emit.load(type, arrived);
+    return (way === 'members' ? putTogether : reinterpret)(this.emit, arrived, type);
+  }
+
+  /** The address of a copy of an argument, or of what it points at if it is passed by value. */
+  private copyOf(value: Value, { byValue }: Passing = {}): Value {
+    const { body, emit } = this;
+    const { module } = body;
+    const type = body.type(value);
+    const { size, align } = byValue ?? { size: module.layout.size(type), align: module.layout.align(type) };
+    const slot = emit.slot(size, align);
+    if (byValue) emit.callIntrinsic(module.intrinsic('muster.memcpy'), [slot, value, emit.word(size)]);
+    else emit.store(slot, value);
+    return slot;
   }
 
   private adaptParams(): void {
@@ -109,10 +119,9 @@ export class SignatureAdapter {
     for (const [index, param] of old.entries()) {
       const passing = original.passing[index];
       const arrived = params[index + skipped];
-      const isCopied = travelling.passing[index + skipped]?.byValue && !passing?.byValue;
-      const value = isCopied
-        ? emit.load(body.type(param), arrived)
-        : this.inward(body.owner.signature, arrived, body.type(param), false);
+      const value = passing?.byValue
+        ? arrived
+        : this.inward(arrived, own.classified.params[index], body.type(param));
       if (passing?.extend && body.op(value) === Op.TRUNC)
         body.setFlags(value, EXTENDED_FLAGS[passing.extend]);
       body.replaceUses(param, value);
@@ -123,35 +132,27 @@ export class SignatureAdapter {
   private adaptReturn(ret: Instruction): void {
     const { body, emit, own } = this;
     if (own.isUnchanged) return;
-    const { results, resultExtend } = body.types.info(own.signature);
+    const { resultExtend } = body.types.info(own.signature);
     const values = body.args(ret);
     if (own.resultArea) emit.store(this.resultPointer, emit.variadic(Op.BUILD, [own.resultArea], values));
-    const travel = (type: Type, index: number): Value =>
-      this.outward(body.owner.signature, values[index], type, true, resultExtend);
-    body.setArgs(ret, own.returnedParam >= 0 ? [this.resultPointer] : results.map(travel));
+    const travel = (each: Travel, index: number): Value => this.outward(values[index], each, resultExtend);
+    body.setArgs(ret, own.returnedParam >= 0 ? [this.resultPointer] : own.classified.results.map(travel));
   }
 
-  private travellingArguments(call: Instruction, travelling: TypeInfo, skipped: number): Value[] {
-    const { body, emit } = this;
-    const original = body.types.info(body.typeArgument(call));
+  private travellingArguments(call: Instruction, { params }: Classification): Value[] {
+    const { body } = this;
+    const { passing } = body.types.info(body.typeArgument(call));
     return body.args(call, 1, body.operandCount(call)).map((value, index) => {
-      const passing = travelling.passing[index + skipped];
-      if (!passing?.byValue || original.passing[index]?.byValue) {
-        return this.outward(
-          body.typeArgument(call),
-          value,
-          travelling.fields[index + skipped],
-          false,
-          passing?.extend,
-        );
-      }
-      const slot = emit.slot(passing.byValue.size, passing.byValue.align);
-      emit.store(slot, value);
-      return slot;
+      const { way } = params[index];
+      const isCopied = way === 'reference' || (way === 'copy' && !passing[index]?.byValue);
+      return isCopied
+        ? this.copyOf(value, passing[index])
+        : this.outward(value, params[index], passing[index]?.extend);
     });
   }
 
-  private adaptCall(old: Instruction, { signature, isUnchanged, resultArea }: Adaptation): void {
+  private adaptCall(old: Instruction, adaptation: Adaptation): void {
+    const { classified, signature, isUnchanged, resultArea, hasReferences } = adaptation;
     if (isUnchanged) return;
     const { body, emit } = this;
     const { layout } = body.module;
@@ -159,7 +160,7 @@ export class SignatureAdapter {
     // The frame table can name only a slot with a fixed place, and managed code asks no more of one.
     const mostAlign =
       op === Op.CALL ? this.signatures.legality.isa.frames.stackAlign : Number.POSITIVE_INFINITY;
-    const args = this.travellingArguments(old, body.types.info(signature), resultArea ? 1 : 0);
+    const args = this.travellingArguments(old, classified);
     if (resultArea)
       args.unshift(
         op === Op.TAILCALL
@@ -169,8 +170,8 @@ export class SignatureAdapter {
     const call = emit.callValue(op, signature, body.arg(old, 0), args);
     inherit(body, call, old);
     body.setTypeArgument(call, signature);
-    // The results go to a slot of this frame, which must still be there even if nobody reads them.
-    if (resultArea && op === Op.CCALL) body.setFlags(call, body.flags(call) & ~Flag.TAIL);
+    // The callee uses slots of this frame, which must still be there even if nobody reads its results.
+    if ((resultArea || hasReferences) && op === Op.CCALL) body.setFlags(call, body.flags(call) & ~Flag.TAIL);
     for (const kept of body.args(old, body.operandCount(old))) body.keepAlive(call, kept);
     if (resultArea && op === Op.CALL) reportSlot(body, call, args[0]);
     this.adapted.add(call);
@@ -180,7 +181,7 @@ export class SignatureAdapter {
     const results = body.results(old).map((result, index) => {
       if (resultArea)
         return emit.load(body.type(result), emit.offset(args[0], layout.offset(resultArea, index)));
-      const value = this.inward(body.typeArgument(old), body.result(call, index), body.type(result), true);
+      const value = this.inward(body.result(call, index), classified.results[index], body.type(result));
       if (extension && body.op(value) === Op.TRUNC) body.setFlags(value, EXTENDED_FLAGS[extension]);
       return value;
     });

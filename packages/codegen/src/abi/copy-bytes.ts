@@ -38,14 +38,14 @@ function copyUnits(emit: Emitter, to: Value, from: Value, bytes: number, unit: n
 /** Copies memory in promoted IR, and without a call, which would overwrite the arguments placed so far. */
 export function copyBytes(
   emit: Emitter,
-  { isa, word, wordBits }: Legality,
+  { can, word, wordBits }: Legality,
   to: Value,
   from: Value,
   { size, align }: { readonly size: number; readonly align: number },
 ): void {
   const wordBytes = wordBits / 8;
   const flags = align < wordBytes ? alignFlags(align) : 0;
-  const inWords = flags !== 0 && isa.needsAlignment ? 0 : size - (size % wordBytes);
+  const inWords = flags !== 0 && can.needsAlignment ? 0 : size - (size % wordBytes);
   copyUnits(emit, to, from, inWords, wordBytes, (there, here) =>
     emit.store(there, emit.load(word, here, flags)),
   );

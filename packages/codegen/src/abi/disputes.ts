@@ -14,7 +14,7 @@ import {
   type Type,
 } from '@muster/core-ir';
 import type { Legality } from '../legalise/legality.js';
-import type { Adaptation } from './signatures.js';
+import type { Classification } from '../target/classification.js';
 
 function isAddressTaken(module: Module, symbol: FunctionSymbol): boolean {
   const takes = (body: Body): boolean =>
@@ -45,7 +45,7 @@ function isObject({ context }: Legality): boolean {
 
 export function refuseDisputedEntry(
   { owner, module }: Body,
-  { disputed }: Adaptation,
+  { disputed }: Classification,
   legality: Legality,
 ): void {
   if (disputed !== undefined && isObject(legality) && (!isInternal(owner) || isAddressTaken(module, owner)))
@@ -55,7 +55,7 @@ export function refuseDisputedEntry(
 export function refuseDisputedCall(
   body: Body,
   call: Instruction,
-  { disputed }: Adaptation,
+  { disputed }: Classification,
   legality: Legality,
 ): void {
   if (disputed === undefined || !isObject(legality)) return;

@@ -1,28 +1,16 @@
-import { type Passing, type Type, type TypeInfo, Types } from '@muster/core-ir';
+import { type Passing, type Type, Types } from '@muster/core-ir';
 import { alignUp } from '@muster/core-ir/internal';
-import type { Legality } from '../legalise/legality.js';
 import { NO_REG, type Reg } from '../machine/registers.js';
+import type { ArgumentPlace, Assigner, Location } from '../target/classification.js';
 import type { CallingConvention, RegisterSequence } from '../target/convention.js';
-
-/** Where one register's worth of an argument goes: a register, or else an offset among the stack arguments. */
-export interface Location {
-  readonly register: Reg;
-  readonly offset: number;
-}
-
-export interface ArgumentPlace {
-  /** For each legal part. For an argument passed by value, only for its leading words that go in registers. */
-  readonly locations: readonly Location[];
-  /** For an argument passed by value: where it starts, counting those words as lying just below offset 0. */
-  readonly copy?: { readonly offset: number; readonly size: number; readonly align: number };
-}
+import type { RegisterLegality } from './register-legality.js';
 
 /** Four vectors of two doubles. */
 const MAX_FLOAT_BLOCK = 8;
 const VECTOR_ALIGN = 16;
 
 /** Hands out registers and stack space to the arguments of one call, in order. */
-export class LocationAssigner {
+export class LocationAssigner implements Assigner {
   integersTaken = 0;
   stackBytes = 0;
   /** The greatest alignment of a vector or a copy on the stack. */
@@ -31,7 +19,7 @@ export class LocationAssigner {
   private readonly wordBytes: number;
 
   constructor(
-    private readonly legality: Legality,
+    private readonly legality: RegisterLegality,
     private readonly convention: CallingConvention,
     private readonly sequence: RegisterSequence,
   ) {
@@ -172,17 +160,4 @@ export class LocationAssigner {
     this.stackBytes += size;
     return this.stackBytes - size;
   }
-}
-
-/** The registers for some results, or nothing if they do not all fit. */
-export function resultRegisters(
-  legality: Legality,
-  convention: CallingConvention,
-  results: TypeInfo['results'],
-  isMemberwise: boolean,
-): Reg[] | undefined {
-  const sequence = (isMemberwise && convention.memberwise?.results) || convention.results;
-  const assigner = new LocationAssigner(legality, { ...convention, grouping: 'apart' }, sequence);
-  const locations = results.flatMap((type) => assigner.place(type).locations);
-  return assigner.stackBytes === 0 ? locations.map((location) => location.register) : undefined;
 }

@@ -18,14 +18,15 @@ import {
 import { alignUp } from '@muster/core-ir/internal';
 import { lowerPageByPage } from '../frame/probes.js';
 import { inherit } from '../legalise/kept-sites.js';
-import { type Legality, lowEmitter } from '../legalise/legality.js';
+import { lowEmitter } from '../legalise/legality.js';
 import { NO_REG, type Reg } from '../machine/registers.js';
-import type { CallingConvention } from '../target/convention.js';
+import type { ArgumentPlace } from '../target/classification.js';
+import type { CallingConvention, StartList, VariadicEntry } from '../target/convention.js';
 import { copyBytes } from './copy-bytes.js';
-import type { ArgumentPlace } from './locations.js';
 import { isOpen } from './realignment.js';
+import type { RegisterLegality } from './register-legality.js';
 import type { Placement, Signatures } from './signatures.js';
-import { type Entry, prepareVariadic, type StartList } from './variadic.js';
+import { joinArguments } from './variadic.js';
 
 export interface CallPlan {
   readonly convention: CallingConvention;
@@ -50,8 +51,8 @@ export interface FunctionPlan {
 }
 
 /** Turns stack arguments into loads and stores, so that ordinary rules select them. */
-class ArgumentPlacer implements FunctionPlan, Entry {
-  readonly emit: Emitter;
+class ArgumentPlacer implements FunctionPlan {
+  private readonly emit: Emitter;
   readonly parameters: Reg[] = [];
   readonly results: readonly Reg[];
   readonly calls = new Map<Instruction, CallPlan>();
@@ -60,7 +61,7 @@ class ArgumentPlacer implements FunctionPlan, Entry {
   outgoingBytes = 0;
   usesFramePointer = false;
   isReentered = false;
-  private readonly legality: Legality;
+  private readonly legality: RegisterLegality;
   private readonly own: Placement;
   /** The alignment that the stack pointer keeps in this function. */
   private stackAlign: number;
@@ -107,12 +108,12 @@ class ArgumentPlacer implements FunctionPlan, Entry {
     for (const inst of all(Op.STACKALLOC)) this.growFrame(inst);
   }
 
-  receive(register: Reg, type: Type): Value {
+  private receive(register: Reg, type: Type): Value {
     this.parameters.push(register);
     return this.body.addParam(ENTRY, type);
   }
 
-  storeBelowArguments(register: Reg): void {
+  private storeBelowArguments(register: Reg): void {
     const { integer } = this.legality.isa.conventions.c.arguments;
     const wordBytes = this.legality.wordBits / 8;
     this.argumentSaveBytes = integer.length * wordBytes;
@@ -120,8 +121,14 @@ class ArgumentPlacer implements FunctionPlan, Entry {
     this.emit.store(address, this.receive(register, this.legality.word));
   }
 
-  incoming(offset: number): Value {
+  private incoming(offset: number): Value {
     return this.area(Op.INCOMING, offset);
+  }
+
+  private slot(size: number, align: number): Value {
+    const slot = this.emit.slot(size, align);
+    this.body.setType(slot, this.legality.word);
+    return slot;
   }
 
   private area(op: Opcode, offset: number): Value {
@@ -157,9 +164,25 @@ class ArgumentPlacer implements FunctionPlan, Entry {
         else this.placeParameter(old[next++], register, offset);
       }
     }
-    const startList = isVariadic ? prepareVariadic(this, this.legality, this.own) : undefined;
+    const startList = isVariadic ? this.enterVariadic() : undefined;
     body.filterParams(ENTRY, (param) => param >= firstNew);
     return startList;
+  }
+
+  private enterVariadic(): StartList {
+    const convention = this.legality.isa.conventions.c;
+    const entry: VariadicEntry = {
+      ...this.own,
+      emit: this.emit,
+      receive: (register, type) => this.receive(register, type),
+      storeBelowArguments: (register) => this.storeBelowArguments(register),
+      incoming: (offset) => this.incoming(offset),
+      slot: (size, align) => this.slot(size, align),
+    };
+    if (convention.enterVariadic) return convention.enterVariadic(entry);
+    if (this.legality.context.machine.runtime.vaList.kind !== 'pointer')
+      throw new Error('a convention whose va_list is more than a pointer needs enterVariadic');
+    return joinArguments(entry, convention.arguments.integer);
   }
 
   /** `NOALIAS` marks the load of a stack argument, which nothing in the function changes. */
@@ -213,10 +236,9 @@ class ArgumentPlacer implements FunctionPlan, Entry {
   }
 
   private copyToSlot(source: Value, size: number, align: number): Value {
-    const { body, emit, legality } = this;
+    const { emit, legality } = this;
     const wordBytes = legality.wordBits / 8;
-    const slot = emit.slot(alignUp(size, wordBytes), wordBytes);
-    body.setType(slot, legality.word);
+    const slot = this.slot(alignUp(size, wordBytes), wordBytes);
     copyBytes(emit, legality, slot, source, { size, align });
     return slot;
   }

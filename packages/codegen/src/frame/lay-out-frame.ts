@@ -1,10 +1,10 @@
 import { type Block, Dominators, ENTRY, LoopForest, NO_BLOCK } from '@muster/core-ir';
 import { alignUp, BlockOrder } from '@muster/core-ir/internal';
+import { Frame, type FrameSlot } from '../machine/frame.js';
 import { type Inst, type MachineCode, NO_INST } from '../machine/machine-code.js';
 import { MachineEmitter } from '../machine/machine-emitter.js';
 import { isPhysical, isSlot, type Reg } from '../machine/registers.js';
 import { Role } from '../machine/row.js';
-import { Frame, type FrameSlot } from './frame.js';
 import { PAGE_BYTES } from './probes.js';
 
 function addRegister(code: MachineCode, reg: Reg, masks: Int32Array): void {

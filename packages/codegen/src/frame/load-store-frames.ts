@@ -3,12 +3,13 @@
  * top: argument registers that must lie beside the stack arguments, the saved registers, then what the kit lays
  * out. A frame with run-time allocations keeps the stack pointer from just after the prologue in the frame pointer.
  */
+
+import type { Frame } from '../machine/frame.js';
 import type { Inst, MachineCode, UnwindState } from '../machine/machine-code.js';
 import type { MachineEmitter } from '../machine/machine-emitter.js';
 import type { Reg, RegisterFile } from '../machine/registers.js';
 import type { Row } from '../machine/row.js';
 import type { FrameHooks, MoveHooks } from '../target/instruction-set.js';
-import type { Frame } from './frame.js';
 
 export interface LoadStoreMachine {
   readonly registers: RegisterFile;

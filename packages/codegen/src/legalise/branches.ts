@@ -36,8 +36,7 @@ function branchForSelects(emit: Emitter, last: Instruction): void {
 function lowerSelects(emit: Emitter, legality: Legality): void {
   const { body } = emit;
   const needsBranch = (inst: Instruction): boolean =>
-    !legality.covers(Op.SELECT, body.type(inst)) ||
-    (legality.isa.prefersBranch?.(body, inst, body.block(inst)) ?? false);
+    !legality.covers(Op.SELECT, body.type(inst)) || (legality.can.prefersBranch?.(body, inst) ?? false);
   for (const block of body.blocks()) {
     // From the end, so that no instruction is moved to a new block twice.
     for (let inst = body.last(block); inst !== NONE; inst = body.previous(inst)) {

@@ -1,11 +1,9 @@
 import { type Body, removeUnreachableBlocks } from '@muster/core-ir';
-import { type FunctionPlan, placeArguments } from '../abi/place-arguments.js';
-import type { Signatures } from '../abi/signatures.js';
 import { splitAggregates } from './aggregates.js';
 import { alignAccesses } from './align-accesses.js';
 import { shapeBranches } from './branches.js';
 import { cleanUp } from './clean-up.js';
-import { expandOperations } from './expand/expand.js';
+import { type CallAdapter, expandOperations } from './expand/expand.js';
 import { withdrawFrozenPromises } from './frozen-promises.js';
 import { prepareSites } from './kept-sites.js';
 import type { Legality } from './legality.js';
@@ -15,25 +13,34 @@ import { packVectors } from './vectors/pack.js';
 import { verifyLegal } from './verify-legal.js';
 import { splitWideIntegers } from './wide-integers.js';
 
-/**
- * Rewrites a function until each instruction has a rule. What comes out has rules of its own: pointers
- * are integers, conditions are `int<32>`s that hold 0 or 1, and calls take only their register arguments.
- */
-export function legalise(body: Body, legality: Legality, signatures: Signatures): FunctionPlan {
+/** The first half of `legalise`: it leaves only operations that the machine covers, on legal types. */
+export function legaliseValues(body: Body, legality: Legality, adapter?: CallAdapter): void {
   removeUnreachableBlocks(body);
   withdrawFrozenPromises(body);
   prepareSites(body, legality);
-  expandOperations(body, legality, signatures);
+  expandOperations(body, legality, adapter);
   removeUnreachableBlocks(body);
   packVectors(body, legality);
   splitAggregates(body, legality);
-  if (legality.isa.needsAlignment) alignAccesses(body);
+  if (legality.can.needsAlignment) alignAccesses(body);
   promoteScalars(body, legality);
   splitWideIntegers(body, legality);
   cleanUp(body, legality);
-  const plan = placeArguments(body, signatures);
+}
+
+/** The second half: it gives the flow graph its final shape. */
+export function legaliseFlow(body: Body, legality: Legality): void {
   shapeBranches(body, legality);
   if (legality.context.level !== '0') sinkInstructions(body);
-  if (legality.context.options.verify) verifyLegal(body, plan, legality);
-  return plan;
+}
+
+/**
+ * Rewrites a lowered function until the machine covers each instruction. What comes out has rules of its own:
+ * pointers are integers, conditions are `int<32>`s that hold 0 or 1, and a parameter, argument or result has become
+ * its `Legality.partsOf`. It may add functions to the module, which need legalising too.
+ */
+export function legalise(body: Body, legality: Legality): void {
+  legaliseValues(body, legality);
+  legaliseFlow(body, legality);
+  if (legality.context.options.verify) verifyLegal(body, legality);
 }

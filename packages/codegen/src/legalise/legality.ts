@@ -12,7 +12,7 @@ import {
   type Value,
 } from '@muster/core-ir';
 import { nextPowerOfTwo } from '@muster/core-ir/internal';
-import type { InstructionSet } from '../target/instruction-set.js';
+import type { Capabilities } from '../target/capabilities.js';
 
 /** A scalar within a larger value, at its offset in memory. */
 export interface Part {
@@ -32,15 +32,17 @@ export function lowEmitter(body: Body): Emitter {
 export class Legality {
   readonly word: Type;
   readonly wordBits: number;
+  private readonly legalTypes: ReadonlySet<Type>;
   private readonly scalarLists: (readonly Part[] | undefined)[] = [];
   private readonly promotions: (Type | undefined)[] = [];
   private readonly coverage = new Map<number, boolean>();
 
   constructor(
     readonly module: Module,
-    readonly isa: InstructionSet,
+    readonly can: Capabilities,
     readonly context: PassContext,
   ) {
+    this.legalTypes = new Set(can.legalTypes);
     this.word = module.layout.word;
     this.wordBits = module.layout.pointerBytes * 8;
   }
@@ -50,22 +52,22 @@ export class Legality {
   }
 
   isLegal(type: Type): boolean {
-    return this.isa.legalTypes.has(type);
+    return this.legalTypes.has(type);
   }
 
   /** Whether a type is a vector that is kept in vector registers, however many. */
   isPackable(type: Type): boolean {
     const { kind, element, length } = this.module.types.info(type);
-    if (kind !== 'vector' || !this.isa.vectors) return false;
+    if (kind !== 'vector' || !this.can.vectors) return false;
     return element <= Types.f64 && length > 1 && length <= MAX_SCALARS_IN_VALUE;
   }
 
-  /** Whether a rule always applies. `operand` is the type that a conversion starts from. */
+  /** Whether the machine does an operation. `operand` is the type that a conversion starts from. */
   covers(op: Opcode, type: Type, operand?: Type): boolean {
     if (operand !== undefined && !this.isLegal(operand)) return false;
     // A legal type is a built-in one, so it fits a byte. `type` may be any, and so goes on top.
     const key = (type * 256 + (operand ?? 0)) * 256 + op;
-    const known = this.coverage.get(key) ?? this.isa.rules.covers(op, type, operand);
+    const known = this.coverage.get(key) ?? this.can.covers(op, type, operand);
     this.coverage.set(key, known);
     return known;
   }
@@ -80,6 +82,14 @@ export class Legality {
   registerCount(scalar: Type): number {
     const promoted = this.promoted(scalar);
     return this.isLegal(promoted) ? 1 : this.module.types.bits(promoted) / this.wordBits;
+  }
+
+  /** The legal types that a value is cut into, in order. A wide integer has its low word first. */
+  partsOf(type: Type): Type[] {
+    return this.scalarsOf(type).flatMap(({ type: scalar }) => {
+      const count = this.registerCount(scalar);
+      return new Array<Type>(count).fill(count === 1 ? this.promoted(scalar) : this.word);
+    });
   }
 
   /** The scalars of a type, in order. A scalar has itself, and `void` has none. */

@@ -1,17 +1,15 @@
 /**
- * What selection may rely on in legalised IR, besides a sound graph: every value fits a register; only opcodes that a
- * rule can match are left; calls, returns and parameters have just the registers of their plans; and a block has either
- * one edge, or edges without arguments to blocks that have no other way in.
+ * What a back end may rely on in legalised IR, besides a sound graph: every value has a legal type; only opcodes that a
+ * machine can have are left; and a block has either one edge, or edges without arguments to blocks that have no other
+ * way in.
  */
 import {
   type Block,
   type Body,
   Diagnostics,
   describeType,
-  ENTRY,
   type Instruction,
   isShift,
-  NONE,
   OPCODES,
   Op,
   type Opcode,
@@ -19,19 +17,17 @@ import {
   type Value,
 } from '@muster/core-ir';
 import { type Form, verifyBody } from '@muster/core-ir/internal';
-import type { FunctionPlan } from '../abi/place-arguments.js';
 import type { Legality } from './legality.js';
 
 interface Subject {
   readonly body: Body;
-  readonly plan: FunctionPlan;
   readonly legality: Legality;
 }
 
 type Check = (subject: Subject, inst: Instruction) => string | undefined;
 
 const ANY: Check = () => undefined;
-const REPLACED: readonly Opcode[] = [Op.FREEZE, Op.REFCAST, Op.PTRCAST, Op.STACKALLOC, Op.VASTART];
+const REPLACED: readonly Opcode[] = [Op.FREEZE, Op.REFCAST, Op.PTRCAST];
 
 function unless(holds: boolean, problem: string): string | undefined {
   return holds ? undefined : problem;
@@ -51,16 +47,6 @@ const onCondition: Check = ({ body }, inst) =>
 const onAddress: Check = ({ body, legality }, inst) =>
   unless(body.type(body.arg(inst, 0)) === legality.word, 'needs a word as its address');
 
-const call: Check = ({ body, plan }, inst) => {
-  const placed = plan.calls.get(inst);
-  if (!placed) return 'has no plan';
-  if (placed.arguments.length !== body.operandCount(inst) - 1) return 'has other arguments than its plan';
-  return unless(
-    body.op(inst) === Op.TAILCALL || placed.results.length === body.resultCount(inst),
-    'has other results than its plan',
-  );
-};
-
 /** A form without a row must be gone. */
 const CHECKS: Partial<Record<Form, Check>> = {
   unary: ANY,
@@ -79,10 +65,9 @@ const CHECKS: Partial<Record<Form, Check>> = {
     ),
   branch: ANY,
   branch2: onCondition,
-  call,
-  ccall: call,
-  return: ({ body, plan }, inst) =>
-    unless(body.argCount(inst) === plan.results.length, 'has other results than its plan'),
+  call: ANY,
+  ccall: ANY,
+  return: ANY,
   nullary: ANY,
   load: onAddress,
   store: onAddress,
@@ -104,7 +89,7 @@ const hasLegalValues: Check = ({ body, legality }, inst) => {
   );
   return illegal === undefined
     ? undefined
-    : `meets a ${describeType(body.types, body.type(illegal))}, which no register holds`;
+    : `meets a ${describeType(body.types, body.type(illegal))}, which is no legal type`;
 };
 
 const hasSeparateEdges: Check = ({ body }, inst) => {
@@ -117,33 +102,21 @@ const hasSeparateEdges: Check = ({ body }, inst) => {
   );
 };
 
-/** All calls of a function share one area for their stack arguments. */
-const keepsArguments: Check = ({ body, plan }, inst) => {
-  if (body.op(inst) !== Op.STORE || body.op(body.arg(inst, 0)) !== Op.OUTGOING) return undefined;
-  let next = body.next(inst);
-  while (next !== NONE && !plan.calls.has(next)) next = body.next(next);
-  const offset = body.immediate(body.arg(inst, 0));
-  return unless(
-    next === NONE || offset < (plan.calls.get(next)?.stackBytes ?? 0),
-    'stores an argument that the next call does not take',
-  );
-};
-
 function problemWith(subject: Subject, inst: Instruction): string | undefined {
-  const { body, plan } = subject;
-  const op = body.op(inst);
+  const op = subject.body.op(inst);
   const check = REPLACED.includes(op) ? undefined : CHECKS[OPCODES[op].form];
   if (!check) return 'should have been replaced';
-  if (inst === body.first(ENTRY) && body.params(ENTRY).length !== plan.parameters.length)
-    return 'follows other parameters than the plan has';
-  return [hasLegalValues, check, hasSeparateEdges, keepsArguments]
-    .map((each) => each(subject, inst))
-    .find(Boolean);
+  return [hasLegalValues, check, hasSeparateEdges].map((each) => each(subject, inst)).find(Boolean);
 }
 
-export function verifyLegal(body: Body, plan: FunctionPlan, legality: Legality): void {
+/** `further` gives what else is wrong with an instruction. */
+export function verifyLegal(
+  body: Body,
+  legality: Legality,
+  further?: (inst: Instruction) => string | undefined,
+): void {
   const found = new Diagnostics(body.module.sources);
-  verifyBody(body, found, (_body, inst) => problemWith({ body, plan, legality }, inst));
+  verifyBody(body, found, (_body, inst) => problemWith({ body, legality }, inst) ?? further?.(inst));
   if (found.errorCount > 0)
     throw new Error(`legalising left @${body.owner.name} invalid: ${found.all[0].message}`);
 }

@@ -12,8 +12,8 @@ import {
   type UnwindRow,
 } from '@muster/core-ir';
 import type { FlowGraph, SiteInfo } from '@muster/core-ir/internal';
-import { Frame } from '../frame/frame.js';
 import type { InstructionSet } from '../target/instruction-set.js';
+import { Frame } from './frame.js';
 import { FIRST_VIRTUAL, type Reg, type RegisterClass } from './registers.js';
 import type { Row } from './row.js';
 

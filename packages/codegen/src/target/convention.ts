@@ -1,5 +1,6 @@
-import type { Module, Type, TypeInfo } from '@muster/core-ir';
+import type { Emitter, Module, Type, TypeInfo, Value } from '@muster/core-ir';
 import type { Reg } from '../machine/registers.js';
+import type { Classification, Classifier } from './classification.js';
 
 /** Registers for arguments or results, in order. A float takes the first one whose units are all free. */
 export interface RegisterSequence {
@@ -27,7 +28,27 @@ export interface MemberwiseRules {
   keepsWhole?(module: Module, type: Type, role: ValueRole): boolean;
 }
 
-/** A calling convention, as data. Results that do not fit their registers go through a hidden pointer. */
+/** What a variadic function can do on entry, in legalised IR. */
+export interface VariadicEntry {
+  readonly emit: Emitter;
+  /** What the named parameters have used up: see `Classification`. */
+  readonly integersTaken: number;
+  readonly floatsTaken: number;
+  readonly stackBytes: number;
+  /** Adds a parameter that comes in a register. */
+  receive(register: Reg, type: Type): Value;
+  /** Stores an integer argument register just below the stack arguments, in the order of the sequence. */
+  storeBelowArguments(register: Reg): void;
+  /** An address among the stack arguments. */
+  incoming(offset: number): Value;
+  /** The address of new memory in the frame. */
+  slot(size: number, align: number): Value;
+}
+
+/** Fills in a `va_list` at an address, with code at the emitter's place. */
+export type StartList = (list: Value) => void;
+
+/** A calling convention. Results that do not fit their registers go through a hidden pointer. */
 export interface CallingConvention {
   readonly arguments: RegisterSequence;
   /** Those of a variadic function, if they differ. */
@@ -64,4 +85,8 @@ export interface CallingConvention {
    * between functions that are compiled together.
    */
   isDisputed?(module: Module, type: Type, role: ValueRole): boolean;
+  /** Decides how each value of a signature travels, and where. Without it, `classifier.standard()` does. */
+  classify?(signature: TypeInfo, classifier: Classifier): Classification;
+  /** Emits the start of a function that uses `VASTART`. It may be left out where a `va_list` is one pointer. */
+  enterVariadic?(entry: VariadicEntry): StartList;
 }

@@ -10,7 +10,7 @@ import {
   type Value,
 } from '@muster/core-ir';
 import type { CodeBuffer } from '../emit/code-buffer.js';
-import type { Frame } from '../frame/frame.js';
+import type { Frame } from '../machine/frame.js';
 import type { Inst, MachineCode, UnwindState } from '../machine/machine-code.js';
 import type { MachineEmitter } from '../machine/machine-emitter.js';
 import type { Reg, RegisterClass, RegisterFile } from '../machine/registers.js';

@@ -166,7 +166,7 @@ export const expandAtomic: Expansion = (expander, inst) => {
   const isPlainAccess = op === Op.LOAD || op === Op.STORE;
   if (!fitsRegister || !(isPlainAccess || legality.covers(Op.CMPXCHG, legality.promoted(type))))
     return byOtherMeans(expander, inst, type, bits);
-  if (op !== Op.ATOMICRMW || legality.isa.rules.accepts(body, inst, legality.promoted(type)))
+  if (op !== Op.ATOMICRMW || legality.can.updatesAtomically?.(body, inst, legality.promoted(type)))
     return undefined;
   return compareAndSwapLoop(expander, inst);
 };

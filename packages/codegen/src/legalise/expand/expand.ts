@@ -13,8 +13,6 @@ import {
   type Type,
   Types,
 } from '@muster/core-ir';
-import { SignatureAdapter } from '../../abi/adapt.js';
-import type { Signatures } from '../../abi/signatures.js';
 import type { Legality } from '../legality.js';
 import { isConditions, staysInRegisters } from '../vectors/support.js';
 import { expandAtomic } from './atomics.js';
@@ -40,7 +38,7 @@ const expandIntrinsic: Expansion = (expander, inst) => {
   const { body, emit, legality } = expander;
   const intrinsic = body.intrinsic(inst);
   const { definition } = intrinsic;
-  const isNative = (name: string, type: Type): boolean => legality.isa.rules.coversIntrinsic(name, type);
+  const isNative = (name: string, type: Type): boolean => legality.can.coversIntrinsic(name, type);
   const type = intrinsic.types[0] ?? Types.void;
   if (isNative(definition.name, type)) return undefined;
   if (definition.name === 'muster.fault') return expandFault(expander, inst);
@@ -63,7 +61,7 @@ const expandIntrinsic: Expansion = (expander, inst) => {
 /** A slot that needs more alignment than the stack has is found inside a larger one. */
 const expandSlot: Expansion = ({ body, emit, legality }, slot) => {
   const align = alignOf(body.flags(slot), 1);
-  const { stackAlign } = legality.isa.frames;
+  const { stackAlign } = legality.can;
   if (align <= stackAlign) return undefined;
   const room = emit.instruction(Op.SLOT, Types.ptr);
   body.setImmediate(room, body.immediate(slot) + align - stackAlign);
@@ -131,18 +129,25 @@ function expansionFor(body: Body, inst: Instruction): Expansion | undefined {
   return isOnVectors ? expandVectorOperation : EXPANSIONS[op];
 }
 
+/** Fits a function to a calling convention, in the same sweep, since expansions make calls and conventions need expanding. */
+export interface CallAdapter {
+  adaptEntry(): void;
+  /** Takes a `RET` or any call. */
+  adapt(inst: Instruction): void;
+}
+
 /**
- * Replaces the operations that the machine lacks by ones that it has, still at their own types, and fits
- * calls to their conventions. New instructions have higher numbers, so the one sweep reaches them too.
+ * Replaces the operations that the machine lacks by ones that it has, still at their own types.
+ * New instructions have higher numbers, so the one sweep reaches them too.
  */
-export function expandOperations(body: Body, legality: Legality, signatures: Signatures): void {
+export function expandOperations(body: Body, legality: Legality, adapter?: CallAdapter): void {
   const emit = new Emitter(body);
   const expander = { body, emit, legality };
-  const adapter = new SignatureAdapter(emit, signatures);
+  adapter?.adaptEntry();
   for (let inst = 1 as Instruction; inst < body.nodeCount; inst++) {
     const op = body.op(inst);
     if (!isInstruction(op) || body.block(inst) === NO_BLOCK) continue;
-    if (isCall(op) || op === Op.RET) adapter.adapt(inst);
+    if (isCall(op) || op === Op.RET) adapter?.adapt(inst);
     const expansion = expansionFor(body, inst);
     if (!expansion) continue;
     emit.at(inst);

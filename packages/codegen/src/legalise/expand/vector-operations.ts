@@ -33,7 +33,7 @@ function isSupported(
   resultLane: Type,
 ): boolean {
   const operation = laneOperation(body, OPCODES[op].name, operands, withLanes(emit, operands[0], resultLane));
-  return legality.isa.vectors?.supports(operation) ?? false;
+  return legality.can.vectors?.supports(operation) ?? false;
 }
 
 const negation: VectorExpansion = ({ body, emit }, inst, a) => {

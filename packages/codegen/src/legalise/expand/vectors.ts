@@ -1,22 +1,6 @@
-import {
-  constantMember,
-  type Emitter,
-  type Instruction,
-  Op,
-  type Type,
-  Types,
-  type Value,
-} from '@muster/core-ir';
+import { type Emitter, type Instruction, Op, type Type, Types, type Value } from '@muster/core-ir';
+import { laneOf } from '../vectors/support.js';
 import type { Expander, Expansion } from './expansion.js';
-
-/** A lane of a vector; a scalar stands for itself in every lane. */
-export function laneOf(emit: Emitter, value: Value, index: number): Value {
-  const { body } = emit;
-  if (!body.types.isVector(body.type(value))) return value;
-  if (body.isConstant(value)) return constantMember(body, value, index);
-  if (body.op(value) === Op.BUILD) return body.arg(value, index);
-  return emit.lane(value, index);
-}
 
 function build(emit: Emitter, type: Type, lane: (index: number) => Value): Value {
   const lanes = Array.from({ length: emit.body.types.memberCount(type) }, (_, index) => lane(index));

@@ -14,11 +14,10 @@ import {
   type Value,
 } from '@muster/core-ir';
 import type { VectorUnit } from '../../target/vector-unit.js';
-import { laneOf } from '../expand/vectors.js';
 import type { Legality } from '../legality.js';
 import { PACKINGS } from './operations.js';
 import { Pieces, range } from './pieces.js';
-import { isConditions } from './support.js';
+import { isConditions, laneOf } from './support.js';
 
 class Packer {
   private readonly p: Pieces;
@@ -151,7 +150,7 @@ function liftInvariants(body: Body): void {
 }
 
 export function packVectors(body: Body, legality: Legality): void {
-  const unit = legality.isa.vectors;
+  const unit = legality.can.vectors;
   if (!unit) return;
   for (let value = 1 as Value; value < body.nodeCount; value++) {
     if (!legality.isPackable(body.type(value)) || body.op(value) === Op.DELETED) continue;

@@ -1,6 +1,8 @@
 import {
   type Body,
   byOpcode,
+  constantMember,
+  type Emitter,
   type Instruction,
   OPCODES,
   Op,
@@ -51,9 +53,9 @@ type Support = (body: Body, inst: Instruction, legality: Legality) => boolean;
 
 const always: Support = () => true;
 
-const byUnit: Support = (body, inst, { isa }) => {
+const byUnit: Support = (body, inst, { can }) => {
   const operation = laneOperation(body, operationName(body, inst), body.args(inst), body.type(inst));
-  return operation.lane !== Types.i1 && (isa.vectors?.supports(operation) ?? false);
+  return operation.lane !== Types.i1 && (can.vectors?.supports(operation) ?? false);
 };
 
 const WHOLE_SCALARS: readonly Type[] = [Types.i16, Types.i32, Types.i64, Types.f32, Types.f64];
@@ -82,7 +84,7 @@ const intrinsic: Support = (body, inst, legality) => {
     return body.resultCount(inst) === 1 && byUnit(body, inst, legality);
   if (!MASKED_ACCESSES.includes(definition.name) || !fillsRegisters(body, types[0])) return false;
   const operation = laneOperation(body, definition.name, [body.undefined(types[0])], types[0]);
-  return legality.isa.vectors?.supports(operation) ?? false;
+  return legality.can.vectors?.supports(operation) ?? false;
 };
 
 const SUPPORTS = byOpcode<Support>({
@@ -106,4 +108,13 @@ export function staysInRegisters(body: Body, inst: Instruction, legality: Legali
   const vectors = values.map((value) => body.type(value)).filter((type) => body.types.isVector(type));
   if (vectors.length === 0 || !vectors.every((type) => legality.isPackable(type))) return false;
   return (SUPPORTS[op] ?? byUnit)(body, inst, legality);
+}
+
+/** A lane of a vector; a scalar stands for itself in every lane. */
+export function laneOf(emit: Emitter, value: Value, index: number): Value {
+  const { body } = emit;
+  if (!body.types.isVector(body.type(value))) return value;
+  if (body.isConstant(value)) return constantMember(body, value, index);
+  if (body.op(value) === Op.BUILD) return body.arg(value, index);
+  return emit.lane(value, index);
 }

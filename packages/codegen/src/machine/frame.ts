@@ -1,4 +1,4 @@
-import type { Reg } from '../machine/registers.js';
+import type { Reg } from './registers.js';
 
 export interface FrameSlot {
   /** A `guard` lies above the locals, which lie above the spills. */
