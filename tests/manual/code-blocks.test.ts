@@ -50,9 +50,10 @@ function canRun(code) {
   return !code.includes('clang-19') || hasTools('clang-19');
 }
 
-describe.each(['README.md', 'docs/tutorial.md'])('%s', (page) => {
+describe.each(['README.md', 'docs/tutorial.md', 'docs/architecture.md'])('%s', (page) => {
   const blocks = codeBlocks(page);
   for (const [index, { language, code }] of blocks.entries()) {
+    if (language === '') continue;
     if (language === 'text' && blocks[index - 1].language !== 'text') continue;
     const printed = blocks[index + 1]?.language === 'text' ? blocks[index + 1].code : undefined;
     test.skipIf(!canRun(code))(`block ${index + 1}, in ${language}`, () => CHECKS[language](code, printed));
