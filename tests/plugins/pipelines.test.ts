@@ -96,6 +96,92 @@ describe('an edit', () => {
   });
 });
 
+describe('one run of a pass', () => {
+  const { muster } = workspace();
+  const SMALL = '.funcdef @f <(int<32>) -> (int<32>)> { %e(<int<32>> %x): RET %x }';
+  const machinePass = (stage) => ({ name: 'mine', stage, run() {} });
+  const listed = (...flags) =>
+    muster('plugins', '--pipeline', ...flags)
+      .stdout.trim()
+      .split('\n')
+      .map((line) => line.split(/ +/));
+  const nameIn = ([, label]) => label.split('#')[0];
+
+  async function observed(pipeline, options = {}) {
+    const names = [];
+    const progress = (name) => names.push(name);
+    compile(SMALL, { compiler: await createCompiler({ pipeline }), target: 'thumb2', progress, ...options });
+    return names;
+  }
+
+  test.each([
+    ['x86_64', 'haswell', '2'],
+    ['x86_64', 'haswell', '1'],
+    ['thumb2', 'cortex-m7', 's'],
+    ['thumb2', 'cortex-m7', '0'],
+  ])('is listed, as every other that runs on %s %s at -O%s', async (target, cpu, level) => {
+    const lines = listed('--target', target, '--cpu', cpu, `-O${level}`);
+    expect(lines.map(nameIn)).toEqual(await observed([], { target, cpu, level }));
+    expect(new Set(lines.map(([, label]) => label)).size).toBe(lines.length);
+  });
+
+  test('is an anchor by the name that is listed', async () => {
+    const lines = listed('--target', 'thumb2');
+    const stages = { select: 'selected', allocate: 'allocated', frame: 'framed', order: 'ordered' };
+    let machineStage = '';
+    for (const [at, [part, label]] of lines.entries()) {
+      machineStage = stages[label] ?? machineStage;
+      if (['legalise', 'encode', 'inline'].includes(label)) continue;
+      const insert = machineStage ? machinePass(machineStage) : pass('mine', { stage: part });
+      expect(await observed([{ insert, after: label }]), label).toEqual(
+        lines.map(nameIn).toSpliced(at + 1, 0, 'mine'),
+      );
+    }
+  });
+
+  test('is removed, replaced and repeated alone, and keeps its number through earlier edits', async () => {
+    const lines = listed('--target', 'thumb2');
+    const outcomes = {
+      'simplify#1': [],
+      'simplify#2': ['mine'],
+      'gvn#1': ['early', 'gvn'],
+      'gvn#2': ['gvn', 'gvn'],
+      frame: ['late', 'frame'],
+    };
+    const pipeline = [
+      { remove: 'simplify#1' },
+      { replace: 'simplify#2', with: pass('mine') },
+      { insert: pass('early'), before: 'gvn#1' },
+      { repeat: 'gvn#2', times: 2 },
+      { insert: { ...machinePass('allocated'), name: 'late' }, before: 'frame' },
+    ];
+    expect(await observed(pipeline)).toEqual(lines.flatMap((line) => outcomes[line[1]] ?? nameIn(line)));
+  });
+
+  test('takes the next number if an edit adds it', async () => {
+    const pipeline = [
+      { repeat: 'inline', times: 3 },
+      { insert: pass('mine'), after: 'inline#2' },
+    ];
+    expect((await namesOf({ pipeline })).join()).toContain('inline,inline,mine,inline');
+  });
+
+  test.each([
+    [[{ insert: pass('mine'), after: 'gvn#9' }], 'names the run "gvn#9", but there is none such'],
+    [[{ remove: 'gvn#0' }], 'names the run "gvn#0"'],
+    [[{ repeat: 'gvn#x', times: 2 }], 'names the run "gvn#x"'],
+    [[{ remove: 'gvn#2' }, { replace: 'gvn#2', with: 'simplify' }], 'names the run "gvn#2"'],
+    [[{ remove: 'gnv#1' }], 'did you mean gvn?'],
+    [[{ remove: 'stack-maps#1' }], 'is required'],
+    [[{ insert: pass('mine'), after: 'gvn#2' }], 'does not run in its stage, optimise'],
+    [[{ insert: 'dead-symbols', after: 'gvn#1' }], 'which runs within another pass'],
+    [[{ insert: machinePass('selected'), after: 'frame' }], 'does not run in its stage, selected'],
+    [[{ insert: machinePass('ordered'), after: 'encode' }], 'no pass can run right after the step encode'],
+  ])('is refused in %j', async (pipeline, message) => {
+    await expect(createCompiler({ pipeline })).rejects.toThrow(message);
+  });
+});
+
 describe('what would do nothing', () => {
   test.each(['0', '1', 's'])('is not an insertion by name, which runs at -O%s too', async (level) => {
     expect(await timedPasses({ pipeline: [{ insert: 'unroll', after: 'widen' }] }, { level })).toContain(
@@ -213,8 +299,8 @@ describe('the command', () => {
       export default { pipeline: [{ insert: mine, after: 'inline' }, { remove: 'predicate' }] };`,
     );
     const { stdout } = first.muster('plugins', '--pipeline', '--target', 'thumb2');
-    expect(stdout).toMatch(/^optimise +inline\noptimise +mine \(configuration\)\n/m);
-    expect(stdout).toMatch(/^thumb2 +select\n.*^thumb2 +schedule\n.*^thumb2 +encode\n$/ms);
+    expect(stdout).toMatch(/^optimise +inline\n(optimise {4}.*\n)+optimise +mine \(configuration\)\n/m);
+    expect(stdout).toMatch(/^thumb2 +select\n.*^thumb2 +schedule#1\n.*^thumb2 +encode\n$/ms);
     expect(stdout).not.toContain('predicate');
   });
 

@@ -6,13 +6,11 @@ import {
   NONE,
   type ObjectCode,
   type PassContext,
-  type PassOptions,
-  type PassSchedule,
   PRINTER,
   type Type,
   Types,
 } from '@muster/core-ir';
-import { checkStages, pipelineOfStage } from '@muster/core-ir/internal';
+import { checkStages, MACHINE_STAGES, pipelineOfStage } from '@muster/core-ir/internal';
 import { legaliseWithCalls } from './abi/legalise-calls.js';
 import type { FunctionPlan } from './abi/place-arguments.js';
 import { RegisterLegality } from './abi/register-legality.js';
@@ -35,26 +33,6 @@ import {
 } from './target/instruction-set.js';
 import { MACHINE_MODEL, REGISTER_ALLOCATOR, type RegisterAllocator } from './target/services.js';
 
-/** The steps of every back end, by the names that `printAfter` takes. */
-export const BACK_END_STEPS = ['legalise', 'select', 'allocate', 'frame', 'order', 'encode'] as const;
-
-/** The step after which each stage's passes run. */
-const STEPS_BEFORE: Readonly<Record<MachineStage, string>> = {
-  selected: 'select',
-  allocated: 'allocate',
-  framed: 'frame',
-  ordered: 'order',
-};
-
-/** The names of a back end's steps and of these machine passes, in the order in which they run. */
-export function backEndPipeline(passes: readonly PassSchedule<string>[], options: PassOptions): string[] {
-  const stages = Object.entries(STEPS_BEFORE).flatMap(([stage, step]) => [
-    step,
-    ...pipelineOfStage(passes, stage, options).map(({ name }) => name),
-  ]);
-  return ['legalise', ...stages, 'encode'];
-}
-
 /** Takes one module's functions from lowered IR to bytes. */
 class FunctionCompiler {
   private readonly signatures: Signatures;
@@ -69,7 +47,7 @@ class FunctionCompiler {
   ) {
     this.signatures = new Signatures(new RegisterLegality(module, isa, context));
     const all = [...isa.passes, ...context.services.all(MACHINE_PASS)];
-    checkStages(all, Object.keys(STEPS_BEFORE));
+    checkStages(all, Object.keys(MACHINE_STAGES));
     this.allocator = context.services.all(REGISTER_ALLOCATOR).at(-1);
     const of = (stage: MachineStage): MachinePass[] => pipelineOfStage(all, stage, context.options);
     this.passes = {

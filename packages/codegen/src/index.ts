@@ -1,4 +1,4 @@
-export { BACK_END_STEPS, backEndPipeline, compileModule, nativeLoweringOf } from './compile.js';
+export { compileModule, nativeLoweringOf } from './compile.js';
 export { CodeBuffer } from './emit/code-buffer.js';
 export { literalSymbol } from './emit/data.js';
 export { BitPattern } from './fixed-width/bit-pattern.js';

@@ -122,6 +122,7 @@ export {
   type Pass,
   type PassContext,
   type PassOptions,
+  type PassRun,
   type PassSchedule,
   type PipelineEdit,
   type PipelineSettings,
@@ -129,7 +130,6 @@ export {
   type Stage,
 } from './passes/pass.js';
 export { passOption } from './passes/pass-option.js';
-export { passesOfStage } from './passes/pipeline.js';
 export {
   API_VERSION,
   type Plugin,

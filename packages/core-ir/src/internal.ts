@@ -63,8 +63,9 @@ export {
 } from './managed/contract.js';
 export { holdsReferences, referencesLiveAcross } from './managed/references.js';
 export { receiveValues, sendValues, stateAddress } from './managed/transfer.js';
+export { BACK_END_STEPS, checkStages, MACHINE_STAGES, stageBeside } from './passes/order.js';
 export type { WorkShare } from './passes/pass.js';
-export { checkStages, pipelineOfStage } from './passes/pipeline.js';
+export { pipelineOfStage, runsOfStage } from './passes/pipeline.js';
 export { alignUp, nextPowerOfTwo } from './types/data-layout.js';
 export { MAX_INT_BITS } from './types/type-table.js';
 export { instructionProblem, normalEdgeIndex } from './verify/instruction-rules.js';

@@ -4,7 +4,6 @@ import {
   type Level,
   type Pass,
   type PassContext,
-  passesOfStage,
   removeDeadCode,
   type Stage,
 } from '@muster/core-ir';
@@ -162,11 +161,6 @@ export function optimisationPasses(): Pass[] {
       runOnFunction: (body, context) => idleness.run(name, body, context),
     }));
   const afterInlining = passesOf('optimise', AFTER_INLINING);
-  const optimiseCallee = (body: Body, context: PassContext): void => {
-    for (const pass of passesOfStage(afterInlining, 'optimise', context.options))
-      context.runOnFunction(pass, body);
-    body.forgetAnalyses();
-  };
   return [
     ...passesOf('optimise', BEFORE_INLINING),
     {
@@ -175,7 +169,7 @@ export function optimisationPasses(): Pass[] {
       levels: ALL,
       options: { limit: 'number' },
       inner: afterInlining,
-      runOnModule: (module, context) => inlineCalls(module, context, (body) => optimiseCallee(body, context)),
+      runOnModule: (module, context) => inlineCalls(module, context, (body) => context.runInner(body)),
     },
     { name: 'dead-symbols', stage: 'optimise', levels: ALL, options: {}, runOnModule: removeDeadSymbols },
     ...passesOf('optimise', BEFORE_LOWERING),

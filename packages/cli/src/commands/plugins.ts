@@ -1,5 +1,15 @@
-import { BACK_END_STEPS, backEndPipeline, MACHINE_PASS } from '@muster/codegen';
-import { type Compiler, FRONTEND, OUTPUT_FORMAT, PASS, STAGES, TARGET } from '@muster/core-ir';
+import { MACHINE_PASS } from '@muster/codegen';
+import {
+  type Compiler,
+  FRONTEND,
+  OUTPUT_FORMAT,
+  PASS,
+  type PassRun,
+  type PassSchedule,
+  STAGES,
+  TARGET,
+} from '@muster/core-ir';
+import { BACK_END_STEPS, runsOfStage, stageBeside } from '@muster/core-ir/internal';
 import { createCompiler } from '@muster/preset/config';
 import { ENGINE } from '@muster/runtime';
 import { checkPassNames, compileOptions } from '../job/compile-options.js';
@@ -14,16 +24,24 @@ function printRow(label: string, items: readonly string[]): void {
   print(`${label.padEnd(18)} ${[...new Set(items)].join(', ')}`);
 }
 
+function printRun(part: string, { pass, label, inner }: PassRun<PassSchedule<string>>, indent = ''): void {
+  print(`${part.padEnd(9)} ${indent}${label}${pass.plugin === undefined ? '' : ` (${pass.plugin})`}`);
+  for (const run of inner) printRun(part, run, '  ');
+}
+
 async function printPipeline(options: CommonOptions): Promise<number> {
   const job = await startJob([], options, { compiles: true, runs: false });
   const [compiler, machine] = [job.compiler, job.machine()];
   const settings = await compileOptions(compiler, machine, options);
   compiler.checkRequests(machine, settings);
-  for (const { stage, name, plugin } of compiler.pipeline(settings))
-    print(`${stage.padEnd(10)}${name}${plugin === undefined ? '' : ` (${plugin})`}`);
-  const machinePasses = [...(machine.passes ?? []), ...compiler.services.all(MACHINE_PASS)];
-  for (const name of backEndPipeline(machinePasses, compiler.passOptions(settings)))
-    print(`${machine.target.padEnd(9)} ${name}`);
+  for (const run of compiler.runs(settings)) printRun(run.pass.stage, run);
+  const passes = [...(machine.passes ?? []), ...compiler.services.all(MACHINE_PASS)];
+  for (const step of BACK_END_STEPS) {
+    print(`${machine.target.padEnd(9)} ${step}`);
+    const stage = stageBeside('after', step);
+    const runs = stage === undefined ? [] : runsOfStage(passes, stage, compiler.passOptions(settings));
+    for (const run of runs) printRun(machine.target, run);
+  }
   return 0;
 }
 

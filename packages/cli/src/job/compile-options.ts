@@ -6,6 +6,7 @@ import {
   type Machine,
   PASS,
 } from '@muster/core-ir';
+import { BACK_END_STEPS } from '@muster/core-ir/internal';
 import { checkName, refuseIdle } from '../terminal/errors.js';
 import { progress } from '../terminal/progress.js';
 import { printError } from '../terminal/streams.js';
@@ -18,7 +19,7 @@ export async function checkPassNames(
 ): Promise<void> {
   const { passes = [], disablePass = [], printAfter = [] } = options;
   if (passes.length + disablePass.length + printAfter.length === 0) return;
-  const { BACK_END_STEPS, MACHINE_PASS } = await import('@muster/codegen');
+  const { MACHINE_PASS } = await import('@muster/codegen');
   const all = [
     ...services.all(PASS),
     ...(machine.passes ?? []),

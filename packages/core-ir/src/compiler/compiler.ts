@@ -7,7 +7,14 @@ import { Module } from '../ir/module.js';
 import { ProgramScope } from '../ir/program-scope.js';
 import { FITS } from '../managed/casts.js';
 import { EditResolver } from '../passes/edits.js';
-import type { CompileOptions, Pass, PassOptions, PassSchedule, PipelineSettings } from '../passes/pass.js';
+import type {
+  CompileOptions,
+  Pass,
+  PassOptions,
+  PassRun,
+  PassSchedule,
+  PipelineSettings,
+} from '../passes/pass.js';
 import { PassManager } from '../passes/pass-manager.js';
 import { CheckedPassOptions } from '../passes/pass-option.js';
 import { buildPipeline } from '../passes/pipeline.js';
@@ -81,13 +88,15 @@ export class Compiler {
     this.addedPasses = resolver.added;
   }
 
-  private registeredPasses(): PassSchedule<string>[] {
-    // A trusted back end's passes have only the options that they declare.
-    const ofTargets = this.services.all(TARGET).flatMap((target) => {
+  /** The IR passes, and then each target's machine passes. */
+  private registeredPasses(): PassSchedule<string>[][] {
+    const shared = this.services.all(MACHINE_PASS);
+    const ofTargets = this.services.all(TARGET).map((target) => {
       const { passes = [] } = this.machine(target.name);
-      return 'plugin' in target ? passes : passes.map((pass) => ({ options: {}, ...pass }));
+      // A trusted back end's passes have only the options that they declare.
+      return [...('plugin' in target ? passes : passes.map((pass) => ({ options: {}, ...pass }))), ...shared];
     });
-    return [...this.services.all(PASS), ...this.services.all(MACHINE_PASS), ...ofTargets];
+    return [this.services.all(PASS), ...(ofTargets.length > 0 ? ofTargets : [shared])];
   }
 
   /** Refuses the edits, pass options and names of passes that would do nothing in a compilation. */
@@ -95,7 +104,7 @@ export class Compiler {
     const passes = {
       ir: this.services.all(PASS),
       machine: [...(machine.passes ?? []), ...this.services.all(MACHINE_PASS)],
-      all: () => [...this.registeredPasses(), ...this.addedPasses],
+      all: () => [...this.registeredPasses().flat(), ...this.addedPasses],
     };
     checkRequests(passes, this.passOptions(options));
   }
@@ -147,7 +156,13 @@ export class Compiler {
     return new Module(scope, this.intrinsics);
   }
 
+  /** The passes of `runs`, without their inner ones. */
   pipeline(options: CompileOptions = {}): Pass[] {
+    return this.runs(options).map(({ pass }) => pass);
+  }
+
+  /** The runs of IR passes in a compilation, in order. */
+  runs(options: CompileOptions = {}): PassRun[] {
     return buildPipeline(this.services.all(PASS), this.passOptions(options));
   }
 
@@ -161,7 +176,7 @@ export class Compiler {
     this.checkRequests(machine, options);
     const collected = diagnostics ?? new Diagnostics(module.sources);
     const manager = new PassManager(module, machine, this.passOptions(options), this.services, collected);
-    manager.run(this.pipeline(options));
+    manager.run(this.runs(options));
     this.configured?.refuseUnread();
     return manager;
   }

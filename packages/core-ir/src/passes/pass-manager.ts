@@ -7,13 +7,15 @@ import { PRINTER } from '../plugins/tokens.js';
 import type { Machine } from '../target/target.js';
 import { derivedReferenceProblem } from '../verify/derived-references.js';
 import { verifyBody } from '../verify/verify.js';
-import type { FunctionPass, Level, Pass, PassContext, PassOptions } from './pass.js';
+import type { FunctionPass, Level, Pass, PassContext, PassOptions, PassRun } from './pass.js';
 
 /** Runs passes over one module, timing, printing and verifying as the options ask. */
 export class PassManager implements PassContext {
   readonly level: Level;
   /** All the time that has been put down to passes, so that one is not charged for those that it runs. */
   private timed = 0;
+  /** Of the module pass that is running. */
+  private inner: PassRun['inner'] = [];
 
   constructor(
     private readonly module: Module,
@@ -26,15 +28,16 @@ export class PassManager implements PassContext {
   }
 
   /** A run of function passes takes each function all the way, while its data is in the cache. */
-  run(pipeline: readonly Pass[]): void {
+  run(pipeline: readonly PassRun[]): void {
     let group: FunctionPass[] = [];
-    for (const pass of pipeline) {
+    for (const { pass, inner } of pipeline) {
       if ('runOnFunction' in pass) {
         group.push(pass);
         continue;
       }
       this.runOnFunctions(group);
       group = [];
+      this.inner = inner;
       const print = (): string => this.services.get(PRINTER).printModule(this.module);
       this.step(pass.name, () => pass.runOnModule(this.module, this), print);
       if (this.verifies(pass)) for (const body of this.module.bodies()) this.verifyAfter(pass, body);
@@ -67,6 +70,11 @@ export class PassManager implements PassContext {
       this.options.verify === true && pass.stage === 'refine' && !derivedReferenceProblem(body);
     this.step(pass.name, () => pass.runOnFunction(body, this), print, body);
     if (this.verifies(pass)) this.verifyAfter(pass, body, keepsRule);
+  }
+
+  runInner(body: Body): void {
+    for (const { pass } of this.inner) this.runOnFunction(pass, body);
+    body.forgetAnalyses();
   }
 
   private runOnFunctions(passes: readonly FunctionPass[]): void {

@@ -42,7 +42,7 @@ export interface FunctionPass extends PassSchedule<Stage> {
 
 /** A pass that sees the whole module. */
 export interface ModulePass extends PassSchedule<Stage> {
-  /** The passes that it runs within itself, as `passesOfStage` edits them. */
+  /** The passes that it runs within itself, by calling `context.runInner`. */
   readonly inner?: readonly FunctionPass[];
   runOnModule(module: Module, context: PassContext): unknown;
 }
@@ -53,9 +53,20 @@ export type Pass = FunctionPass | ModulePass;
 /** A pass over IR or over machine code. */
 export type AnyPass = Pass | (PassSchedule<string> & { run(code: never, context: PassContext): unknown });
 
+/** One run of a pass in a compilation. */
+export interface PassRun<Each = Pass> {
+  readonly pass: Each;
+  /** A pipeline edit addresses this run alone as `NAME#NUMBER`. It is 0 if the option `passes` asked for the run. */
+  readonly number: number;
+  /** That address, if plugins have scheduled this run and others of its name. Else the plain name. */
+  readonly label: string;
+  /** What a module pass runs within itself. */
+  readonly inner: readonly PassRun<FunctionPass>[];
+}
+
 /**
- * A change to the order that the passes ask for. `insert` adds one run, within the pass's own stage: after the last
- * or before the first run of another. The others apply to every run of the pass that they name.
+ * A change to the order that the passes ask for. `gvn#2` names one run of a pass. Given a plain name, `insert` adds
+ * one run within the pass's own stage, after the last or before the first run of that; the others apply to every run.
  */
 export type PipelineEdit =
   | { readonly insert: AnyPass | string; readonly after: string }
@@ -132,6 +143,8 @@ export interface PassContext {
   readonly services: Services;
   /** For a module pass that works on functions in an order of its own. */
   runOnFunction(pass: FunctionPass, body: Body): void;
+  /** For a module pass: runs its `inner` passes on a function, as the level and the configuration have left them. */
+  runInner(body: Body): void;
   /** Runs one step of a back end as a pass: timed, and printed afterwards on request. */
   step<Result>(name: string, run: () => Result, print: () => string, body?: Body, code?: object): Result;
 }

@@ -1,95 +1,50 @@
 import { CompileError } from '../diagnostics/diagnostics.js';
 import { didYouMean } from '../diagnostics/misspellings.js';
-import { edited } from './edits.js';
-import { LEVELS, type Pass, type PassOptions, type PassSchedule, STAGES } from './pass.js';
+import { checkStages } from './order.js';
+import {
+  type FunctionPass,
+  type Pass,
+  type PassOptions,
+  type PassRun,
+  type PassSchedule,
+  STAGES,
+} from './pass.js';
+import { type Run, Runs } from './runs.js';
 
-function described({ name, plugin }: PassSchedule<string>): string {
-  return plugin === undefined ? name : `${name} (of the plugin ${plugin})`;
+/** Those of some runs that the level and `disablePasses` leave in. */
+function selected<Each>(some: readonly Run[], runs: Runs, options: PassOptions): PassRun<Each>[] {
+  const isOn = ({ pass }: Run): boolean =>
+    (pass.levels?.includes(options.level ?? '2') ?? true) &&
+    (pass.required || !options.disablePasses?.includes(pass.name));
+  return some.filter(isOn).map((run) => completed(run, runs, options));
 }
 
-function mustPrecede(first: PassSchedule<string>, second: PassSchedule<string>): boolean {
-  return Boolean(first.before?.includes(second.name) || second.after?.includes(first.name));
+function completed<Each>(run: Run, runs: Runs, options: PassOptions): PassRun<Each> {
+  const inner = selected<FunctionPass>(runs.within(run.pass), runs, options);
+  return { pass: run.pass as Each, number: run.number, label: runs.labelOf(run), inner };
 }
 
-/** Keeps the given order, but that a pass is pulled forward when another must come after it. */
-function sorted<Each extends PassSchedule<string>>(passes: readonly Each[]): Each[] {
-  const stating = passes.filter(({ before }) => before !== undefined);
-  const order: Each[] = [];
-  const visit = (pass: Each, waiting: readonly Each[]): void => {
-    if (order.includes(pass)) return;
-    if (waiting.includes(pass)) {
-      const names = waiting.slice(waiting.indexOf(pass)).map(described).join(', ');
-      throw new CompileError(
-        `no order satisfies the passes ${names}`,
-        'each must run after the next, and the last after the first',
-      );
-    }
-    for (const other of pass.after ? passes : stating)
-      if (mustPrecede(other, pass)) visit(other, [...waiting, pass]);
-    order.push(pass);
-  };
-  for (const pass of passes) visit(pass, []);
-  return order;
+/** One stage of a back end's passes: sorted, edited, and without what the level and `disablePasses` leave out. */
+export function runsOfStage<Each extends PassSchedule<string>>(
+  passes: readonly Each[],
+  stage: Each['stage'],
+  options: PassOptions,
+): PassRun<Each>[] {
+  const runs = new Runs(passes, options.pipeline ?? []);
+  return selected(
+    runs.outer.filter(({ pass }) => pass.stage === stage),
+    runs,
+    options,
+  );
 }
 
-export function checkLevels(pass: PassSchedule<string>): void {
-  const { levels = [] } = pass;
-  if (!Array.isArray(levels) || !levels.every((level) => LEVELS.includes(level)))
-    throw new CompileError(
-      `the pass ${described(pass)} has the levels ${JSON.stringify(levels)}`,
-      "list some of '0', '1', '2' and 's', as strings",
-    );
-}
-
-/** Stages run in their order, so an untrusted plugin is told if its pass asks for another. */
-export function checkStages(passes: readonly PassSchedule<string>[], stages: readonly string[]): void {
-  for (const pass of passes.filter(({ plugin }) => plugin !== undefined)) {
-    checkLevels(pass);
-    const place = stages.indexOf(pass.stage);
-    if (place < 0)
-      throw new CompileError(
-        `the pass ${described(pass)} has the unknown stage "${pass.stage}"`,
-        `choose from ${stages.join(', ')}`,
-      );
-    for (const [side, direction] of [
-      ['after', 1],
-      ['before', -1],
-    ] as const) {
-      for (const name of pass[side] ?? []) {
-        const others = passes.filter((other) => other.name === name);
-        if (
-          others.length === 0 ||
-          others.some(({ stage }) => (stages.indexOf(stage) - place) * direction <= 0)
-        )
-          continue;
-        const reason = `it is of the stage ${pass.stage}, and ${name} of ${others[0].stage}`;
-        throw new CompileError(`the pass ${described(pass)} cannot run ${side} ${name}: ${reason}`);
-      }
-    }
-  }
-}
-
-/** One stage of a whole pipeline: sorted, edited, and without what the level and `disablePasses` leave out. */
+/** The passes of `runsOfStage`. */
 export function pipelineOfStage<Each extends PassSchedule<string>>(
   passes: readonly Each[],
   stage: Each['stage'],
   options: PassOptions,
 ): Each[] {
-  const runs = (pass: Each): boolean =>
-    (pass.levels?.includes(options.level ?? '2') ?? true) &&
-    (pass.required || !options.disablePasses?.includes(pass.name));
-  return edited(sorted(passes.filter((pass) => pass.stage === stage)), options.pipeline ?? []).filter(runs);
-}
-
-/** The same for passes that another runs within itself, among which nothing is inserted. */
-export function passesOfStage<Each extends PassSchedule<string>>(
-  passes: readonly Each[],
-  stage: Each['stage'],
-  options: PassOptions,
-): Each[] {
-  const { level, disablePasses } = options;
-  const pipeline = options.pipeline?.filter((edit) => !('insert' in edit));
-  return pipelineOfStage(passes, stage, { level, disablePasses, pipeline });
+  return runsOfStage(passes, stage, options).map(({ pass }) => pass);
 }
 
 /** A name may stand for passes of several stages. Each is taken from the earliest stage that keeps the order. */
@@ -110,17 +65,14 @@ function named(passes: readonly Pass[], names: readonly string[]): Pass[] {
   });
 }
 
-/** The IR passes that a compilation runs, in order. */
-export function buildPipeline(passes: readonly Pass[], options: PassOptions): Pass[] {
+/** The runs of IR passes in a compilation, in order. */
+export function buildPipeline(passes: readonly Pass[], options: PassOptions): PassRun[] {
   checkStages(passes, STAGES);
-  const chosen =
-    options.passes &&
-    named(passes, options.passes).filter(
-      (pass) => !pass.required && !options.disablePasses?.includes(pass.name),
-    );
-  return STAGES.flatMap((stage) => {
-    const usual = pipelineOfStage(passes, stage, options);
-    if (!chosen) return usual;
-    return [...chosen.filter((pass) => pass.stage === stage), ...usual.filter((pass) => pass.required)];
-  });
+  const runs = new Runs(passes, options.pipeline ?? []);
+  const usual = selected<Pass>(runs.outer, runs, options);
+  const chosen = named(passes, options.passes ?? [])
+    .filter((pass) => !pass.required && !options.disablePasses?.includes(pass.name))
+    .map((pass) => completed<Pass>({ pass, number: 0 }, runs, options));
+  const all = options.passes ? [...chosen, ...usual.filter(({ pass }) => pass.required)] : usual;
+  return STAGES.flatMap((stage) => all.filter(({ pass }) => pass.stage === stage));
 }

@@ -5,8 +5,10 @@
 import { CompileError } from '../diagnostics/diagnostics.js';
 import { unknownName } from '../diagnostics/misspellings.js';
 import { codeOf } from './edits.js';
+import { checkLevels, MACHINE_STAGES } from './order.js';
 import { LEVELS, type Pass, type PassOptions, type PassSchedule, type PipelineEdit } from './pass.js';
-import { buildPipeline, checkLevels, passesOfStage, pipelineOfStage } from './pipeline.js';
+import { buildPipeline, runsOfStage } from './pipeline.js';
+import { hasAddress, type Run } from './runs.js';
 
 type Schedule = PassSchedule<string>;
 
@@ -21,15 +23,11 @@ export interface AvailablePasses {
 const HINT =
   '`muster plugins --pipeline` lists the passes that do, and --config chooses another configuration';
 
-function running({ ir, machine }: AvailablePasses, options: PassOptions): Schedule[] {
-  const withInner = (pass: Pass): Schedule[] => [
-    pass,
-    ...('inner' in pass && pass.inner ? passesOfStage(pass.inner, pass.stage, options) : []),
-  ];
-  const stages = [...new Set(machine.map(({ stage }) => stage))];
+function running({ ir, machine }: AvailablePasses, options: PassOptions): Run[] {
+  const stages = new Set([...Object.keys(MACHINE_STAGES), ...machine.map(({ stage }) => stage)]);
   return [
-    ...buildPipeline(ir, options).flatMap(withInner),
-    ...stages.flatMap((stage) => pipelineOfStage(machine, stage, options)),
+    ...buildPipeline(ir, options).flatMap((run) => [run, ...run.inner]),
+    ...[...stages].flatMap((stage) => runsOfStage(machine, stage, options)),
   ];
 }
 
@@ -56,13 +54,13 @@ function unmetWish(
   return `insert ${name} ${'after' in edit ? `after ${edit.after}` : `before ${edit.before}`}`;
 }
 
-function checkEdits(passes: AvailablePasses, run: readonly Schedule[], options: PassOptions): void {
+function checkEdits(passes: AvailablePasses, run: readonly Run[], options: PassOptions): void {
   const { pipeline = [] } = options;
-  const runs = (name: string): boolean => run.some((pass) => pass.name === name);
+  const runs = (address: string): boolean => run.some((each) => hasAddress(each, address));
   pipeline.forEach((edit, index) => {
     const without = running(passes, { ...options, pipeline: pipeline.toSpliced(index, 1) });
-    const isSame = (pass: Schedule, at: number): boolean =>
-      pass.name === run[at].name && codeOf(pass) === codeOf(run[at]);
+    const isSame = ({ pass }: Run, at: number): boolean =>
+      pass.name === run[at].pass.name && codeOf(pass) === codeOf(run[at].pass);
     if (without.length !== run.length || !without.every(isSame)) return;
     const wish = unmetWish(edit, runs, options);
     if (wish !== undefined)
@@ -97,7 +95,7 @@ export function checkRequests(passes: AvailablePasses, options: PassOptions): vo
   const run = running(passes, options);
   checkEdits(passes, run, options);
   const refuseIdle = (names: readonly string[], wish: string): void => {
-    const idle = names.find((name) => !run.some((pass) => pass.name === name));
+    const idle = names.find((name) => !run.some(({ pass }) => pass.name === name));
     if (idle !== undefined)
       throw new CompileError(`the pass ${idle} ${wish}, but does not run ${describeChoice(options)}`, HINT);
   };
