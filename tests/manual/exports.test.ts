@@ -5,7 +5,10 @@ import { ROOT } from '../cli/muster.js';
 
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 
-describe.each([['@muster/core-ir', 'core-ir', 'core-ir.md']])('%s', (specifier, report, page) => {
+describe.each([
+  ['@muster/core-ir', 'core-ir', 'core-ir.md'],
+  ['@muster/pass-opt', 'pass-opt', 'writing-a-pass.md'],
+])('%s', (specifier, report, page) => {
   const declared = read(`api/${report}.api.md`).matchAll(/^\/\/ @public(.*)\nexport \w+ (\w+)/gm);
   const exported = [...declared].map(([, remarks, name]) => ({ remarks, name }));
   const names = exported.map(({ name }) => name);

@@ -115,8 +115,8 @@ describe('one run of a pass', () => {
   }
 
   test.each([
-    ['x86_64', 'haswell', '2'],
-    ['x86_64', 'haswell', '1'],
+    ['x86_64', 'x86-64-v3', '2'],
+    ['x86_64', 'x86-64-v3', '1'],
     ['thumb2', 'cortex-m7', 's'],
     ['thumb2', 'cortex-m7', '0'],
   ])('is listed, as every other that runs on %s %s at -O%s', async (target, cpu, level) => {

@@ -38,7 +38,7 @@ test('three packages and their dependencies compile a function', () => {
 });
 
 describe('with every package installed', () => {
-  const EXAMPLES = ['backend-riscv32', 'pass-plugin', 'intrinsic-plugin'];
+  const EXAMPLES = ['backend-riscv32', 'pass-plugin', 'loop-pass', 'intrinsic-plugin'];
   let user: ReturnType<typeof project>;
 
   beforeAll(() => {
@@ -75,16 +75,19 @@ describe('with every package installed', () => {
   });
 
   // A block whose first line is a file's name makes that file, or else quotes from it. A console block is run.
-  test.each(['docs/plugins.md', 'docs/writing-a-backend.md'])('the code of %s works', (page) => {
-    for (const { language, code } of codeBlocks(page)) {
-      const [, verb, name, text] = /^\/\/ (From )?(\S+)\n(.*)/s.exec(code) ?? [];
-      if (verb) expect(readFileSync(join(user.folder, name), 'utf8')).toContain(text);
-      else if (name) user.write(name, text);
-      else expect(['console', 'sh', 'ninja']).toContain(language);
-      for (const step of language === 'console' ? code.split(/^\$ /m).slice(1) : []) {
-        const [command, ...lines] = step.split('\n');
-        expect(user.attempt(command).output, command).toBe(lines.join('\n'));
+  test.each(['docs/plugins.md', 'docs/writing-a-pass.md', 'docs/writing-a-backend.md'])(
+    'the code of %s works',
+    (page) => {
+      for (const { language, code } of codeBlocks(page)) {
+        const [, verb, name, text] = /^\/\/ (From )?(\S+)\n(.*)/s.exec(code) ?? [];
+        if (verb) expect(readFileSync(join(user.folder, name), 'utf8')).toContain(text);
+        else if (name) user.write(name, text);
+        else expect(['console', 'sh', 'ninja']).toContain(language);
+        for (const step of language === 'console' ? code.split(/^\$ /m).slice(1) : []) {
+          const [command, ...lines] = step.split('\n');
+          expect(user.attempt(command).output, command).toBe(lines.join('\n'));
+        }
       }
-    }
-  });
+    },
+  );
 });

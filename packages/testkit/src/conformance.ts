@@ -14,6 +14,7 @@ import { describe, expect, test } from 'vitest';
 import { LLVM_TOOLS, sampleOf, wrongEncodings } from './encodings.js';
 import { type FileTest, parseFileTest } from './file-test.js';
 import { divisionsAt, farBranches, operationsAt } from './generated.js';
+import { addedPassNames, makesDifference } from './idle-passes.js';
 import { type Configuration, outcomesOf, runFileTest } from './run-file-test.js';
 import { allPresent, hasTools } from './tools.js';
 
@@ -32,6 +33,10 @@ export interface ConformanceOptions {
   readonly levels?: readonly Level[];
   /** The arguments that make llvm-mc assemble for the target. With them, every listing must give the same bytes. */
   readonly llvmMc?: readonly string[];
+  /** File tests of your own, which run after the suite's. */
+  readonly programs?: readonly FileTest[];
+  /** A pass of the plugin that changes no program's code then fails a test, and is not only warned of. */
+  readonly mustChange?: boolean;
 }
 
 /** What makes each tier's generated programs. Its other programs are in the folder of its name. */
@@ -83,18 +88,24 @@ function describeSelection(compiler: Compiler, machine: Machine, level: Level): 
   });
 }
 
-function describeRuns(tier: Tier, compiler: Compiler, usual: Machine, level: Level): void {
+function describeRuns(
+  group: string,
+  programs: readonly FileTest[],
+  compiler: Compiler,
+  usual: Machine,
+  level: Level,
+): void {
   const engine = chooseEngine(compiler, usual, undefined);
   const machine = compiler.machine(usual.target, {
     cpu: compiler.target(usual.target).cpuFor(engine.cpuKind),
   });
   const problem = engine.problem(machine);
-  const configuration = { label: `${tier} at -O${level}`, compiler, machine, engine, level };
+  const configuration = { label: `${group} at -O${level}`, compiler, machine, engine, level };
   describe.runIf(allPresent(problem ? [`the ${engine.name} engine (${problem})`] : []))(
     configuration.label,
     () => {
-      test.for(programsOf(tier))('$name', { timeout: TIMEOUT }, (program) => {
-        const options = { timeout: TIMEOUT / 2000, gcStress: tier === 'managed' };
+      test.for(programs)('$name', { timeout: TIMEOUT }, (program) => {
+        const options = { timeout: TIMEOUT / 2000, gcStress: group === 'managed' };
         expect(runFileTest(withExpectations(program, configuration), configuration, options)).toEqual([]);
       });
     },
@@ -117,24 +128,44 @@ function describeEncodings(
   });
 }
 
+/** The other tests say nothing of a pass that leaves every program as it was. */
+function describeEffect(pass: string, target: string, hasEffect: () => boolean, mustChange: boolean): void {
+  test(`the pass ${pass} changes some program`, { timeout: TIMEOUT }, ({ skip }) => {
+    if (hasEffect()) return;
+    const message = `the pass ${pass} changed nothing on ${target}, so these tests say nothing of it; give conformance() \`programs\` that it changes`;
+    if (mustChange) expect.fail(message);
+    console.warn(`warning: ${message}`);
+    skip('it changed nothing');
+  });
+}
+
 /**
  * Defines vitest tests that compile and run the suite's programs with the default plugins and this one, which
  * takes the place of a default one of its name.
  */
 export function conformance(plugin: Plugin, options: ConformanceOptions = {}): void {
-  const { upTo = 'managed', levels = ['0', '2'], llvmMc } = options;
+  const { upTo = 'managed', levels = ['0', '2'], llvmMc, programs: extra = [], mustChange = false } = options;
   if (!TIERS.includes(upTo))
     throw new TypeError(`there is no tier "${upTo}"; choose from ${TIERS.join(', ')}`);
   const others = defaultPlugins().filter(({ name }) => name !== plugin.name);
   const compiler = new Compiler([...others, plugin]);
-  const own = compiler.services.all(TARGET).slice(new Compiler(others).services.all(TARGET).length);
+  const without = new Compiler(others);
+  const own = compiler.services.all(TARGET).slice(without.services.all(TARGET).length);
   const targets = options.targets ?? (own.length > 0 ? own.map(({ name }) => name) : ['x86_64']);
   const running = TIERS.slice(1, TIERS.indexOf(upTo) + 1);
   describe.each(targets)(`${plugin.name} on %s`, (target) => {
     const machine = compiler.machine(target);
     for (const level of levels) describeSelection(compiler, machine, level);
-    for (const tier of running) for (const level of levels) describeRuns(tier, compiler, machine, level);
+    for (const tier of running)
+      for (const level of levels) describeRuns(tier, programsOf(tier), compiler, machine, level);
+    if (extra.length > 0)
+      for (const level of levels) describeRuns('your programs', extra, compiler, machine, level);
     const programs = running.length > 0 ? running.flatMap(programsOf) : [operationsAt(32)];
     if (llvmMc) describeEncodings(programs, compiler, machine, llvmMc);
+    for (const pass of addedPassNames(compiler, without)) {
+      const changes = (program: FileTest): boolean =>
+        levels.some((level) => makesDifference(pass, program, compiler, machine, level));
+      describeEffect(pass, target, () => [...extra, ...programs].some(changes), mustChange);
+    }
   });
 }

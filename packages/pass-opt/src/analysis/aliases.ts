@@ -24,7 +24,9 @@ export interface Place {
   /** The address is this plus `offset`; the same as `object` if no variable is added. */
   readonly anchor: number;
   readonly offset: number;
+  /** In bytes. */
   readonly size: number;
+  /** The alias tag; 0 may alias any. */
   readonly tag: number;
   /** Mu's type of the location, if the access is one of Mu's own; else `void`. */
   readonly type: Type;
@@ -66,6 +68,7 @@ export class Aliases {
     return place;
   }
 
+  /** The `size` bytes from an address on. */
   placeAt(address: Value, size: number, tag = 0, type: Type = Types.void): Place {
     const { body } = this;
     let anchor = address;
@@ -84,6 +87,7 @@ export class Aliases {
     return { object, anchor: object, offset: offset + body.symbolOffset(anchor), size, tag, type };
   }
 
+  /** Whether two places may overlap, where each value in their addresses means the same in both: within one turn of a loop. */
   mayAlias(a: Place, b: Place): boolean {
     if (a.anchor === b.anchor) return a.offset < b.offset + b.size && b.offset < a.offset + a.size;
     return this.mayShareObject(a, b);
@@ -98,10 +102,12 @@ export class Aliases {
     return !this.excludes(a.object, b.object) && !this.excludes(b.object, a.object);
   }
 
+  /** Whether any instruction, such as a call, may change a place. Offsets count as in `mayAlias`. */
   mayWrite(inst: Instruction, place: Place): boolean {
     return this.mayTouch(inst, place, Effect.WRITES) && !this.isReadOnly(place);
   }
 
+  /** The same for reading it. */
   mayRead(inst: Instruction, place: Place): boolean {
     return this.mayTouch(inst, place, Effect.READS);
   }

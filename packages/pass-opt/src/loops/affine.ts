@@ -9,11 +9,15 @@ const MAX_COEFFICIENT = 2 ** 30;
 export class AffineAddress {
   /** An invariant pointer; `NONE` if the induction variable is the pointer. */
   base: Value = NONE;
+  /** Each with its coefficient. */
   readonly invariants = new Map<Value, number>();
+  /** Always set in what `of` gives. */
   induction: Induction | undefined;
   /** An invariant, or `NONE` for 1. */
   factor: Value = NONE;
+  /** Bytes for each unit of `induction × factor`. */
   scale = 0;
+  /** In bytes. */
   offset = 0;
   private readonly body: Body;
 
@@ -61,6 +65,7 @@ export class AffineAddress {
     return emit.ptrAdd(moving, emit.word(offset));
   }
 
+  /** How many bytes it moves in each turn, constant or not. */
   emitStep(emit: Emitter): Value {
     return this.scaled(emit, (this.induction as Induction).step);
   }

@@ -21,7 +21,9 @@ import type { LoopShape } from './loop-shape.js';
 /** A parameter of a loop's header that grows by the same amount in each turn. */
 export interface Induction {
   readonly param: Value;
+  /** Its value in the first turn. */
   readonly start: Value;
+  /** The `ADD` or `PTRADD` that gives its value in the next turn. */
   readonly next: Instruction;
   /** Invariant. */
   readonly step: Value;
@@ -35,10 +37,13 @@ export interface Counter extends Induction {
   readonly bound: Value;
   /** `tested` is the parameter plus this. */
   readonly ahead: number;
+  /** The step, as a number. */
   readonly stride: number;
+  /** The edge of `branch` that leaves the loop. */
   readonly exit: Edge;
 }
 
+/** Nothing unless the value is a scalar parameter of the header, to which the one back edge adds an invariant. */
 export function inductionOf(shape: LoopShape, param: Value): Induction | undefined {
   const { body, backEdge } = shape;
   if (backEdge === undefined || body.op(param) !== Op.PARAM || body.block(param) !== shape.loop.header)
@@ -127,7 +132,7 @@ export function isCountable(shape: LoopShape, counter: Counter): boolean {
   return body.hasFlag(next, Flag.NSW | Flag.NUW) && shape.endsOnlyAtLatch();
 }
 
-/** Computes how many times the back edge is taken, in the counter's type. */
+/** Computes how many times the back edge is taken, in the counter's type. The loop must be `isCountable`. */
 export function emitBackEdges(emit: Emitter, shape: LoopShape, counter: Counter): Value {
   const { start, bound, op, ahead, stride } = counter;
   const constant = constantBackEdges(shape, counter);
@@ -146,7 +151,7 @@ export function isEnteredWithin(shape: LoopShape, { op, start, bound }: Counter)
   return conditions.comparisonIn(shape.preheader, asked, start, bound) === true;
 }
 
-/** Adds an induction variable. Its step stands last in the latch. */
+/** Adds an induction variable. Its step stands last in the latch, so the loop must have a `backEdge`. */
 export function addInduction(emit: Emitter, shape: LoopShape, start: Value, step: Value): Induction {
   const { body, loop, entry } = shape;
   const backEdge = shape.backEdge as Edge;

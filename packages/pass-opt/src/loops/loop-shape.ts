@@ -16,7 +16,9 @@ import {
 
 /** A loop that is entered by one plain jump. */
 export class LoopShape {
+  /** The one edge into the loop. Its arguments are the first values of the header's parameters. */
   readonly entry: Edge;
+  /** The block that ends in that jump, and so runs just once before the loop. */
   readonly preheader: Block;
   private hasCall: boolean | undefined = undefined;
 
@@ -43,14 +45,17 @@ export class LoopShape {
     return this.has(body.target(other)) ? undefined : other;
   }
 
+  /** Whether a block is in the loop, or in a loop within it. */
   has(block: Block): boolean {
     return this.forest.contains(this.loop, block);
   }
 
+  /** Whether a value is a constant or is defined outside the loop. */
   isInvariant(value: Value): boolean {
     return !this.has(this.body.block(value));
   }
 
+  /** The edges that leave the loop. */
   exits(): Edge[] {
     const { body } = this;
     const exits: Edge[] = [];
@@ -62,10 +67,12 @@ export class LoopShape {
     return exits;
   }
 
+  /** A snapshot, with those of inner loops. */
   instructions(): Instruction[] {
     return this.body.instructionsIn(this.loop.blocks);
   }
 
+  /** Whether any instruction calls. The answer is kept. */
   makesCalls(): boolean {
     this.hasCall ??= this.instructions().some((inst) => effectsOf(this.body, inst) & Effect.CALLS);
     return this.hasCall;

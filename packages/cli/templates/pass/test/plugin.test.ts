@@ -13,10 +13,11 @@ const PROGRAM = `
     RET %sum
 }`;
 
+const twice = parseFileTest('twice.uir', PROGRAM);
 const compiler = await createCompiler({ plugins: [plugin] });
 
 test('a doubling becomes a shift', () => {
-  expect(checkPasses(parseFileTest('twice.uir', PROGRAM), compiler, compiler.machine('x86_64'))).toEqual([]);
+  expect(checkPasses(twice, compiler, compiler.machine('x86_64'))).toEqual([]);
 });
 
-conformance(plugin(), { levels: ['2'] });
+conformance(plugin(), { levels: ['2'], programs: [twice], mustChange: true });
