@@ -8,7 +8,7 @@ import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { Cc } from '../src/encoding/conditions.js';
 import { CPU_FEATURES, modeOf } from '../src/hardware/mode.js';
-import { MASKS, RAX, RSP, XMM } from '../src/hardware/registers.js';
+import { MASKS, RAX, RSP, registersOf, XMM } from '../src/hardware/registers.js';
 import { tableOf } from '../src/instructions/table.js';
 
 const SAMPLES = 16;
@@ -70,6 +70,7 @@ function sampleOf(table, row) {
   const code = {
     operand: (_inst, index) => operands[index],
     operands: () => operands,
+    isa: { registers: registersOf(table.mode).file },
     labelName: (label) => (label === 0 ? '.' : `.-${FAR}`),
     module: { symbols: [{ name: 'symbol' }] },
     body: { owner: { name: 'function' } },

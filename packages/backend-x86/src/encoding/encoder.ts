@@ -1,6 +1,6 @@
 import { type CodeBuffer, type Inst, type MachineCode, NO_REG } from '@muster/codegen';
 import type { Mode } from '../hardware/mode.js';
-import { encodingOf, RSP, registerName } from '../hardware/registers.js';
+import { encodingOf, RSP } from '../hardware/registers.js';
 import { CONDITION_NAMES } from './conditions.js';
 import {
   type EncodedCode,
@@ -138,7 +138,7 @@ export class Encoding {
       if (field.kind === 'immediate') return [`$${operand}`];
       return [
         this.isRegister(field)
-          ? `%${registerName(operand, field.bits)}`
+          ? `%${code.isa.registers.nameOf(operand, field.bits)}`
           : memoryText(code, inst, this.memory),
       ];
     });

@@ -9,7 +9,7 @@ import {
 } from '@muster/codegen';
 import { assemblyName } from '@muster/core-ir';
 import type { Mode } from '../hardware/mode.js';
-import { encodingOf, registerName } from '../hardware/registers.js';
+import { encodingOf } from '../hardware/registers.js';
 import { relocationsOf } from './relocations.js';
 
 /**
@@ -142,7 +142,7 @@ export function symbolText(code: MachineCode, symbol: number): string {
 
 export function memoryText(code: MachineCode, inst: Inst, { mode, first, viaGot }: MemoryContext): string {
   const [base, index, scale, displacement, symbol] = code.operands(inst).slice(first);
-  const name = (reg: Reg): string => (reg === NO_REG ? '' : `%${registerName(reg, mode.wordBits)}`);
+  const name = (reg: Reg): string => (reg === NO_REG ? '' : `%${code.isa.registers.nameOf(reg)}`);
   const offset = displacement === 0 ? '' : `${symbol !== 0 && displacement > 0 ? '+' : ''}${displacement}`;
   const constant = symbol === 0 ? offset : `${symbolText(code, symbol)}${viaGot ? '@GOTPCREL' : ''}${offset}`;
   if (index !== NO_REG) return `${constant}(${name(base)},${name(index)},${scale})`;

@@ -20,13 +20,10 @@ export function encodingOf(reg: Reg): number {
   return (reg - 1) & 15;
 }
 
-export function registerName(reg: Reg, bits: number): string {
-  if (reg > ST0) return `k${encodingOf(reg)}`;
-  if (reg >= XMM[0]) return `${{ 256: 'y', 512: 'z' }[bits] ?? 'x'}mm${encodingOf(reg)}`;
-  const name = NAMES[encodingOf(reg)];
-  if (reg >= R8) return `r${name}${{ 8: 'b', 16: 'w', 32: 'd' }[bits] ?? ''}`;
-  if (bits === 8) return `${name.replace('x', '')}l`;
-  return `${{ 32: 'e', 64: 'r' }[bits] ?? ''}${name}`;
+function integerNames(encoding: number): Record<number, string> {
+  const stem = NAMES[encoding];
+  if (encoding >= 8) return { 8: `r${stem}b`, 16: `r${stem}w`, 32: `r${stem}d`, 64: `r${stem}` };
+  return { 8: `${stem.replace('x', '')}l`, 16: stem, 32: `e${stem}`, 64: `r${stem}` };
 }
 
 export interface Registers {
@@ -44,22 +41,31 @@ export interface Registers {
 export function registersOf({ is64, wordBits, wordBytes }: Mode): Registers {
   const file = new RegisterFile();
   for (const encoding of NAMES.keys()) {
-    const name = registerName(encoding + 1, wordBits);
-    file.add({ name, bank: 0, units: 1 << encoding, encoding, dwarf: is64 ? DWARF_64[encoding] : encoding });
+    const names = integerNames(encoding);
+    file.add({
+      name: names[wordBits],
+      names,
+      bank: 0,
+      units: 1 << encoding,
+      encoding,
+      dwarf: is64 ? DWARF_64[encoding] : encoding,
+    });
   }
   for (const encoding of NAMES.keys()) {
     file.add({
       name: `xmm${encoding}`,
+      names: { 256: `ymm${encoding}`, 512: `zmm${encoding}` },
       bank: 1,
       units: 1 << encoding,
       encoding,
       dwarf: (is64 ? 17 : 21) + encoding,
     });
   }
-  file.add({ name: 'st0', bank: 2, units: 1, encoding: 0, dwarf: is64 ? 33 : 11 });
+  file.add({ name: 'st0', names: {}, bank: 2, units: 1, encoding: 0, dwarf: is64 ? 33 : 11 });
   for (const encoding of MASKS.map(encodingOf))
     file.add({
       name: `k${encoding}`,
+      names: {},
       bank: 2,
       units: 1 << encoding,
       encoding,

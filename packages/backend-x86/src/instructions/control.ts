@@ -14,7 +14,7 @@ import type { Form, RowMaker } from '../encoding/forms.js';
 import { isInt8, symbolText } from '../encoding/memory-operand.js';
 import { relocationsOf } from '../encoding/relocations.js';
 import type { Mode } from '../hardware/mode.js';
-import { encodingOf, RAX, RSP, registerName } from '../hardware/registers.js';
+import { encodingOf, RAX, RSP } from '../hardware/registers.js';
 
 type RowName =
   | 'jump'
@@ -202,7 +202,7 @@ function wordPrefix({ is64 }: Mode, reg: Reg): { rex: number[]; field: number } 
 /** Lowers the stack pointer a page at a time, touching each, until it equals the operand. */
 function probeLoop(make: RowMaker): Row {
   const { mode } = make;
-  const [s, sp] = [mode.is64 ? 'q' : 'l', registerName(RSP, mode.wordBits)];
+  const s = mode.is64 ? 'q' : 'l';
   return make.custom({
     name: 'probe loop',
     operands: [{ name: 'goal', role: Role.USE }],
@@ -216,8 +216,10 @@ function probeLoop(make: RowMaker): Row {
       for (const byte of [0x80, 0x0c, 0x24, 0x00, ...rex, 0x39, 0xc4 | field, 0x70 + Cc.ne]) out.u8(byte);
       out.u8(start - out.length - 1);
     },
-    print: (code, inst) =>
-      `1:\nsub${s} $${PAGE_BYTES}, %${sp}\norb $0, (%${sp})\ncmp${s} %${registerName(code.operand(inst, 0), mode.wordBits)}, %${sp}\njne 1b`,
+    print: (code, inst) => {
+      const [sp, goal] = [RSP, code.operand(inst, 0)].map((reg) => code.isa.registers.nameOf(reg));
+      return `1:\nsub${s} $${PAGE_BYTES}, %${sp}\norb $0, (%${sp})\ncmp${s} %${goal}, %${sp}\njne 1b`;
+    },
   });
 }
 
@@ -237,7 +239,7 @@ function loadGuard(make: RowMaker): Row {
       out.u32(offset);
     },
     print: (code, inst) =>
-      `mov${mode.is64 ? 'q' : 'l'} %${segment}:${offset}, %${registerName(code.operand(inst, 0), mode.wordBits)}`,
+      `mov${mode.is64 ? 'q' : 'l'} %${segment}:${offset}, %${code.isa.registers.nameOf(code.operand(inst, 0))}`,
   });
 }
 

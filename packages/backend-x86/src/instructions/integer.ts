@@ -7,7 +7,7 @@ import {
   type Sized,
   type Width,
 } from '../encoding/forms.js';
-import { encodingOf, RAX, RCX, RDX, registerName } from '../hardware/registers.js';
+import { encodingOf, RAX, RCX, RDX } from '../hardware/registers.js';
 
 const ALL: readonly Width[] = [8, 16, 32, 64];
 const WORDS: readonly Width[] = [32, 64];
@@ -131,7 +131,7 @@ function movabs(make: RowMaker): Row {
     },
     print: (code, inst) => {
       const [to, low, high] = code.operands(inst);
-      return `movabsq $${(BigInt(high) << 32n) | BigInt(low >>> 0)}, %${registerName(to, 64)}`;
+      return `movabsq $${(BigInt(high) << 32n) | BigInt(low >>> 0)}, %${code.isa.registers.nameOf(to, 64)}`;
     },
   });
 }

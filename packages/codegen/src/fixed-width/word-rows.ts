@@ -42,7 +42,10 @@ export class WordRows {
 
   constructor(private readonly registers: RegisterFile) {}
 
-  /** `instruction('add {rd}, {ra}, {rb}', '=rd ra rb', '000001 rd:5 ra:5 rb:5 00000000000')` */
+  /**
+   * `instruction('add {rd}, {ra}, {rb}', '=rd ra rb', '000001 rd:5 ra:5 rb:5 00000000000')`. In the syntax, `{rd:32}`
+   * is the register's name at 32 bits.
+   */
   instruction(syntax: string, operands: string, bits: string, effects: WordEffects = {}): Row {
     const specs = operandsOf(operands);
     const { widen } = effects;
@@ -125,12 +128,13 @@ export class WordRows {
   }
 
   private print(code: MachineCode, [row, ...values]: Step, labelText: (label: number) => string): string {
-    return this.formOf(row).syntax.replace(/\{(\w+)\}/g, (_, name: string) => {
+    return this.formOf(row).syntax.replace(/\{(\w+)(?::(\d+))?\}/g, (_, name: string, bits?: string) => {
       const index = row.operands.findIndex((operand) => operand.name === name);
       const [{ role }, value] = [row.operands[index], values[index]];
       if (typeof value !== 'number') return value.text(placeText(code, value));
       if (role === Role.LABEL) return labelText(value);
-      return role === Role.IMMEDIATE ? String(value) : this.registers.get(value).name;
+      if (role === Role.IMMEDIATE) return String(value);
+      return this.registers.nameOf(value, bits === undefined ? undefined : Number(bits));
     });
   }
 }

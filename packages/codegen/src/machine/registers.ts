@@ -19,8 +19,11 @@ export function isSlot(reg: Reg): boolean {
   return reg < 0;
 }
 
+/** One register of the machine, as the allocator, the encoder and the debugger know it. */
 export interface PhysicalRegister {
   readonly name: string;
+  /** By width in bits, where it is not `name`: AArch64's `x0` has `{ 32: 'w0' }`. */
+  readonly names?: Readonly<Record<number, string>>;
   /** Registers of different banks never overlap. Banks count from 0. */
   readonly bank: number;
   /**
@@ -60,6 +63,12 @@ export class RegisterFile {
 
   get(reg: Reg): PhysicalRegister {
     return this.all[reg];
+  }
+
+  /** What the assembler calls a register in an instruction that uses so many of its bits. */
+  nameOf(reg: Reg, bits?: number): string {
+    const { name, names } = this.all[reg];
+    return bits === undefined ? name : (names?.[bits] ?? name);
   }
 
   overlap(first: Reg, second: Reg): boolean {
