@@ -44,7 +44,7 @@ function reach(emit: MachineEmitter, base: Reg, offset: number): [Reg, number] {
   return [SCRATCH, lowerPart(offset)];
 }
 
-const MACHINE: LoadStoreMachine = {
+export const MACHINE: LoadStoreMachine = {
   registers: REGISTERS,
   wordBytes: 4,
   stackAlign: STACK_ALIGN,

@@ -5,7 +5,12 @@ export { BitPattern } from './fixed-width/bit-pattern.js';
 export { type Literal, type LiteralPoolRules, placeLiteralPools } from './fixed-width/literal-pools.js';
 export { absoluteWord, relativeWord } from './fixed-width/word-relocations.js';
 export { type Step, type SymbolField, type WordEffects, WordRows } from './fixed-width/word-rows.js';
-export { type LoadStoreMachine, loadStoreFrames, loadStoreMoves } from './frame/load-store-frames.js';
+export {
+  type ClassMoves,
+  type LoadStoreMachine,
+  loadStoreFrames,
+  loadStoreMoves,
+} from './frame/load-store-frames.js';
 export { PAGE_BYTES } from './frame/probes.js';
 export { MERGE_TAILS } from './layout/merge-tails.js';
 export { legalise } from './legalise/legalise.js';
