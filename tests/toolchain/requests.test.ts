@@ -319,3 +319,58 @@ describe.skipIf(!hasTools(...TOOLS))('what a file asks for', () => {
     expect(() => objectOf(sources)).toThrow(/^other\.ll:.* passes floats otherwise/);
   });
 });
+
+describe.skipIf(!hasTools(...TOOLS)).each(['0', '2'] as const)('unwind tables, at -O%s', (level) => {
+  const ours = `#include <stdarg.h>
+    int walk(void *);
+    #define APART __attribute__((noinline))
+    APART int small(int n) { return walk(0) + n; }
+    APART int grown(int n) { volatile char room[n]; room[0] = 1; return small(n) + room[0]; }
+    APART int large(int n) { volatile char room[3000]; room[n] = 1; return grown(n) + room[n]; }
+    APART int listed(int n, ...) { va_list list; va_start(list, n); volatile char room[300]; room[0] = 0;
+      return large(va_arg(list, int)) + room[0]; }
+    APART double floats(double a, double b) { return listed(1, 9) * a + b; }`;
+  const main = `#include <unwind.h>
+    double floats(double, double);
+    long back;
+    int frames;
+    _Unwind_Reason_Code count(struct _Unwind_Context *context, void *unused) {
+      if (_Unwind_GetIP(context) == back) exit(!printf("%d", frames));
+      frames++;
+      return _URC_NO_REASON;
+    }
+    int walk(void *unused) { return _Unwind_Backtrace(count, 0) + 1; }
+    int start(void) { back = (long)__builtin_return_address(0) & (sizeof(long) == 4 ? ~1 : -1); return floats(2, 3); }
+    int main(void) { return start(); }`;
+
+  test.each(
+    [X86_64, CORTEX_M7].flatMap((platform) => ['obj', 'asm'].map((emit) => [platform.name, emit, platform])),
+  )('lead through every frame on %s, in %s', (_name, emit, platform) => {
+    const sources = sourcesOf(ours, platform, '-funwind-tables');
+    const output = file(emit === 'obj' ? 'out.o' : 'out.s', buildFile(sources, { level, emit }));
+    const inputs = ['-funwind-tables', '-fno-inline', file('main.c', main), output];
+    expect(linkAndRun(platform, ...inputs)).toBe('7');
+  });
+});
+
+test.skipIf(!hasTools(...TOOLS))('a fortified program runs in the JIT, and is stopped at an overflow', () => {
+  const source = `#include <stdio.h>
+    #include <string.h>
+    const char *volatile digits = "0123456789";
+    int fill(int how, int n) {
+      char room[8] = "ab";
+      const char *text = digits + 10 - n;
+      if (how == 0) strcpy(room, text);
+      if (how == 1) strcat(room, text + 2);
+      if (how == 2) memcpy(room, text, n + 1);
+      if (how == 3) sprintf(room, "%s%d", text + 1, 9);
+      if (how == 4) snprintf(room, n + 1, "%s!", text);
+      if (how == 5) strncat(room, digits, n - 2);
+      return strlen(room);
+    }`;
+  const { fill } = jit(sourcesOf(source, X86_64, '-D_FORTIFY_SOURCE=2'));
+  for (let how = 0; how < 6; how++) {
+    expect(fill(how, 7)).toBe(7);
+    expect(() => fill(how, 8)).toThrow('buffer overflow detected');
+  }
+});

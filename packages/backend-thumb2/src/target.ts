@@ -12,7 +12,7 @@ import {
   variantOf,
 } from './hardware/variants.js';
 import { instructionSets } from './instruction-set.js';
-import { ABS32, REL32 } from './instructions/relocations.js';
+import { ABS32, PREL31, REL32 } from './instructions/relocations.js';
 
 const EM_ARM = 40;
 const EABI_VERSION_5 = 0x05000000;
@@ -47,6 +47,7 @@ function objectDescriptor(variant: Variant, sizes: TypeSizes): ElfDescriptor {
       { name: '.ARM.attributes', elfType: SHT_ARM_ATTRIBUTES, bytes: attributeSection(variant, sizes) },
     ],
     unwindSection: '.debug_frame',
+    armIndexRelocation: PREL31,
     dwarf: { stackPointer: numberOf(SP), returnAddress: numberOf(LR) },
     assembly: {
       header: [

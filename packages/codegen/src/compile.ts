@@ -129,6 +129,7 @@ export function compileModule(
   // Legalising can add functions and rename symbols, so it ends before any code names one.
   for (const body of module.bodies()) compilerOf(body).legalise(body);
   context.diagnostics.throwIfErrors();
+  const isUnwound = [...module.bodies()].some(({ owner }) => owner.attributes.unwindTable);
   const functions = compileAll(module, (body) => compilerOf(body).compile(body), context);
-  return { functions, ...emitData(module, context.machine.object, context.options) };
+  return { functions, isUnwound, ...emitData(module, context.machine.object, context.options) };
 }

@@ -17,6 +17,8 @@ export interface ElfDescriptor extends ObjectDescriptor {
   readonly attributeSections: readonly { name: string; elfType: number; bytes: Uint8Array }[];
   /** Which section holds the unwind rows. */
   readonly unwindSection: '.eh_frame' | '.debug_frame';
+  /** `R_ARM_PREL31`, if a running program unwinds by ARM's tables instead. */
+  readonly armIndexRelocation?: ElfRelocation;
 }
 
 export function isElf(object: ObjectDescriptor): object is ElfDescriptor {

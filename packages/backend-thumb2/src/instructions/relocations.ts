@@ -1,5 +1,6 @@
 import { absoluteWord, type Row, relativeWord } from '@muster/codegen';
 import { CompileError, type RelocationKind } from '@muster/core-ir';
+import type { ElfRelocation } from '@muster/platform';
 import { encodingOf } from '../encoding/instruction.js';
 import { B_FAR, BL } from './branches.js';
 
@@ -26,3 +27,11 @@ export const ABS32: RelocationKind = absoluteWord('R_ARM_ABS32', 2);
 export const REL32: RelocationKind = relativeWord('R_ARM_REL32', 3);
 export const CALL: RelocationKind = branch('R_ARM_THM_CALL', 10, BL);
 export const JUMP: RelocationKind = branch('R_ARM_THM_JUMP24', 30, B_FAR);
+
+/** A distance in 31 bits. Its top bit is clear wherever Muster uses it. */
+export const PREL31: ElfRelocation = {
+  name: 'R_ARM_PREL31',
+  elfType: 42,
+  apply: (bytes, offset, target, place) => bytes.setUint32(offset, (target - place) & 0x7fffffff, true),
+  storeAddend: (bytes, offset, addend) => bytes.setUint32(offset, addend & 0x7fffffff, true),
+};

@@ -22,7 +22,7 @@ export function listingOf(code: MachineCode, offsets: Offsets & { sizeOf(inst: I
   }
   return {
     listing: lines.map(({ text }) => text),
-    listingOffsets: code.context.options.debug ? lines.map(({ start }) => start) : undefined,
+    listingOffsets: lines.map(({ start }) => start),
     rowTexts,
   };
 }

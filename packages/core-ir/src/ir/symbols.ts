@@ -57,6 +57,8 @@ export interface FunctionAttributes {
   /** No call becomes a jump, unless it is a `TAILCALL`. */
   noTailCalls?: boolean;
   noJumpTables?: boolean;
+  /** The running program may unwind through it, so every file that holds it has tables for that. */
+  unwindTable?: boolean;
   /** The processor that a C function is for, by LLVM's name. */
   cpu?: string;
   /** What that has and lacks, as LLVM lists it: `+avx2,-fma`. */

@@ -62,7 +62,7 @@ export interface FunctionChunk extends Chunk {
     | undefined;
   /** When the build asked for debugging information, and the function has a source. */
   readonly lines?: LineTable | undefined;
-  /** When it asked for both: the offset of each line of the listing, or -1 for a label or an alignment. */
+  /** With the listing: the offset of each line of the listing, or -1 for a label or an alignment. */
   readonly listingOffsets?: readonly number[] | undefined;
 }
 
@@ -84,6 +84,8 @@ export interface ObjectCode {
   readonly weakImports: readonly string[];
   /** The chunks that a linker must keep, even if nothing refers to them. */
   readonly retained?: readonly string[];
+  /** Some function asks for tables by which the running program can unwind. */
+  readonly isUnwound?: boolean;
   /** Takes the place of the machine's, where the source has decided some of it, such as the processor. */
   readonly descriptor?: ObjectDescriptor | undefined;
 }

@@ -73,6 +73,7 @@ const REQUESTS = new Map<string, Request>([
   ['noinline', sets({ inline: 'never' })],
   ['alwaysinline', sets({ inline: 'always' })],
   ...each(sets({ optimiseSize: true }), 'optsize minsize'),
+  ['uwtable', sets({ unwindTable: true })],
   ['cold', sets({ cold: true })],
   ['noreturn', sets({ noReturn: true })],
   ['returns_twice', sets({ returnsTwice: true })],
@@ -151,7 +152,7 @@ const REQUESTS = new Map<string, Request>([
     '"alloc-variant-zeroed" "cfi-canonical-jump-table" !StrictVTablePointers !StrictVTablePointersRequirement',
   ),
   // What holds anyway. Strict floats come as intrinsics, which are judged by their own names.
-  ...each(HARMLESS, 'uwtable noredzone null_pointer_is_valid nonlazybind strictfp "no-stack-arg-probe"'),
+  ...each(HARMLESS, 'noredzone null_pointer_is_valid nonlazybind strictfp "no-stack-arg-probe"'),
   ...each(
     HARMLESS,
     'unnamed_addr local_unnamed_addr comdat nossp nocf_check noprofile skipprofile nosanitize_bounds',

@@ -39,6 +39,7 @@ export const ATTRIBUTE_WORDS: ReadonlyMap<string, FunctionAttributes> = new Map(
   ['CHAIN_CALLS', { framePointer: 'calls' }],
   ['CHAIN_ALWAYS', { framePointer: 'always' }],
   ['NO_TAIL_CALLS', { noTailCalls: true }],
+  ['UNWIND_TABLE', { unwindTable: true }],
   ['NO_JUMP_TABLES', { noJumpTables: true }],
 ] as const);
 

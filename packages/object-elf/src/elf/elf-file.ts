@@ -16,9 +16,17 @@ export const SectionType = {
   initArray: 14,
   finiArray: 15,
   preinitArray: 16,
+  armIndex: 0x70000001,
 } as const;
 
-export const SectionFlag = { write: 1, alloc: 2, execute: 4, infoLink: 0x40, retain: 0x200000 } as const;
+export const SectionFlag = {
+  write: 1,
+  alloc: 2,
+  execute: 4,
+  infoLink: 0x40,
+  linkOrder: 0x80,
+  retain: 0x200000,
+} as const;
 export const SegmentType = { load: 1, gnuStack: 0x6474e551 } as const;
 export const SegmentFlag = { execute: 1, write: 2, read: 4 } as const;
 export const PAGE_SIZE = 0x1000;

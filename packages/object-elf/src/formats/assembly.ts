@@ -40,7 +40,7 @@ const TYPE_NAMES: Readonly<Record<number, string>> = {
 export function writeAssembly(code: ObjectCode, machine: Machine, separateSections: boolean): string {
   const { header, typeSigil } = (code.descriptor ?? machine.object).assembly;
   const functions = new Set<Chunk>(code.functions);
-  const debug = new DebugDirectives(code.functions, machine);
+  const debug = new DebugDirectives(code, machine);
   const chunkLines = (chunk: Chunk): string[] =>
     functions.has(chunk) ? functionLines(chunk as FunctionChunk, debug, machine) : datumLines(chunk, machine);
   const groups = groupChunks(code, separateSections);

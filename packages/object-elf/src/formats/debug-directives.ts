@@ -2,7 +2,7 @@
  * Debugging information in assembly. The assembler makes the line and unwind tables from directives. The other
  * tables are data, which names the code by labels, since the assembler may choose instructions of other lengths.
  */
-import type { FunctionChunk, LineRow, Machine, UnwindRow } from '@muster/core-ir';
+import type { FunctionChunk, LineRow, Machine, ObjectCode, UnwindRow } from '@muster/core-ir';
 import {
   type FileNumbers,
   isDescribed,
@@ -13,6 +13,7 @@ import {
   unitTables,
 } from '@muster/dwarf';
 import { elfOf } from '@muster/platform';
+import { unwindInstructions } from '../elf/arm-unwinding.js';
 import { appendBytes, directive, quoted } from '../text/assembly-text.js';
 
 /** A line that belongs before the instruction at an offset. */
@@ -47,21 +48,26 @@ function sectionLabel(name: string): string {
   return `.L${name}`;
 }
 
-/** Without line tables it adds nothing. */
+/** It adds nothing unless there are line tables, or the code asks for unwind tables. */
 export class DebugDirectives {
   private readonly files: FileNumbers;
   /** By function and offset. */
   private readonly labels = new Map<FunctionChunk, Map<number, string>>();
   private labelCount = 0;
+  private readonly hasFrames: boolean;
+  private readonly hasArmIndex: boolean;
   /** The sections that end the file. */
   readonly sections: readonly string[];
 
   constructor(
-    functions: readonly FunctionChunk[],
+    { functions, isUnwound = false }: ObjectCode,
     private readonly machine: Machine,
   ) {
     const described = functions.filter(isDescribed);
+    const { unwindSection, armIndexRelocation } = elfOf(machine);
     this.files = numberFiles(described);
+    this.hasFrames = described.length > 0 || (isUnwound && unwindSection === '.eh_frame');
+    this.hasArmIndex = isUnwound && armIndexRelocation !== undefined;
     this.sections =
       described.length === 0
         ? []
@@ -79,8 +85,16 @@ export class DebugDirectives {
 
   /** A function's listing, with each directive and label before the instruction that it is about. */
   describe(chunk: FunctionChunk, listing: readonly string[]): readonly string[] {
+    const described = this.hasFrames ? this.withFrames(chunk, listing) : listing;
+    if (!this.hasArmIndex) return described;
+    const codes = unwindInstructions(chunk);
+    const raw = codes.length > 0 ? [directive(`.unwind_raw 0,${codes.join()}`)] : [];
+    return [directive('.fnstart'), ...raw, ...described, directive('.fnend')];
+  }
+
+  private withFrames(chunk: FunctionChunk, listing: readonly string[]): readonly string[] {
     const { listingOffsets, lines, frame } = chunk;
-    if (listingOffsets === undefined || this.files.size === 0) return listing;
+    if (listingOffsets === undefined) return listing;
     const insertions = [
       ...[...(this.labels.get(chunk) ?? [])].map(([start, label]) => ({ start, text: `${label}:` })),
       ...frame.unwind.flatMap((row, index) => unwindDirectives(row, frame.unwind[index - 1])),

@@ -1,7 +1,8 @@
-import type { Chunk, Machine, ObjectCode, RelocationKind } from '@muster/core-ir';
+import type { Chunk, FunctionChunk, Machine, ObjectCode, RelocationKind } from '@muster/core-ir';
 import type { Table } from '@muster/dwarf';
 import { ByteWriter, packChunks } from '@muster/linker';
 import { elfOf, elfTypeOf } from '@muster/platform';
+import { unwindEntry } from '../elf/arm-unwinding.js';
 import { describingTables, sectionOf } from '../elf/described-sections.js';
 import { ElfFile, FileType, type Section, SectionFlag, SectionType } from '../elf/elf-file.js';
 import { type ChunkGroup, groupChunks } from '../elf/sections.js';
@@ -55,6 +56,8 @@ class ObjectWriter {
     const named = definedSymbols(code, machine.object, placeOf);
     this.collectFixups(named);
     if (code.functions.length > 0) this.addTables(describingTables(code.functions, machine));
+    if (code.isUnwound && file.descriptor.armIndexRelocation)
+      this.addArmIndices(file.descriptor.armIndexRelocation);
     // An empty note says that the code needs no executable stack.
     file.add({ name: '.note.GNU-stack', type: SectionType.progbits, bytes: new Uint8Array() });
     file.addAttributes();
@@ -117,6 +120,45 @@ class ObjectWriter {
           typeof target === 'string' ? { section: named(target).index, value: 0 } : this.placeOf(target);
         fixups.push({ offset, kind, symbol: this.sectionSymbol(section), addend: value + addend });
       }
+    }
+  }
+
+  private addArmIndices(kind: RelocationKind): void {
+    const bySection = new Map<number, FunctionChunk[]>();
+    for (const chunk of this.code.functions) {
+      const { section } = this.placeOf(chunk);
+      const chunks = bySection.get(section) ?? [];
+      bySection.set(section, chunks);
+      chunks.push(chunk);
+    }
+    for (const [text, chunks] of bySection) this.addArmIndex(text, chunks, kind);
+  }
+
+  /** Each section of code has an index of its own, which a linker orders as it orders the code, or drops with it. */
+  private addArmIndex(text: number, chunks: readonly FunctionChunk[], kind: RelocationKind): void {
+    const { name } = (this.sections.get(text) as AddedSection).section;
+    const suffix = name === '.text' ? '' : name;
+    const entries = chunks.map(unwindEntry);
+    const add = (prefix: string, words: readonly number[], more: Partial<Section>): AddedSection => {
+      const bytes = words.reduce((out, word) => out.u32(word), new ByteWriter(4)).finish();
+      const plain = { type: SectionType.progbits, flags: SectionFlag.alloc, align: 4, bytes };
+      return this.addSection({ name: prefix + suffix, ...plain, ...more });
+    };
+    const long = entries.filter((entry) => entry.length > 1).flat();
+    const table = long.length > 0 ? add('.ARM.extab', long, {}).index : UNDEFINED_SECTION;
+    const { fixups } = add(
+      '.ARM.exidx',
+      entries.flatMap(([first]) => [0, first]),
+      { type: SectionType.armIndex, flags: SectionFlag.alloc | SectionFlag.linkOrder, link: text },
+    );
+    const refer = (offset: number, section: number, addend: number): unknown =>
+      fixups.push({ offset, kind, symbol: this.sectionSymbol(section), addend });
+    let tableBytes = 0;
+    for (const [index, { length }] of entries.entries()) {
+      refer(8 * index, text, this.placeOf(chunks[index]).value);
+      if (length === 1) continue;
+      refer(8 * index + 4, table, tableBytes);
+      tableBytes += 4 * length;
     }
   }
 

@@ -3,6 +3,7 @@ import { alignUp } from '@muster/core-ir/internal';
 import { GuestFault, ProgramExit } from '../faults/fault.js';
 import { type GuestMemory, PAGE_SIZE } from '../memory/guest-memory.js';
 import { VariableArguments } from '../memory/variable-arguments.js';
+import { checkRoom, FORTIFIED_FUNCTIONS } from './c-fortified.js';
 import type { CHeap } from './c-heap.js';
 import { INPUT_FUNCTIONS } from './c-input.js';
 import { MATHS_FUNCTIONS } from './c-maths.js';
@@ -50,7 +51,24 @@ const vsnprintf: CFunction = (c, buffer, size, text, list) => {
 const vsprintf: CFunction = (c, buffer, text, list) =>
   vsnprintf(c, buffer, Number.POSITIVE_INFINITY, text, list);
 
+const vprintfChecked: CFunction = (c, _level, text, list) => vprintf(c, text, list);
+const vsnprintfChecked: CFunction = (c, buffer, size, _level, room, text, list) => {
+  checkRoom(size, room);
+  return vsnprintf(c, buffer, size, text, list);
+};
+const vsprintfChecked: CFunction = (c, buffer, _level, room, text, list) => {
+  const length = vsnprintf(c, buffer, room, text, list) as number;
+  checkRoom(length + 1, room);
+  return length;
+};
+
 const OUTPUT_FUNCTIONS: CFunctions = {
+  __vprintf_chk: vprintfChecked,
+  __vsnprintf_chk: vsnprintfChecked,
+  __vsprintf_chk: vsprintfChecked,
+  __printf_chk: variadic(vprintfChecked),
+  __snprintf_chk: variadic(vsnprintfChecked),
+  __sprintf_chk: variadic(vsprintfChecked),
   vprintf,
   vsnprintf,
   vsprintf,
@@ -125,6 +143,7 @@ export const C_LIBRARY: ReadonlyMap<string, CFunction> = new Map(
     ENDING_FUNCTIONS,
     MEMORY_FUNCTIONS,
     STRING_FUNCTIONS,
+    FORTIFIED_FUNCTIONS,
     MATHS_FUNCTIONS,
   ].flatMap((family) => Object.entries(family)),
 );
