@@ -6,16 +6,18 @@ import { ROOT } from '../cli/muster.js';
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 
 describe.each([
-  ['@muster/core-ir', 'core-ir', 'core-ir.md'],
-  ['@muster/pass-opt', 'pass-opt', 'writing-a-pass.md'],
+  ['@muster/core-ir', 'core-ir', 'docs/core-ir.md'],
+  ['@muster/pass-opt', 'pass-opt', 'docs/writing-a-pass.md'],
+  ['@muster/codegen', 'codegen', 'packages/codegen/README.md'],
+  ['@muster/backend-x86/extension', 'backend-x86.extension', 'packages/backend-x86/README.md'],
 ])('%s', (specifier, report, page) => {
   const declared = read(`api/${report}.api.md`).matchAll(/^\/\/ @public(.*)\nexport \w+ (\w+)/gm);
   const exported = [...declared].map(([, remarks, name]) => ({ remarks, name }));
   const names = exported.map(({ name }) => name);
 
-  test(`docs/${page} mentions every name`, async () => {
+  test(`${page} mentions every name`, async () => {
     const all = new Set([...names, ...Object.keys(await import(specifier))]);
-    const text = read(`docs/${page}`);
+    const text = read(page);
     expect([...all].filter((name) => !new RegExp(`\`${name}[\`(.]`).test(text))).toEqual([]);
   });
 

@@ -16,7 +16,6 @@ export { MERGE_TAILS } from './layout/merge-tails.js';
 export { legalise } from './legalise/legalise.js';
 export { Legality } from './legalise/legality.js';
 export type { Frame, FrameSlot } from './machine/frame.js';
-export { handOvers } from './machine/hand-overs.js';
 export {
   type CallInfo,
   type Inst,
@@ -28,17 +27,71 @@ export {
 } from './machine/machine-code.js';
 export { MachineEmitter } from './machine/machine-emitter.js';
 export { accessOf, type MemoryAccess, type MemoryClass, mayConflict } from './machine/memory-access.js';
-export { listBlock } from './machine/print.js';
-export * from './machine/registers.js';
-export * from './machine/row.js';
-export * from './select/patterns.js';
+export {
+  FIRST_VIRTUAL,
+  isPhysical,
+  isSlot,
+  isVirtual,
+  NO_REG,
+  type PhysicalRegister,
+  type Reg,
+  type RegisterClass,
+  RegisterFile,
+} from './machine/registers.js';
+export {
+  type Access,
+  type Control,
+  defineRow,
+  isCopy,
+  type Offsets,
+  type OperandSpec,
+  operandsOf,
+  Role,
+  type Row,
+  type RowSpec,
+  reads,
+  writes,
+} from './machine/row.js';
+export {
+  type Condition,
+  captures,
+  constant,
+  type Emit,
+  exactly,
+  having,
+  intrinsic,
+  type Match,
+  named,
+  P,
+  type Pattern,
+  type Rule,
+  rule,
+  shared,
+  typed,
+  type ValueTest,
+  where,
+} from './select/patterns.js';
 export { RuleSet } from './select/rule-set.js';
 export type { Selector } from './select/selector.js';
 export type * from './target/capabilities.js';
 export type * from './target/classification.js';
 export type * from './target/convention.js';
-export * from './target/instruction-set.js';
-export type * from './target/machine-model.js';
+export {
+  type AssemblyHooks,
+  type ControlHooks,
+  type FrameHooks,
+  type InstructionSet,
+  MACHINE_PASS,
+  type MachinePass,
+  type MachineStage,
+  type MoveHooks,
+} from './target/instruction-set.js';
+export type { MachineModel, Timing } from './target/machine-model.js';
 export { type NamedProcessor, Processors, refuseUnknownFeatures } from './target/processors.js';
-export * from './target/services.js';
-export type * from './target/vector-unit.js';
+export {
+  MACHINE_MODEL,
+  type ModelChooser,
+  REGISTER_ALLOCATOR,
+  type RegisterAllocator,
+} from './target/services.js';
+export type { LaneOperation, Narrowing, VectorEmitter, VectorUnit } from './target/vector-unit.js';

@@ -1,4 +1,5 @@
-import { type Inst, isVirtual, listBlock, type MachineCode, NO_REG, type Reg, Role } from '@muster/codegen';
+import { type Inst, isVirtual, type MachineCode, NO_REG, type Reg, Role } from '@muster/codegen';
+import { listBlock } from '@muster/codegen/internal';
 import type { Block, Body, FunctionListing, Printer, Value } from '@muster/core-ir';
 import type { FlowGraph } from '@muster/core-ir/internal';
 import type { Line, Version } from './model.js';

@@ -1,4 +1,5 @@
-import { type Inst, type MachineCode, type Reg, unitCount } from '@muster/codegen';
+import type { Inst, MachineCode, Reg } from '@muster/codegen';
+import { unitCount } from '@muster/codegen/internal';
 import type { Node } from './dependences.js';
 import { virtualsOf } from './liveness.js';
 

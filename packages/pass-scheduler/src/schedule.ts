@@ -1,5 +1,4 @@
 import {
-  handOvers,
   type Inst,
   isCopy,
   isPhysical,
@@ -10,6 +9,7 @@ import {
   type Reg,
   Role,
 } from '@muster/codegen';
+import { handOvers } from '@muster/codegen/internal';
 import { type Block, Dominators, LoopForest } from '@muster/core-ir';
 import { BlockOrder } from '@muster/core-ir/internal';
 import { Dependences } from './dependences.js';

@@ -2,7 +2,8 @@
  * Lets a loop's counter or pointer stay in one register. In `q = p + k`, where `q` becomes the next `p`,
  * that needs every read of `p` to come first; an access through `q` can go through `p` instead.
  */
-import { handOvers, type Inst, type MachineCode, type MachinePass, NO_INST, type Reg } from '@muster/codegen';
+import { type Inst, type MachineCode, type MachinePass, NO_INST, type Reg } from '@muster/codegen';
+import { handOvers } from '@muster/codegen/internal';
 import type { Block } from '@muster/core-ir';
 import { F32, F64 } from '../instructions/float.js';
 import { ADD, SUB } from '../instructions/integer.js';

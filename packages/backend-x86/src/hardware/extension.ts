@@ -19,6 +19,7 @@ export type Feature =
   | 'avx512er'
   | 'pku';
 
+/** A register that an instruction uses without naming it. */
 export type FixedRegister = 'eax' | 'ecx' | 'edx';
 
 /**

@@ -12,6 +12,7 @@ import { type Inst, type MachineBlock, type MachineCode, NO_INST } from '../mach
 import { MachineEmitter } from '../machine/machine-emitter.js';
 import { type Row, UNWIND } from '../machine/row.js';
 
+/** A constant that an instruction loads from a pool. */
 export interface Literal {
   /** A data row of fixed size, and its operands. Equal literals share an entry. */
   readonly row: Row;
@@ -21,6 +22,7 @@ export interface Literal {
   readonly shortReach: number;
 }
 
+/** What `placeLiteralPools` must know of a machine's instructions. */
 export interface LiteralPoolRules {
   readonly align: number;
   /** What an instruction loads. Its label operand is made to name the entry. */
@@ -185,6 +187,7 @@ function distancesToNextGap(runs: readonly Run[]): number[] {
   return distances;
 }
 
+/** Places constants among the code, within reach of their loads. Call it after the last change to the code. */
 export function placeLiteralPools(code: MachineCode, rules: LiteralPoolRules): void {
   const hasLiteral = (id: Block): boolean => {
     let inst = code.blocks[id].first;

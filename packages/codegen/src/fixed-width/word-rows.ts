@@ -18,6 +18,7 @@ export interface SymbolField {
 /** One instruction of a sequence: its row and its operands. A label is a distance from the instruction. */
 export type Step = readonly [Row, ...(number | SymbolField)[]];
 
+/** What a row of `WordRows` does, besides reading and writing its operands. */
 export interface WordEffects extends Omit<RowSpec, 'name' | 'operands' | 'encode' | 'relax' | 'size'> {
   /** Makes an instruction whose label is out of reach one that reaches further. */
   widen?(code: MachineCode, inst: Inst): void;

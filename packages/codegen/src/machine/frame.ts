@@ -1,5 +1,6 @@
 import type { Reg } from './registers.js';
 
+/** Some bytes of a frame. */
 export interface FrameSlot {
   /** A `guard` lies above the locals, which lie above the spills. */
   readonly area: 'guard' | 'local' | 'spill' | 'incoming' | 'outgoing';

@@ -19,6 +19,7 @@ import type { Row } from './row.js';
 
 /** A machine instruction. */
 export type Inst = number & { readonly machineInstruction: unique symbol };
+/** Stands before a block's first instruction and after its last. */
 export const NO_INST = 0 as Inst;
 
 /**
@@ -40,6 +41,7 @@ export class MachineBlock {
   constructor(readonly id: Block) {}
 }
 
+/** The blocks to which a row with the control `table` can jump. */
 export interface JumpTable {
   /** A block outside the flow graph, which the back end fills and places. */
   readonly label: Block;
@@ -61,6 +63,7 @@ export interface CallInfo {
   readonly site: SiteInfo | undefined;
 }
 
+/** Where the frame address and the saved registers are, at some point of a function. */
 export type UnwindState = Omit<UnwindRow, 'start'>;
 
 /** The fields of an instruction, which is 8 integers. */

@@ -14,6 +14,7 @@ import { isSlot } from './registers.js';
 /** `spill` and `literal` memory is out of the program's reach. `unknown` may be any of the rest. */
 export type MemoryClass = 'spill' | 'literal' | 'frame' | 'global' | 'unknown';
 
+/** The bytes that an instruction touches, as far as they are known. */
 export interface MemoryAccess {
   readonly memoryClass: MemoryClass;
   /** Which slot or symbol; for `unknown`, the pointer that the address is an offset from. */

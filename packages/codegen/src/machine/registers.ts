@@ -4,17 +4,22 @@
  */
 export type Reg = number;
 
+/** An operand that names no register. */
 export const NO_REG = 0;
+/** The lowest virtual register. The others follow it without gaps. */
 export const FIRST_VIRTUAL = 256;
 
+/** Whether an operand is a register that is still to be allocated. */
 export function isVirtual(reg: Reg): boolean {
   return reg >= FIRST_VIRTUAL;
 }
 
+/** Whether an operand is a register of the machine. */
 export function isPhysical(reg: Reg): boolean {
   return reg > NO_REG && reg < FIRST_VIRTUAL;
 }
 
+/** Whether an operand is a frame slot. */
 export function isSlot(reg: Reg): boolean {
   return reg < 0;
 }

@@ -15,6 +15,7 @@ export const Role = {
   LABEL: 8,
 } as const;
 
+/** One operand of a row. Its `role` is a `Role`. */
 export interface OperandSpec {
   readonly name: string;
   readonly role: number;
@@ -42,6 +43,7 @@ export function operandsOf(text: string): OperandSpec[] {
 
 /** `branch` is conditional, and `table` jumps through one of `MachineCode.tables`. */
 export type Control = 'branch' | 'jump' | 'table' | 'call' | 'tailCall' | 'return' | 'trap';
+/** What an instruction does to the flags or to memory. */
 export type Access = 'reads' | 'writes' | 'both';
 
 /** Where code lies while branches are relaxed. */
@@ -85,6 +87,7 @@ export interface Row {
   readonly relax: ((code: MachineCode, inst: Inst, offsets: Offsets) => boolean) | undefined;
 }
 
+/** A row in which all but the name and the operands may be left out. */
 export type RowSpec = Partial<Row> & Pick<Row, 'name' | 'operands'>;
 
 /** A row without `encode` is a pseudo-instruction, which a pass must replace. */
@@ -112,10 +115,12 @@ export function defineRow(spec: RowSpec): Row {
   };
 }
 
+/** Whether a row's `flags` or `memory` says that it reads. */
 export function reads(access: Access | undefined): boolean {
   return access === 'reads' || access === 'both';
 }
 
+/** Whether a row's `flags` or `memory` says that it writes. */
 export function writes(access: Access | undefined): boolean {
   return access === 'writes' || access === 'both';
 }

@@ -12,8 +12,10 @@ export type Match = Record<CaptureName, Value> & {
   out: Reg;
 };
 
+/** A test of a value that a pattern has matched. */
 export type ValueTest = (selector: Selector, value: Value) => boolean;
 
+/** A tree of operations that a rule matches. */
 export interface Pattern {
   /** Any value matches if there is none. */
   readonly op?: Opcode;
@@ -40,6 +42,7 @@ export const P = Object.fromEntries(
   OPCODES.map(({ name, code }) => [name, (...operands: Pattern[]): Pattern => ({ op: code, operands })]),
 ) as { readonly [Name in OpcodeName]: (...operands: Pattern[]) => Pattern };
 
+/** Matches a call of the intrinsic of that name. */
 export function intrinsic(name: string, ...operands: Pattern[]): Pattern {
   return { op: Op.COMMINST, intrinsic: name, operands };
 }
@@ -50,18 +53,22 @@ export function constant(name: Pattern, accepts: (value: number) => boolean = ()
   return { ...name, op: Op.CONST, test };
 }
 
+/** Matches just this integer. */
 export function exactly(expected: number): Pattern {
   return constant({}, (value) => value === expected);
 }
 
+/** Matches as `pattern` does, and captures the value under `name`. */
 export function named(name: Pattern, pattern: Pattern): Pattern {
   return { ...pattern, capture: name.capture };
 }
 
+/** Matches only a value of this type. */
 export function typed(type: Type, pattern: Pattern): Pattern {
   return { ...pattern, type };
 }
 
+/** Matches only a value that passes a test too. */
 export function where(pattern: Pattern, test: ValueTest): Pattern {
   const earlier = pattern.test;
   return {
@@ -79,13 +86,17 @@ export function having(pattern: Pattern, property: (body: Body, value: Value) =>
   };
 }
 
+/** Lets an operation match though it has other users, for which it is computed again. */
 export function shared(pattern: Pattern): Pattern {
   return { ...pattern, shared: true };
 }
 
+/** Emits the machine instructions for a match. */
 export type Emit = (selector: Selector, match: Match) => unknown;
+/** Says whether a rule whose pattern has matched applies. */
 export type Condition = (selector: Selector, match: Match) => boolean;
 
+/** A pattern and what to emit for it, as `rule` makes them. */
 export interface Rule {
   readonly type: Type;
   readonly pattern: Pattern;

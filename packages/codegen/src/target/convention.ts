@@ -11,6 +11,7 @@ export interface RegisterSequence {
   readonly vector?: readonly Reg[];
 }
 
+/** Where in a signature a value stands. */
 export interface ValueRole {
   readonly isResult: boolean;
   /** The signature is variadic. */

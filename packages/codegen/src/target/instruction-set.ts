@@ -28,6 +28,7 @@ import type { VectorUnit } from './vector-unit.js';
  */
 export type MachineStage = 'selected' | 'allocated' | 'framed' | 'ordered';
 
+/** A pass over one function's machine code. */
 export interface MachinePass extends PassSchedule<MachineStage> {
   run(code: MachineCode, context: PassContext): void;
 }
@@ -45,6 +46,7 @@ export interface MoveHooks {
   foldSlot?(code: MachineCode, inst: Inst, index: number): void;
 }
 
+/** The rows for jumps, calls and returns, which need no rules. */
 export interface ControlHooks {
   /** An unconditional jump, whose one operand is the label. */
   readonly jump: Row;
@@ -63,6 +65,7 @@ export interface ControlHooks {
   invert(code: MachineCode, branch: Inst): void;
 }
 
+/** Makes prologues and epilogues, and turns frame slots into addresses. */
 export interface FrameHooks {
   readonly stackPointer: Reg;
   /** Kept from the allocator in functions that use `STACKALLOC`. */
@@ -89,6 +92,7 @@ export interface FrameHooks {
   regrow(emit: MachineEmitter, bytes: number): void;
 }
 
+/** How code is aligned and padded. */
 export interface AssemblyHooks {
   readonly functionAlign: number;
   /** For the top of a hot loop; 1 for none. */

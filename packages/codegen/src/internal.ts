@@ -1,0 +1,4 @@
+/** For Muster's own packages. Any release may change it. */
+export { handOvers } from './machine/hand-overs.js';
+export { listBlock } from './machine/print.js';
+export { unitCount } from './machine/registers.js';
