@@ -110,6 +110,7 @@ function configure(options: TargetOptions): Machine {
     object: objectDescriptor(usual, new Map()),
     // Functions may name more than the default has, and the first CPU runs the code of all of its profile.
     runtime: runtimeDescriptor(isChosen || cpu.profile !== CPUS[0].profile ? cpu : CPUS[0]),
+    hasPlainHandlers: cpu.profile === 'M',
     passes: isa.passes,
     nativeLowering: (intrinsic) => nativeLoweringOf(isa, intrinsic),
     compile(module, context) {

@@ -1,5 +1,6 @@
 import { Op, type Type, Types, type Value } from '@muster/core-ir';
-import { letter, type Natives, range } from './natives.js';
+import { range } from '@muster/core-ir/internal';
+import { letter, type Natives } from './natives.js';
 import { shuffle, UNPACKED } from './shuffles.js';
 
 function isSplit(x: Natives, lane: Type): boolean {

@@ -1,4 +1,5 @@
 import { type Body, type Emitter, NONE, Op, type Type, Types, type Value } from '@muster/core-ir';
+import { range } from '@muster/core-ir/internal';
 import type { Feature } from '../hardware/extension.js';
 import type { Mode } from '../hardware/mode.js';
 import type { VectorInstructions } from '../instructions/vector.js';
@@ -17,10 +18,6 @@ export function letter(bits: number): string {
 
 export function floatSuffix(lane: Type): 'ps' | 'pd' {
   return lane === Types.f32 ? 'ps' : 'pd';
-}
-
-export function range(length: number): number[] {
-  return Array.from({ length }, (_, index) => index);
 }
 
 /** Writes x86 instructions as IR, in which they have no tied operands and can still be merged and moved. */

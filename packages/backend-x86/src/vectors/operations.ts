@@ -10,11 +10,12 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { range } from '@muster/core-ir/internal';
 import { ROUNDINGS } from '../encoding/conditions.js';
 import type { Feature } from '../hardware/extension.js';
 import { compareFloats, compareIntegers, logic, UPPER_HALVES } from './conditions.js';
 import { splat } from './lanes.js';
-import { floatSuffix, letter, type Natives, range } from './natives.js';
+import { floatSuffix, letter, type Natives } from './natives.js';
 import { shuffle } from './shuffles.js';
 
 /** An operation that is being emitted. */

@@ -3,9 +3,11 @@
  * are tried from the cheapest on. Most of those do the same in each 128-bit block, so they are matched against the
  * pattern that all blocks share. Two sources that no one instruction merges are shuffled apart, and then blended.
  */
+
 import { NONE, Op, Types, type Value } from '@muster/core-ir';
+import { range } from '@muster/core-ir/internal';
 import { select } from './conditions.js';
-import { letter, type Natives, range } from './natives.js';
+import { letter, type Natives } from './natives.js';
 
 /** -1 is any lane. */
 type Indices = readonly number[];

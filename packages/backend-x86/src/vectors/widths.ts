@@ -1,8 +1,9 @@
 import type { Narrowing } from '@muster/codegen';
 import type { Type, Value } from '@muster/core-ir';
+import { range } from '@muster/core-ir/internal';
 import type { Mode } from '../hardware/mode.js';
 import { greater } from './conditions.js';
-import { letter, type Natives, range } from './natives.js';
+import { letter, type Natives } from './natives.js';
 import { shuffle, UNPACKED } from './shuffles.js';
 
 /** The `shufps` control that takes the even lanes of both sources. */

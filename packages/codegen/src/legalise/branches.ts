@@ -2,7 +2,6 @@ import {
   type Block,
   type Body,
   type Destination,
-  type Edge,
   type Emitter,
   fitsUnsigned,
   type Instruction,
@@ -15,6 +14,7 @@ import {
   splitEdge,
   type Value,
 } from '@muster/core-ir';
+import { destinationOf } from '@muster/core-ir/internal';
 import { type Legality, lowEmitter } from './legality.js';
 
 /** Turns a `SELECT`, and those right before it on the same condition, into one branch. */
@@ -53,10 +53,6 @@ function isCompound(body: Body, value: Value, depth = 3): boolean {
   const parts = body.args(value);
   const isTest = (part: Value): boolean => isComparison(body.op(part)) || isCompound(body, part, depth - 1);
   return parts.some(isTest) && parts.every((part) => !body.isConstant(part) && fitsUnsigned(body, part, 1));
-}
-
-function destinationOf(body: Body, edge: Edge): Destination {
-  return [body.target(edge), ...body.args(edge)];
 }
 
 /** Branching on each of two comparisons is cheaper than making both into numbers and combining those. */

@@ -12,6 +12,7 @@ import {
   type UnwindRow,
 } from '@muster/core-ir';
 import type { FlowGraph, SiteInfo } from '@muster/core-ir/internal';
+import { doubled } from '@muster/core-ir/internal';
 import type { InstructionSet } from '../target/instruction-set.js';
 import { Frame } from './frame.js';
 import { FIRST_VIRTUAL, type Reg, type RegisterClass } from './registers.js';
@@ -76,12 +77,6 @@ enum Field {
   Origin,
   Position,
   Predicate,
-}
-
-function doubled(array: Int32Array, needed: number): Int32Array {
-  const larger = new Int32Array(Math.max(needed, array.length * 2));
-  larger.set(array);
-  return larger;
 }
 
 /** One function as machine instructions. Virtual registers may be written more than once. */

@@ -1,6 +1,7 @@
 import { Types } from '../types/type-table.js';
+import { doubled } from './arrays.js';
 import { ConstantGraph } from './constant-graph.js';
-import { doubled, Field } from './graph.js';
+import { Field } from './graph.js';
 import {
   type Block,
   type Edge,

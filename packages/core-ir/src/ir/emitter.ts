@@ -3,13 +3,27 @@ import type { Body } from './body.js';
 import { alignFlags, Flag } from './flags.js';
 import { appendJump, moveTail } from './flow-edits.js';
 import { foldOperation } from './fold.js';
-import { type Block, ENTRY, type Instruction, NONE, type Position, type Type, type Value } from './ids.js';
+import {
+  type Block,
+  type Edge,
+  ENTRY,
+  type Instruction,
+  NONE,
+  type Position,
+  type Type,
+  type Value,
+} from './ids.js';
 import type { Intrinsic } from './intrinsic.js';
 import { isDivision, isShift, OPCODES, Op, type Opcode, swappedComparison } from './opcodes.js';
 import type { FunctionSymbol } from './symbols.js';
 
 /** A block, or a block with the arguments for it. */
 export type Destination = Block | readonly [Block, ...Value[]];
+
+/** Where an edge leads, and with which arguments. */
+export function destinationOf(body: Body, edge: Edge): Destination {
+  return [body.target(edge), ...body.args(edge)];
+}
 
 /**
  * Adds instructions at a place in a body: the tool of passes and front ends. The named operations fold

@@ -1,3 +1,4 @@
+import { doubled } from './arrays.js';
 import {
   type Block,
   type Edge,
@@ -38,12 +39,6 @@ enum Link {
   User,
   Previous,
   Next,
-}
-
-export function doubled(array: Int32Array, needed: number): Int32Array {
-  const larger = new Int32Array(Math.max(needed, array.length * 2));
-  larger.set(array);
-  return larger;
 }
 
 /**

@@ -43,6 +43,8 @@ export interface Machine {
   costsOf?(owner: FunctionSymbol): TargetCosts;
   readonly object: ObjectDescriptor;
   readonly runtime: RuntimeDescriptor;
+  /** An interrupt handler is an ordinary C function, since the hardware saves registers and aligns the stack for it. */
+  readonly hasPlainHandlers?: boolean;
   /** The back end's own passes, so that options can name them. */
   readonly passes?: readonly PassSchedule<string>[];
   /** Says with what the machine does an intrinsic by itself; nothing if its portable lowering is used. */

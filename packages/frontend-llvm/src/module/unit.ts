@@ -45,7 +45,7 @@ export class Unit {
     this.attributes = new AttributeGroups(
       scanner,
       this.outline.attributeGroups,
-      this.hasPlainHandlers ? PLAIN_HANDLER : undefined,
+      machine.hasPlainHandlers ? PLAIN_HANDLER : undefined,
     );
     this.metadata = new Metadata(scanner, this.outline.metadata, module);
     this.locations = new DebugLocations(scanner, this.outline.metadata, module.sources);
@@ -77,11 +77,6 @@ export class Unit {
     scanner.expect(Char.closeParen);
     const index = labels.findIndex((label) => scanner.at(label, () => scanner.bareName()) === name);
     return index < 0 ? scanner.fail(`that function has no block %${name}`, start) : index + 1;
-  }
-
-  /** Whether an interrupt handler is an ordinary function, as on Cortex-M, whose hardware also aligns the stack. */
-  private get hasPlainHandlers(): boolean {
-    return this.machine.cpu.startsWith('cortex-m');
   }
 
   private readModuleFlags(): void {

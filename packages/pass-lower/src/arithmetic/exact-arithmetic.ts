@@ -5,8 +5,6 @@
 import {
   type Body,
   byOpcode,
-  type Destination,
-  type Edge,
   Emitter,
   Flag,
   type FunctionPass,
@@ -18,7 +16,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
-import { shiftCountMask } from '@muster/core-ir/internal';
+import { destinationOf, shiftCountMask } from '@muster/core-ir/internal';
 
 /** Gives the result. The emitter stands before the instruction. */
 type Rewrite = (emit: Emitter, inst: Instruction) => Value;
@@ -55,10 +53,6 @@ function anyLane(emit: Emitter, condition: Value): Value {
   if (!types.isVector(type)) return condition;
   const lanes = emit.convert(Op.BITCAST, types.int(types.memberCount(type)), condition);
   return emit.compare(Op.NE, lanes, emit.like(lanes, 0));
-}
-
-function destinationOf(body: Body, edge: Edge): Destination {
-  return [body.target(edge), ...body.args(edge)];
 }
 
 /** Leaves for the `EXC` clause's handler, or else stops the program, if the divisor is zero. */

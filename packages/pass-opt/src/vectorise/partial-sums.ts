@@ -1,8 +1,8 @@
 import { type Body, type Edge, type Emitter, isComparison, NONE, Op, type Value } from '@muster/core-ir';
+import { range } from '@muster/core-ir/internal';
 import { intrinsicName } from '../analysis/extrema.js';
 import { asNarrow, laneBits } from './narrowing.js';
 import { conditionCounted, type Idiom } from './vector-idioms.js';
-import { range } from './vector-turn.js';
 
 const MAX_SUMS = 64;
 const LEAST_BITS = 128;

@@ -12,7 +12,7 @@ import {
   uniformNumber,
   type Value,
 } from '@muster/core-ir';
-import { ALIGN_FLAGS } from '@muster/core-ir/internal';
+import { ALIGN_FLAGS, range } from '@muster/core-ir/internal';
 import type { AffineAddress } from '../loops/affine.js';
 import { type Access, leaderOf } from './accesses.js';
 import type { Plan } from './plan.js';
@@ -20,10 +20,6 @@ import type { Recurrence } from './recurrences.js';
 
 /** Promises about wrapping do not hold for the sums of single lanes. */
 const DROPPED_FLAGS = Flag.NSW | Flag.NUW;
-
-export function range(length: number): number[] {
-  return Array.from({ length }, (_, index) => index);
-}
 
 /** Writes several turns of a loop as one block. Both ways of each branch are taken, and conditions choose lanes. */
 export class VectorTurn {

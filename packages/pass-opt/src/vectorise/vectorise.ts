@@ -16,6 +16,7 @@ import {
   splitEdge,
   type Value,
 } from '@muster/core-ir';
+import { range } from '@muster/core-ir/internal';
 import { Aliases } from '../analysis/aliases.js';
 import { emitBackEdges, type Induction } from '../loops/induction.js';
 import { shapedLoops } from '../loops/loop-shape.js';
@@ -25,7 +26,7 @@ import { emitOverlapCheck } from './dependences.js';
 import { narrowedInduction, type Plan, planOf, usesAfter } from './plan.js';
 import type { Recurrence } from './recurrences.js';
 import { firstLanes, gathered } from './reductions.js';
-import { range, VectorTurn } from './vector-turn.js';
+import { VectorTurn } from './vector-turn.js';
 
 /** How often the loop that is left with the last turns is taken to go round, for each time that it ends. */
 const LAST_TURNS = 3;

@@ -12,8 +12,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
-import { lanesFit } from '@muster/core-ir/internal';
-import { range } from '../vectors/pieces.js';
+import { lanesFit, range } from '@muster/core-ir/internal';
 import { isConditions, laneBits, laneOperation } from '../vectors/support.js';
 import { divideByConstant } from './division.js';
 import type { Expander } from './expansion.js';

@@ -3,6 +3,7 @@
  * on the registers that hold its operands. The old instructions stay until the end, so that an operation can look at
  * where its operands come from. What knows nothing of registers, such as a struct or a call, gets and gives lanes.
  */
+
 import {
   type Block,
   type Body,
@@ -13,10 +14,11 @@ import {
   reversePostOrder,
   type Value,
 } from '@muster/core-ir';
+import { range } from '@muster/core-ir/internal';
 import type { VectorUnit } from '../../target/vector-unit.js';
 import type { Legality } from '../legality.js';
 import { PACKINGS } from './operations.js';
-import { Pieces, range } from './pieces.js';
+import { Pieces } from './pieces.js';
 import { isConditions, laneOf } from './support.js';
 
 class Packer {

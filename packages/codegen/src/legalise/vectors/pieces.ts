@@ -13,7 +13,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
-import { ALIGN_FLAGS, nextPowerOfTwo } from '@muster/core-ir/internal';
+import { ALIGN_FLAGS, nextPowerOfTwo, range } from '@muster/core-ir/internal';
 import type { Narrowing, VectorEmitter, VectorUnit } from '../../target/vector-unit.js';
 import { isConditions, MIN_REGISTER_BITS, totalBits } from './support.js';
 
@@ -33,10 +33,6 @@ const REGISTER_TYPES: Readonly<Record<number, Type>> = { 128: Types.v128, 256: T
 /** The narrowest register that holds so many bits. */
 export function registerFor(bits: number): Type {
   return REGISTER_TYPES[Math.max(bits, MIN_REGISTER_BITS)];
-}
-
-export function range(length: number): number[] {
-  return Array.from({ length }, (_, index) => index);
 }
 
 /** Cuts vectors into registers, and moves lanes between those. */

@@ -1,5 +1,6 @@
 import { constantMember, type Instruction, NONE, Op, splatOf, type Type, type Value } from '@muster/core-ir';
-import { type Held, type Pieces, range } from './pieces.js';
+import { range } from '@muster/core-ir/internal';
+import type { Held, Pieces } from './pieces.js';
 import { isConditions } from './support.js';
 
 /** Where a lane of the result comes from. */
