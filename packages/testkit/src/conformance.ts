@@ -132,9 +132,10 @@ function describeEncodings(
 function describeEffect(pass: string, target: string, hasEffect: () => boolean, mustChange: boolean): void {
   test(`the pass ${pass} changes some program`, { timeout: TIMEOUT }, ({ skip }) => {
     if (hasEffect()) return;
-    const message = `the pass ${pass} changed nothing on ${target}, so these tests say nothing of it; give conformance() \`programs\` that it changes`;
-    if (mustChange) expect.fail(message);
-    console.warn(`warning: ${message}`);
+    const message = `the pass ${pass} changed nothing on ${target}: every program's code is the same without it`;
+    const advice = 'give conformance() `programs` or `levels` where it matters';
+    if (mustChange) expect.fail(`${message}; ${advice}`);
+    console.warn(`warning: ${message}; ${advice}`);
     skip('it changed nothing');
   });
 }

@@ -20,4 +20,4 @@ test('a doubling becomes a shift', () => {
   expect(checkPasses(twice, compiler, compiler.machine('x86_64'))).toEqual([]);
 });
 
-conformance(plugin(), { levels: ['2'], programs: [twice], mustChange: true });
+conformance(plugin(), { programs: [twice], mustChange: true });
