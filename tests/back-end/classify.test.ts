@@ -57,6 +57,14 @@ function microsoft({ fields, passing, results }, { module: { types, layout } }) 
   };
 }
 
+function pointerInR10({ fields }, classifier) {
+  const standard = classifier.standard();
+  if (!standard.resultPointer) return standard;
+  const assigner = classifier.assigner();
+  const params = fields.map((type) => ({ way: 'value', type, ...assigner.place(type) }));
+  return { ...standard, params, resultPointer: { register: R10, offset: 0 } };
+}
+
 const OURS = `
 %big = type { i64, i64, i64 }
 %pair = type { float, float }
@@ -102,13 +110,6 @@ describe.skipIf(!hasTools('gcc')).each(['0', '2'])('a classify hook, at -O%s', (
   });
 
   test('can give the result pointer a register of its own, beside a signature of the same types', () => {
-    const inR10 = ({ fields }, classifier) => {
-      const standard = classifier.standard();
-      if (!standard.resultPointer) return standard;
-      const assigner = classifier.assigner();
-      const params = fields.map((type) => ({ way: 'value', type, ...assigner.place(type) }));
-      return { ...standard, params, resultPointer: { register: R10, offset: 0 } };
-    };
     const ours = `declare [9 x i64] @hidden(i64)
       declare void @written(ptr sret([9 x i64]), i64)
       define i64 @both(i64 %x) {
@@ -122,7 +123,7 @@ describe.skipIf(!hasTools('gcc')).each(['0', '2'])('a classify hook, at -O%s', (
     const theirs = `asm("hidden: .globl hidden; lea 1(%rdi), %rax; mov %rax, (%r10); mov %r10, %rax; ret;"
       "written: .globl written; imul $10, %rsi, %rax; mov %rax, (%rdi); mov %rdi, %rax; ret");
       int main(void) { printf("%d", both(4L)); }`;
-    expect(linkAndRun(X86_64, objectOf(ours, inR10, level), file('main.c', theirs))).toBe('50');
+    expect(linkAndRun(X86_64, objectOf(ours, pointerInR10, level), file('main.c', theirs))).toBe('50');
   });
 });
 

@@ -7,7 +7,7 @@ import { expect, test } from 'vitest';
 const compiler = new Compiler(defaultPlugins());
 const machine = compiler.machine('i386');
 
-/** A stack machine, with no signed division and no remainder of floats. */
+/** A stack machine with no signed division, and no remainder of floats. */
 const stackMachine = (...legalTypes) => ({
   legalTypes,
   covers: (op, type) => legalTypes.includes(type) && ![Op.FREM, Op.SDIV, Op.SREM].includes(op),
@@ -15,11 +15,15 @@ const stackMachine = (...legalTypes) => ({
   stackAlign: 16,
 });
 
+function legaliseAll(module, capabilities, context) {
+  const legality = new Legality(module, capabilities, context);
+  for (const body of module.bodies()) legalise(body, legality);
+}
+
 function legalised(sources, capabilities, level) {
   const { module } = readSources(compiler, machine, sources);
   const context = compiler.transform(module, machine, { level, verify: true, destination: 'memory' });
-  const legality = new Legality(module, capabilities, context);
-  for (const body of module.bodies()) legalise(body, legality);
+  legaliseAll(module, capabilities, context);
   return module;
 }
 

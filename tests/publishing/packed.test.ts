@@ -80,7 +80,10 @@ describe('with every package installed', () => {
     (page) => {
       for (const { language, code } of codeBlocks(page)) {
         const [, verb, name, text] = /^\/\/ (From )?(\S+)\n(.*)/s.exec(code) ?? [];
-        if (verb) expect(readFileSync(join(user.folder, name), 'utf8')).toContain(text);
+        if (verb)
+          expect(readFileSync(join(name.startsWith('tests/') ? ROOT : user.folder, name), 'utf8')).toContain(
+            text,
+          );
         else if (name) user.write(name, text);
         else expect(['console', 'sh', 'ninja']).toContain(language);
         for (const step of language === 'console' ? code.split(/^\$ /m).slice(1) : []) {
