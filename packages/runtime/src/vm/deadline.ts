@@ -7,13 +7,15 @@ export class Deadline {
 
   constructor(
     private readonly program: Pick<LoadedProgram, 'memory' | 'state'>,
-    private readonly seconds: number | undefined,
+    /** Read at each call, since the fuzzer changes it between calls. */
+    private readonly options: { readonly timeout?: number | undefined },
   ) {}
 
   start(): void {
-    if (this.seconds === undefined) return;
+    const seconds = this.options.timeout;
+    if (seconds === undefined) return;
     const { memory, state } = this.program;
-    this.time = performance.now() + 1000 * this.seconds;
+    this.time = performance.now() + 1000 * seconds;
     for (const word of [state.overdue, state.patience]) memory.setUint32(word, 0);
   }
 

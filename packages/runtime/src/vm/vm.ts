@@ -50,7 +50,7 @@ export class Vm implements HeapClient {
     this.stacks = new Stacks(program, module, this.heap, options.stack);
     this.scheduler = new Scheduler(options.seed ?? 0);
     this.threads = new Threads(this);
-    this.runner = new Runner(this, new Deadline(program, options.timeout));
+    this.runner = new Runner(this, new Deadline(program, options));
     this.quickCalls = new QuickCalls(this, options.timeout !== undefined);
   }
 
