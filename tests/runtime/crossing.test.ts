@@ -145,6 +145,12 @@ describe.each(ENGINES)('$label', ({ load }) => {
     ]);
   });
 
+  test('a timeout may be of any length', () => {
+    const program = new Program();
+    program.function('one', [], [i32], (f) => f.return(1));
+    expect(load(program, { timeout: 1e19 }).one()).toBe(1);
+  });
+
   test('a timeout stops an endless loop, and the program still works', () => {
     const program = new Program();
     program.function('spin', [bool], [i32], (f, forever) => {

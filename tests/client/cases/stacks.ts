@@ -271,7 +271,7 @@ function replacement({ start }) {
   });
 }
 
-function exposure({ start }) {
+function exposure({ start, label }) {
   test('an exposed function gets its cookie, and its caller looks like a native frame', () => {
     const { vm, ctx, int, run, spawn } =
       start(`${REPORT} .typedef @pointer = ufuncptr<@i_i> .global @callee <@pointer>
@@ -301,6 +301,29 @@ function exposure({ start }) {
     spawn('@main', int(1));
     expect(thrownBy(() => vm.execute()).kind).toBe('bad-jump');
     expectMisuse(() => ctx.unexpose('DEFAULT', second), 'MuCtx.unexpose', 'bad-argument');
+  });
+
+  test.runIf(label.includes('native'))('frames are found under foreign code that a tail call reached', () => {
+    const { int, run } = start(`${REPORT}
+      .typedef @p = uptr<@void> .funcsig @order = (@p @p) -> (@i32)
+      .funcsig @sorts = (@p @i64 @i64 ufuncptr<@order>) -> ()
+      .const @qsort <ufuncptr<@sorts>> = EXTERN "qsort" .const @labs <ufuncptr<@i_i>> = EXTERN "labs"
+      .data @pair 16 = ""
+      .funcdef @compare <@order> { %entry(<@p> %a <@p> %b): %waste = NEW <@i64> [%look] TRAP <> KEEPALIVE(%waste) RET 0 }
+      .const @none <@i64> = 0 .expose @byNothing = @compare #DEFAULT @none
+      .funcdef @sort <@sorts> #C {
+        %entry(<@p> %base <@i64> %count <@i64> %size <ufuncptr<@order>> %by):
+          %width = CCALL #DEFAULT <ufuncptr<@i_i> @i_i> @labs (%size)
+          TAILCALL <@sorts> @qsort (%base %count %width %by)
+      }
+      .funcdef @f <@i_i> {
+        %entry(<@i64> %x):
+          %box = NEW <@i64> %cell = GETIREF <@i64> %box STORE <@i64> %cell %x
+          CCALL #DEFAULT <ufuncptr<@sorts> @sorts> @sort (@pair 2 -8 @byNothing) KEEPALIVE(%box)
+          %kept = LOAD VOLATILE <@i64> %cell
+          RET %kept
+      }`);
+    expect(run('@main', [int(5)]).at(-1)).toEqual(['result', 5n]);
   });
 
   test('an extern constant names an import, or a function of the C library', () => {

@@ -1,5 +1,5 @@
 /** Classifies a signature by the fields of a `CallingConvention`: first what each value travels as, and then where. */
-import { type Module, type Type, type TypeInfo, Types } from '@muster/core-ir';
+import { describeType, type Module, type Type, type TypeInfo, Types } from '@muster/core-ir';
 import { alignUp } from '@muster/core-ir/internal';
 import type { Classification, Classifier, Travel } from '../target/classification.js';
 import type { CallingConvention, ValueRole } from '../target/convention.js';
@@ -76,7 +76,10 @@ export class StandardClassifier implements Classifier {
     const role = this.role(isResult);
     if (!this.goesApart(own, isResult)) {
       const type = convention.coerce?.(module, this.widened(own), role) ?? this.widened(own);
-      return type === 'memory' ? COPY : { way: 'value', type };
+      if (type === 'memory') return COPY;
+      if (types.kind(type) === 'packed' && !this.legality.isLegal(type))
+        throw new Error(`coerce() gave ${describeType(types, type)}, which is not among the legalTypes`);
+      return { way: 'value', type };
     }
     const members = types
       .leaves(own)

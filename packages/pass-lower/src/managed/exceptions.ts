@@ -32,6 +32,10 @@ export function lowerCall(lowering: Lowering, inst: Instruction): void {
   else if (lowering.body.op(inst) === Op.CCALL) guardForeignCall(lowering, inst);
 }
 
+export function lowerTailCall(lowering: Lowering, inst: Instruction): void {
+  if (lowering.isHosted && lowering.body.owner.convention === 'c') guardForeignCall(lowering, inst);
+}
+
 export function lowerThrow(lowering: Lowering, inst: Instruction): void {
   lowering.becomeService(inst, 'throw');
 }

@@ -20,7 +20,14 @@ import {
 import { lowerHeapAllocation } from './allocation.js';
 import { lowerFits } from './casts.js';
 import { addDeadlineChecks } from './deadlines.js';
-import { lowerCall, lowerExceptionParams, lowerThrow, lowerTrap, lowerWatchpoint } from './exceptions.js';
+import {
+  lowerCall,
+  lowerExceptionParams,
+  lowerTailCall,
+  lowerThrow,
+  lowerTrap,
+  lowerWatchpoint,
+} from './exceptions.js';
 import { lowerExposed } from './exposed.js';
 import { addStackCheck, checkStackGrowth, lowerFault } from './faults.js';
 import { Lowering, NEEDS_RUNTIME } from './lowering.js';
@@ -45,6 +52,7 @@ const LOWERINGS = byOpcode<(lowering: Lowering, inst: Instruction) => void>({
   FENCE: yieldNowAndThen,
   CALL: lowerCall,
   CCALL: lowerCall,
+  TAILCALL: lowerTailCall,
   THROW: lowerThrow,
   TRAP: lowerTrap,
   WATCHPOINT: lowerWatchpoint,

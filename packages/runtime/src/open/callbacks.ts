@@ -6,6 +6,7 @@ import {
   type FunctionSymbol,
   type Instruction,
   type Module,
+  NONE,
   Op,
   type Type,
   Types,
@@ -36,9 +37,30 @@ export function addCallback(module: Module, name: string, signature: Type): Func
   return body.owner;
 }
 
-export function markForeignCall(body: Body, call: Instruction): void {
-  const emit = new Emitter(body).at(call);
-  emit.store(stateAddress(body, 'foreignCall'), emit.instruction(Op.STACKSAVE, Types.ptr));
+const tailCallers = new WeakMap<Body, boolean>();
+
+function endsInTailCall(body: Body): boolean {
+  const ends =
+    tailCallers.get(body) ?? body.blocks().some((block) => body.op(body.last(block)) === Op.TAILCALL);
+  tailCallers.set(body, ends);
+  return ends;
+}
+
+/**
+ * Notes the stack pointer at each call that may lead to foreign code, so that a walk of the stack can step over its frames.
+ * A C function that leaves by a tail call is replaced by its callee, so it puts back what its own caller noted.
+ */
+export function markForeignCalls(body: Body): void {
+  const emit = new Emitter(body);
+  const note = stateAddress(body, 'foreignCall');
+  const leaves = body.owner.convention === 'c' && endsInTailCall(body);
+  const inherited = leaves ? emit.atStart(ENTRY).load(Types.ptr, note) : NONE;
+  for (const inst of body.instructionsIn(body.blocks())) {
+    if (leaves && body.op(inst) === Op.TAILCALL) emit.at(inst).store(note, inherited);
+    if (body.op(inst) !== Op.CCALL) continue;
+    const known = body.callee(inst)?.body;
+    if (!known || endsInTailCall(known)) emit.at(inst).store(note, emit.instruction(Op.STACKSAVE, Types.ptr));
+  }
 }
 
 /** The cookie is one word for the whole VM, so it is read before the function can cause another callback. */

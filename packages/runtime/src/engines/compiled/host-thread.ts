@@ -90,7 +90,11 @@ export class HostThread {
   }
 }
 
-function setTimer(timer: number, nanoseconds: number): void {
+/** A longer wait, which is over a century, would not fit the system's clock. */
+const MOST_NANOSECONDS = 2 ** 62;
+
+function setTimer(timer: number, wanted: number): void {
+  const nanoseconds = Math.min(wanted, MOST_NANOSECONDS);
   const times = [0, REPEAT_NANOSECONDS, Math.floor(nanoseconds / 1e9), nanoseconds % 1e9];
   libc().timerSet(timer, 0, BigInt64Array.from(times, BigInt), null);
 }
