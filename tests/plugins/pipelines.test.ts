@@ -90,6 +90,11 @@ describe('an edit', () => {
     [{ repeat: 'gvn', times: 1.5 }, 'can run 1 to 100 times'],
     [{ insert: 'gvn' }, '{"insert":"gvn"} is not a pipeline edit'],
     [{ insert: { name: 'x' }, after: 'gvn' }, 'needs a pass or its name'],
+    [{ remove: pass('mine') }, '"remove" in a pipeline edit must be the name of a pass'],
+    [{ insert: 'gvn', after: null }, '"after" in a pipeline edit must be'],
+    [{ insert: 'gvn', before: ['unroll'] }, '"before" in a pipeline edit must be'],
+    [{ replace: 1, with: 'gvn' }, '"replace" in a pipeline edit must be'],
+    [{ repeat: /gvn/, times: 2 }, '"repeat" in a pipeline edit must be'],
     [{ remove: 'stack-maps' }, 'the pass stack-maps is required'],
   ])('%j is refused', async (edit, message) => {
     await expect(createCompiler({ pipeline: [edit] })).rejects.toThrow(message);
@@ -164,6 +169,16 @@ describe('one run of a pass', () => {
       { insert: pass('mine'), after: 'inline#2' },
     ];
     expect((await namesOf({ pipeline })).join()).toContain('inline,inline,mine,inline');
+  });
+
+  test('keeps its number when a later edit brings inner runs of the same name', async () => {
+    const outer = { name: 'outer', stage: 'optimise', inner: [pass('mine')], runOnModule() {} };
+    const pipeline = [
+      { insert: pass('mine'), after: 'inline' },
+      { insert: pass('next'), after: 'mine#1' },
+      { insert: outer, before: 'inline' },
+    ];
+    expect((await namesOf({ pipeline })).join()).toContain('outer,inline,mine,next');
   });
 
   test.each([

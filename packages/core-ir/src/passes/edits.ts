@@ -9,6 +9,7 @@ type Schedule = PassSchedule<string>;
 
 const EDIT_FORMS =
   '{ insert, after }, { insert, before }, { replace, with }, { remove } or { repeat, times }';
+const NAMING_KEYS = ['after', 'before', 'replace', 'remove', 'repeat'];
 const MAX_REPEATS = 100;
 const HINT = '`muster plugins --pipeline` lists the passes';
 
@@ -59,6 +60,10 @@ export class EditResolver {
   private resolveEdit(edit: PipelineEdit): PipelineEdit {
     const has = (...keys: string[]): boolean =>
       String(Object.keys(edit ?? {}).sort()) === String(keys.sort());
+    const unnamed = NAMING_KEYS.find(
+      (key) => key in Object(edit) && typeof Reflect.get(edit, key) !== 'string',
+    );
+    if (unnamed) throw new CompileError(`"${unnamed}" in a pipeline edit must be the name of a pass`, HINT);
     if (has('insert', 'after') || has('insert', 'before')) return this.resolveInsertion(edit as Insertion);
     if (has('replace', 'with') && 'replace' in edit) return this.resolveReplacement(edit.replace, edit.with);
     if (has('remove') && 'remove' in edit) {

@@ -49,11 +49,11 @@ export class Runs {
     this.outer = this.numbered(passes);
     this.registered = new Map(this.counts);
     for (const pass of passes) this.numberInner(pass);
-    for (const edit of edits) {
-      if ('insert' in edit) this.numberInner(edit.insert as Schedule);
-      if ('replace' in edit) this.numberInner(edit.with as Schedule);
+    for (const [index, edit] of edits.entries()) {
+      if ('insert' in edit) this.admit(edit.insert as Schedule, edits.slice(0, index));
+      if ('replace' in edit) this.admit(edit.with as Schedule, edits.slice(0, index));
+      this.apply(edit);
     }
-    for (const edit of edits) this.apply(edit);
   }
 
   within(pass: Schedule): readonly Run[] {
@@ -89,13 +89,26 @@ export class Runs {
     if (passes && !this.inner.has(passes)) this.inner.set(passes, this.numbered(passes));
   }
 
+  /** Inner passes that an edit brings are numbered only then, so that earlier addresses keep their meaning. */
+  private admit(pass: Schedule, earlier: readonly PipelineEdit[]): void {
+    const passes = innerPasses(pass);
+    if (!passes || this.inner.has(passes)) return;
+    const edited = earlier.reduce<readonly Run[]>(
+      (runs, edit) => this.edited(runs, edit, true),
+      this.numbered(passes),
+    );
+    this.inner.set(passes, edited);
+  }
+
   private apply(edit: PipelineEdit): void {
-    const edited = (runs: readonly Run[], isInner: boolean): readonly Run[] =>
-      'insert' in edit
-        ? this.withInsertion(runs, edit, isInner)
-        : runs.flatMap((run) => this.outcomeOf(run, edit));
-    this.outer = edited(this.outer, false);
-    for (const [passes, runs] of this.inner) this.inner.set(passes, edited(runs, true));
+    this.outer = this.edited(this.outer, edit, false);
+    for (const [passes, runs] of this.inner) this.inner.set(passes, this.edited(runs, edit, true));
+  }
+
+  private edited(runs: readonly Run[], edit: PipelineEdit, isInner: boolean): readonly Run[] {
+    return 'insert' in edit
+      ? this.withInsertion(runs, edit, isInner)
+      : runs.flatMap((run) => this.outcomeOf(run, edit));
   }
 
   /** Among inner passes, only the address of one run is an anchor. */
