@@ -152,3 +152,21 @@ test.each([
   });
   expect(() => objectOf('define void @f(i64 %a, i64 %b) {\n  ret void\n}', classify)).toThrow(message);
 });
+
+test.each([
+  ['beyond `stackBytes`', 'void @f(ptr byval([4 x i64]) %a)', 'void', () => ({ stackBytes: 24 })],
+  [
+    'a register is used twice',
+    'i128 @f()',
+    'i128 1',
+    ({ results: [result] }) => ({
+      results: [{ ...result, locations: result.locations.map(() => result.locations[0]) }],
+    }),
+  ],
+])('so is a slip in a copy or a result: %s', (message, header, value, changesOf) => {
+  const classify = (_signature, classifier) => ({
+    ...classifier.standard(),
+    ...changesOf(classifier.standard()),
+  });
+  expect(() => objectOf(`define ${header} {\n  ret ${value}\n}`, classify)).toThrow(message);
+});

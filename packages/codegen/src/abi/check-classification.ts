@@ -1,10 +1,15 @@
 import { describeType, type Passing, type Type, type TypeInfo } from '@muster/core-ir';
 import type { Legality } from '../legalise/legality.js';
 import { NO_REG } from '../machine/registers.js';
-import type { Classification, Travel } from '../target/classification.js';
+import type { Classification, Location, Travel } from '../target/classification.js';
 
 function isInMemory({ way }: Travel): boolean {
   return way === 'copy' || way === 'reference';
+}
+
+function repeatsRegister(locations: readonly Location[]): boolean {
+  const registers = locations.map(({ register }) => register).filter((register) => register !== NO_REG);
+  return new Set(registers).size < registers.length;
 }
 
 function problemWithParam(legality: Legality, travel: Travel, passing?: Passing): string | undefined {
@@ -32,10 +37,13 @@ function problemWith(legality: Legality, info: TypeInfo, given: Classification):
     return 'there is no pointer to return';
   const wordBytes = legality.wordBits / 8;
   const locations = [...params.flatMap((each) => each.locations), ...(resultPointer ? [resultPointer] : [])];
-  const registers = locations.map(({ register }) => register).filter((register) => register !== NO_REG);
-  if (new Set(registers).size < registers.length) return 'a register is used twice';
-  if (locations.some(({ register, offset }) => register === NO_REG && offset + wordBytes > given.stackBytes))
-    return 'an argument lies beyond `stackBytes`';
+  if (repeatsRegister(locations) || repeatsRegister(results.flatMap((each) => each.locations)))
+    return 'a register is used twice';
+  const ends = [
+    ...locations.filter(({ register }) => register === NO_REG).map(({ offset }) => offset + wordBytes),
+    ...params.map(({ copy }) => (copy ? copy.offset + copy.size : 0)),
+  ];
+  if (ends.some((end) => end > given.stackBytes)) return 'an argument lies beyond `stackBytes`';
   return [
     ...params.map((travel, index) => problemWithParam(legality, travel, info.passing[index])),
     ...results.map((travel) => problemWithResult(legality, travel)),
