@@ -353,6 +353,15 @@ describe.skipIf(!hasTools(...TOOLS)).each(['0', '2'] as const)('unwind tables, a
   });
 });
 
+test.each([
+  ['', true],
+  ['nounwind', false],
+  ['nounwind uwtable', true],
+])('a Thumb-2 function with the attributes "%s" has an unwind table: %s', (attributes, hasTable) => {
+  const contents = `define void @f() ${attributes} {\n  ret void\n}`;
+  expect(listingOf([{ name: 'f.ll', contents }], { target: 'thumb2' }).includes('.fnstart')).toBe(hasTable);
+});
+
 test.skipIf(!hasTools(...TOOLS))('a fortified program runs in the JIT, and is stopped at an overflow', () => {
   const source = `#include <stdio.h>
     #include <string.h>

@@ -34,6 +34,16 @@ describe('vector operations give what the interpreter gives', () => {
     SLOW,
   );
 
+  test.each(NATIVE)(
+    'shifts, on $cpu with every check',
+    (level) => {
+      const shifts = CASES.filter(({ name }) => /ashr/i.test(name));
+      expect(shifts).not.toEqual([]);
+      expect(wrongAmong(shifts, { ...level, level: '1', verify: true })).toEqual([]);
+    },
+    SLOW,
+  );
+
   test.each([...NATIVE.slice(-1), ...EMULATED])(
     'some, on $target $cpu with every check',
     (level) => {

@@ -3,6 +3,7 @@ import type { Machine } from '@muster/core-ir';
 import type { DescribedFunction, FileNumbers } from './source-files.js';
 import { DWARF_VERSION, type Table, TableWriter } from './table-writer.js';
 
+/** The name of the line table. */
 export const LINE_SECTION = '.debug_line';
 
 const Standard = { advancePc: 2, advanceLine: 3, setFile: 4, setColumn: 5, setPrologueEnd: 10 } as const;

@@ -80,7 +80,12 @@ describe('reading', () => {
   test('keeps what the optimiser needs', () => {
     const module = read(SAMPLE);
     const [body] = module.bodies();
-    expect(body.owner.attributes).toEqual({ inline: 'never', optimiseSize: true, memory: 'read' });
+    expect(body.owner.attributes).toEqual({
+      inline: 'never',
+      optimiseSize: true,
+      unwindTable: true,
+      memory: 'read',
+    });
     expect(module.aliasTags.map(({ name }) => name)).toEqual(['any', 'int']);
     expect(
       body.blocks().flatMap((block) => body.edges(body.last(block)).map((edge) => body.weight(edge))),

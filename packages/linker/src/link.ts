@@ -2,6 +2,7 @@ import { type Chunk, CompileError, type Machine, type ObjectCode, type Relocatio
 import { boundNamed, boundNames, CALL_LISTS, namedSections } from '@muster/core-ir/internal';
 import { arrange, type SegmentKind } from './arrange.js';
 
+/** Linked bytes of one kind, and where they belong. */
 export interface Segment {
   readonly kind: SegmentKind;
   readonly address: number;
@@ -20,6 +21,7 @@ export interface Image {
   readonly symbols: ReadonlyMap<string, number>;
 }
 
+/** Where `link` may put things, and what it may take from outside. */
 export interface LinkOptions {
   /** Finds room for a segment, which may be empty. Called for code, constants and variables, in that order. */
   allocate(kind: SegmentKind, size: number, align: number): number;

@@ -21,6 +21,7 @@ export interface ElfDescriptor extends ObjectDescriptor {
   readonly armIndexRelocation?: ElfRelocation;
 }
 
+/** Whether a machine's code can go into ELF files. */
 export function isElf(object: ObjectDescriptor): object is ElfDescriptor {
   return typeof object.elfMachine === 'number';
 }
@@ -31,6 +32,7 @@ export function elfOf(machine: Machine, object: ObjectDescriptor = machine.objec
   throw new CompileError(`there are no ELF files for ${machine.target}`);
 }
 
+/** A relocation's number in ELF. One that has none is refused. */
 export function elfTypeOf(kind: RelocationKind): number {
   if (typeof kind.elfType === 'number') return kind.elfType;
   throw new CompileError(`ELF has no relocation ${kind.name}`);

@@ -14,6 +14,7 @@ export interface LinuxExecutables extends ObjectDescriptor {
   readonly linux: LinuxSupport;
 }
 
+/** A register that the native engine reads or writes in a signal handler. */
 export interface SignalRegister {
   /** Its offset in Linux's `ucontext_t`. */
   readonly signalContext: number;
@@ -30,6 +31,7 @@ export interface LinuxProcess extends RuntimeDescriptor {
   readonly framePointer: RuntimeRegister & SignalRegister;
 }
 
+/** Whether `--emit exe` works for a machine. */
 export function hasLinuxExecutables(object: ObjectDescriptor): object is LinuxExecutables {
   return 'linux' in object;
 }

@@ -1,5 +1,6 @@
 import type { RuntimeDescriptor, RuntimeRegister } from '@muster/core-ir';
 
+/** A register that the `unicorn` engine reads or writes. */
 export interface UnicornRegister {
   /** Its number in Unicorn's header for the architecture. */
   readonly unicorn: number;
@@ -24,6 +25,7 @@ export interface UnicornDescriptor extends RuntimeDescriptor {
   readonly linkRegister?: RuntimeRegister & UnicornRegister;
 }
 
+/** Whether a machine describes itself to Unicorn. */
 export function isEmulated(runtime: RuntimeDescriptor): runtime is UnicornDescriptor {
   return 'unicorn' in runtime;
 }

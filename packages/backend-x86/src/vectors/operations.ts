@@ -35,7 +35,7 @@ export interface Way {
   /** Roughly in instructions; 1 if it is not given. */
   readonly cost?: number;
   when?(operation: LaneOperation): boolean;
-  emit(site: Site, a: Value, b: Value, c: Value): Value;
+  emit(site: Site, ...operands: Value[]): Value;
 }
 
 const INTEGERS = 'i8 i16 i32 i64';
@@ -171,10 +171,10 @@ function shifts(stem: string): Way[] {
 
 /** An arithmetic shift from a logical one: the sign, where it has come to lie, is flipped and subtracted. */
 function withSignExtension(logical: Way): Way {
-  const emit = (site: Site, a: Value, b: Value, c: Value): Value => {
+  const emit = (site: Site, a: Value, count: Value): Value => {
     const { x, bits } = site;
-    const sign = logical.emit(site, x.each(a, bits, 1n << BigInt(bits - 1)), b, c);
-    return x.op(`psub${letter(bits)}`, x.xor(logical.emit(site, a, b, c), sign), sign);
+    const sign = logical.emit(site, x.each(a, bits, 1n << BigInt(bits - 1)), count);
+    return x.op(`psub${letter(bits)}`, x.xor(logical.emit(site, a, count), sign), sign);
   };
   return { ...logical, cost: (logical.cost ?? 1) + 2, emit };
 }

@@ -131,7 +131,7 @@ function readProperties(unit: Unit, entity: Entity): Properties {
       break;
   }
   return {
-    attributes: attributesOf(granted, unit.granted),
+    attributes: attributesOf(granted, unit.granted, entity.kind === 'define'),
     align,
     sectionName,
     subprogram: attachments.get('dbg'),

@@ -15,6 +15,7 @@ export interface Granted {
   /** The call returns, and touches this memory. Only both together let it be moved or dropped. */
   willReturn?: boolean;
   memory?: FunctionAttributes['memory'];
+  neverThrows?: boolean;
 }
 
 interface Request {
@@ -74,6 +75,7 @@ const REQUESTS = new Map<string, Request>([
   ['alwaysinline', sets({ inline: 'always' })],
   ...each(sets({ optimiseSize: true }), 'optsize minsize'),
   ['uwtable', sets({ unwindTable: true })],
+  ['nounwind', does((_value, into) => Object.assign(into, { neverThrows: true }))],
   ['cold', sets({ cold: true })],
   ['noreturn', sets({ noReturn: true })],
   ['returns_twice', sets({ returnsTwice: true })],
@@ -122,10 +124,7 @@ const REQUESTS = new Map<string, Request>([
   ],
 
   // Promises that the optimiser does without, and wishes about passes that it does not have.
-  ...each(
-    HARMLESS,
-    'nounwind norecurse nosync nofree nocallback mustprogress speculatable convergent noduplicate',
-  ),
+  ...each(HARMLESS, 'norecurse nosync nofree nocallback mustprogress speculatable convergent noduplicate'),
   ...each(
     HARMLESS,
     'readnone readonly writeonly argmemonly inaccessiblememonly inaccessiblemem_or_argmemonly',
@@ -248,8 +247,10 @@ export function grant(name: string, value: string, into: Granted, isDefinition: 
 }
 
 /** A function's attributes, given its own requests and its module's. */
-export function attributesOf(own: Granted, module: Granted): FunctionAttributes {
-  const attributes = { ...own.attributes };
+export function attributesOf(own: Granted, module: Granted, isDefinition: boolean): FunctionAttributes {
+  const { unwindTable, ...rest } = own.attributes;
+  const attributes: FunctionAttributes = rest;
+  if (isDefinition && (unwindTable || !own.neverThrows)) attributes.unwindTable = true;
   if (own.willReturn && own.memory) attributes.memory = own.memory;
   if (attributes.stackProtector === 'buffers' && (own.bufferBytes ?? 8) < 8)
     attributes.stackProtector = 'slots';

@@ -81,6 +81,7 @@ function symbolText(symbol: ModuleSymbol, types: TypeSpelling): string {
   return line('.data', size, symbol.contents ? [contentsText(symbol.contents)] : []);
 }
 
+/** One function in the text form, with its types written out. */
 export function printFunction(body: Body): string {
   return functionText(body.owner, body, new TypeSpelling(body.module));
 }
@@ -96,6 +97,7 @@ export function listFunction(body: Body): FunctionListing {
   return new BodyPrinter(body, types, lastingNames).listing();
 }
 
+/** A module in the text form, which reads back as the same module. */
 export function printModule(module: Module, options: { readonly namesTypes?: boolean } = {}): string {
   const types = new TypeSpelling(module);
   const tags = module.aliasTags
