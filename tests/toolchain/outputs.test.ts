@@ -107,8 +107,8 @@ describe.skipIf(!hasTools(...TOOLS, 'ld.lld-19', 'llvm-readelf-19', 'gdb'))('out
       file('libsum.so'),
     ]);
     const main =
-      'extern int value; int sum(void), printf(const char *, ...); int main() { value = 40; printf("%d", sum()); }';
-    expect(linkAndRun(X86_64, file('main.c', main), file('libsum.so'))).toBe('41');
+      'extern int value; int sum(void), printf(const char *, ...); int hook(void) { return 2; } int main() { value = 40; printf("%d", sum()); }';
+    expect(linkAndRun(X86_64, file('main.c', main), file('libsum.so'))).toBe('42');
   });
 
   test.each([X86_64, I386])('an executable for $name runs with no linker or library', (platform) => {

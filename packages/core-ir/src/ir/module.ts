@@ -239,6 +239,7 @@ export class Module {
       align: options.align ?? 0,
       sectionName: options.sectionName,
       retained: options.retained ?? false,
+      interposable: options.interposable ?? false,
       position: options.position ?? 0,
     };
   }

@@ -16,6 +16,8 @@ export interface SymbolProperties {
   visibility: Visibility;
   /** The definition that is linked is in the same executable or library. */
   local: boolean;
+  /** A dynamic linker may put another definition in its place, which need not do the same. */
+  interposable: boolean;
   /** 0 for the natural alignment. */
   align: number;
   sectionName: string | undefined;
@@ -141,6 +143,7 @@ export function isInternal(symbol: Pick<SymbolProperties, 'linkage'>): boolean {
 /** Whether the definition in this module is certain to be the one that runs. */
 export function isFinal(symbol: ModuleSymbol): boolean {
   if (symbol.kind === 'function' && symbol.attributes.redefinable) return false;
+  if (symbol.interposable && !isInternal(symbol)) return false;
   return isDefined(symbol) && symbol.linkage !== 'weak' && symbol.linkage !== 'common';
 }
 

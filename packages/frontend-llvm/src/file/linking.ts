@@ -93,7 +93,14 @@ export function linkSymbol<Symbol extends ModuleSymbol>(
     return undefined;
   }
   const { linkage, visibility, local } = prefix;
-  return Object.assign(symbol as Symbol, { linkage, visibility, local, position: unit.base + start });
+  const interposable = !local && unit.granted.interposes === true;
+  return Object.assign(symbol as Symbol, {
+    linkage,
+    visibility,
+    local,
+    interposable,
+    position: unit.base + start,
+  });
 }
 
 /** A linker leaves the alias with the weak definition, but a symbol here has only one. */

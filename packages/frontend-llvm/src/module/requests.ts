@@ -10,6 +10,8 @@ export interface Granted {
   readonly attributes: FunctionAttributes;
   readonly typeSizes: Map<SizedType, number>;
   positionIndependent?: boolean;
+  /** What is not `dso_local` may be replaced when the program is loaded. */
+  interposes?: boolean;
   /** The smallest array that `ssp` protects. */
   bufferBytes?: number;
   /** The call returns, and touches this memory. Only both together let it be moved or dropped. */
@@ -220,7 +222,7 @@ const REQUESTS = new Map<string, Request>([
   ].map((name) => [`!${name}`, HARMLESS] as const),
   ['!Code Model', refused('-mcmodel', '1')],
   ['!NumRegisterParameters', refused('-mregparm', '0')],
-  ['!SemanticInterposition', refused('-fsemantic-interposition', '0')],
+  ['!SemanticInterposition', does((value, into) => Object.assign(into, { interposes: value !== '0' }))],
   ...each(refused('-fcf-protection', '0'), '!cf-protection-return !cf-protection-branch'),
   ...each(
     refused('-mbranch-protection', '0'),

@@ -16,6 +16,7 @@ export const PROPERTY_WORDS: ReadonlyMap<string, Partial<SymbolProperties>> = ne
   ['HIDDEN', { visibility: 'hidden' }],
   ['PROTECTED', { visibility: 'protected' }],
   ['LOCAL', { local: true }],
+  ['INTERPOSABLE', { interposable: true }],
   ['RETAIN', { retained: true }],
 ] as const);
 
