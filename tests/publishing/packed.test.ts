@@ -33,6 +33,7 @@ test('three packages and their dependencies compile a function', () => {
     'codegen',
     'core-ir',
     'frontend-text',
+    'platform',
   ]);
   expect(shell('find node_modules -name "*koffi*"')).toBe('');
 });
