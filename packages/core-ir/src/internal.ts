@@ -12,6 +12,7 @@ export { didYouMean, unknownName } from './diagnostics/misspellings.js';
 export { refuseOtherForms } from './diagnostics/source-text.js';
 export { doubled, range } from './ir/arrays.js';
 export type { SiteInfo } from './ir/body.js';
+export { copyByValue } from './ir/by-value.js';
 export { COMMON_INSTRUCTIONS, onSignature, plain, row } from './ir/common-instructions.js';
 export { type Constant, constantValue } from './ir/constants.js';
 export { destinationOf } from './ir/emitter.js';

@@ -10,6 +10,7 @@ import {
   type Type,
   type Value,
 } from '@muster/core-ir';
+import { copyByValue } from '@muster/core-ir/internal';
 import type { CallAdapter } from '../legalise/expand/expand.js';
 import { inherit, reportSlot } from '../legalise/kept-sites.js';
 import type { Classification, Travel } from '../target/classification.js';
@@ -98,12 +99,10 @@ export class SignatureAdapter implements CallAdapter {
   /** The address of a copy of an argument, or of what it points at if it is passed by value. */
   private copyOf(value: Value, { byValue }: Passing = {}): Value {
     const { body, emit } = this;
-    const { module } = body;
-    const type = body.type(value);
-    const { size, align } = byValue ?? { size: module.layout.size(type), align: module.layout.align(type) };
-    const slot = emit.slot(size, align);
-    if (byValue) emit.callIntrinsic(module.intrinsic('muster.memcpy'), [slot, value, emit.word(size)]);
-    else emit.store(slot, value);
+    if (byValue) return copyByValue(emit, value, byValue);
+    const { layout } = body.module;
+    const slot = emit.slot(layout.size(body.type(value)), layout.align(body.type(value)));
+    emit.store(slot, value);
     return slot;
   }
 

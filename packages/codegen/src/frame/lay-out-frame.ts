@@ -78,6 +78,10 @@ function findUsage(code: MachineCode): Usage {
   return usage;
 }
 
+function needsProbes({ body, frame }: MachineCode): boolean {
+  return body.owner.attributes.probesStack === true && frame.size > PAGE_BYTES;
+}
+
 /** From the stack pointer up. */
 const OWN_AREAS: readonly FrameSlot['area'][] = ['spill', 'local', 'guard'];
 
@@ -121,8 +125,7 @@ function framedRegion(
   if (framed.length === 0 || framed[0] === ENTRY || code.context.level === '0' || code.optimiseSize)
     return whole;
   // Probing takes a register that only the entry is sure to have free.
-  const probes = code.body.owner.attributes.probesStack && frame.size > PAGE_BYTES;
-  if (isTied || probes || frame.poppedBytes > 0) return whole;
+  if (isTied || needsProbes(code) || frame.poppedBytes > 0) return whole;
   const dominators = new Dominators(new BlockOrder(code));
   const loops = new LoopForest(dominators);
   let top = framed.reduce((a, b) => dominators.commonDominator(a, b));
@@ -158,7 +161,8 @@ function emptyFrame(code: MachineCode): Frame {
   return frame;
 }
 
-function refuseWhatIsLacking({ isa, frame, body, context }: MachineCode): void {
+function refuseWhatIsLacking(code: MachineCode): void {
+  const { isa, frame, body, context } = code;
   const { owner } = body;
   const refuse = (what: string): void =>
     context.diagnostics.error(
@@ -166,7 +170,7 @@ function refuseWhatIsLacking({ isa, frame, body, context }: MachineCode): void {
       `@${owner.name} asks for ${what}, which the ${context.machine.target} back end cannot make`,
     );
   if (frame.keepsChain && !isa.frames.chainRegister) refuse('a frame pointer');
-  if (owner.attributes.probesStack && frame.size > PAGE_BYTES && !isa.frames.probes) refuse('stack probes');
+  if (needsProbes(code) && !isa.frames.probes) refuse('stack probes');
 }
 
 /** Gives slots their offsets, and adds the prologue and epilogues. */

@@ -25,11 +25,8 @@ export function prepareSites(body: Body, legality: Legality): void {
 }
 
 function keptSite(body: Body, call: Instruction, legality: Legality): KeptSite {
-  const shape = body.args(call, body.operandCount(call)).map((value) => {
-    return legality
-      .scalarsOf(body.type(value))
-      .reduce((sum, part) => sum + legality.registerCount(part.type), 0);
-  });
+  const kept = body.args(call, body.operandCount(call));
+  const shape = kept.map((value) => legality.partsOf(body.type(value)).length);
   return { info: body.sites.get(call), shape };
 }
 

@@ -23,6 +23,7 @@ import {
   Types,
   type Value,
 } from '@muster/core-ir';
+import { copyByValue } from '@muster/core-ir/internal';
 import { instructionCost } from '../analysis/code-size.js';
 import { Cloner } from '../edit/cloner.js';
 import { isRoot, postOrder } from './call-graph.js';
@@ -86,13 +87,7 @@ function argumentsOf(emit: Emitter, call: Instruction): Value[] {
   const { passing } = body.types.info(body.typeArgument(call));
   return body.args(call, 1).map((value, index) => {
     const byValue = passing[index]?.byValue;
-    if (!byValue) return value;
-    const copy = emit.slot(byValue.size, byValue.align);
-    const memcpy = body.module.intrinsic('muster.memcpy', {
-      flags: byValue.align > 1 ? [`ALIGN${byValue.align}`] : [],
-    });
-    emit.callIntrinsic(memcpy, [copy, value, emit.word(byValue.size)]);
-    return copy;
+    return byValue ? copyByValue(emit, value, byValue) : value;
   });
 }
 

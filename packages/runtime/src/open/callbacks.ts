@@ -6,7 +6,6 @@ import {
   type FunctionSymbol,
   type Instruction,
   type Module,
-  NONE,
   Op,
   type Type,
   Types,
@@ -46,21 +45,22 @@ function endsInTailCall(body: Body): boolean {
   return ends;
 }
 
-/**
- * Notes the stack pointer at each call that may lead to foreign code, so that a walk of the stack can step over its frames.
- * A C function that leaves by a tail call is replaced by its callee, so it puts back what its own caller noted.
- */
-export function markForeignCalls(body: Body): void {
+/** Notes the stack pointer if a C call may lead to foreign code, so that a walk of the stack can step over its frames. */
+export function markForeignCall(body: Body, call: Instruction): void {
+  const known = body.callee(call)?.body;
+  if (known && !endsInTailCall(known)) return;
+  const emit = new Emitter(body).at(call);
+  emit.store(stateAddress(body, 'foreignCall'), emit.instruction(Op.STACKSAVE, Types.ptr));
+}
+
+/** A C function that leaves by a tail call is replaced by its callee, so it puts back what its own caller noted. */
+export function restoreMarkAtTailCalls(body: Body): void {
+  if (body.owner.convention !== 'c' || !endsInTailCall(body)) return;
   const emit = new Emitter(body);
-  const note = stateAddress(body, 'foreignCall');
-  const leaves = body.owner.convention === 'c' && endsInTailCall(body);
-  const inherited = leaves ? emit.atStart(ENTRY).load(Types.ptr, note) : NONE;
-  for (const inst of body.instructionsIn(body.blocks())) {
-    if (leaves && body.op(inst) === Op.TAILCALL) emit.at(inst).store(note, inherited);
-    if (body.op(inst) !== Op.CCALL) continue;
-    const known = body.callee(inst)?.body;
-    if (!known || endsInTailCall(known)) emit.at(inst).store(note, emit.instruction(Op.STACKSAVE, Types.ptr));
-  }
+  const mark = stateAddress(body, 'foreignCall');
+  const inherited = emit.atStart(ENTRY).load(Types.ptr, mark);
+  for (const last of body.blocks().map((block) => body.last(block)))
+    if (body.op(last) === Op.TAILCALL) emit.at(last).store(mark, inherited);
 }
 
 /** The cookie is one word for the whole VM, so it is read before the function can cause another callback. */
